@@ -1,8 +1,6 @@
 """A user's own password and API tokens."""
 
-from typing import Annotated
-
-from fastapi import APIRouter, Path, Request, Response
+from fastapi import APIRouter, Request, Response
 from sqlalchemy import delete, select
 
 from app.accounts.audit import audit
@@ -11,7 +9,7 @@ from app.accounts.guards import Staff
 from app.accounts.passwords import SHORTEST_PASSWORD, check_password, set_password
 from app.accounts.routes import start_session
 from app.accounts.tables import credentials
-from app.web.dependencies import Db
+from app.web.dependencies import Db, RowId
 from app.web.forms import FormText
 from app.web.pages import page, see_other
 from flaplab.errors import InputError
@@ -72,9 +70,7 @@ def create_token(request: Request, database: Db, user: Staff, label: FormText) -
 
 
 @router.post("/tokens/{number}/revoke")
-def revoke_token(
-    database: Db, user: Staff, number: Annotated[int, Path(ge=0, lt=2**31)]
-) -> Response:
+def revoke_token(database: Db, user: Staff, number: RowId) -> Response:
     own = delete(credentials).filter_by(id=number, user_id=user.id, kind="api")
     with database.write() as connection:
         for label in connection.scalars(own.returning(credentials.c.label)).all():

@@ -8,6 +8,7 @@ from sqlalchemy import select
 from app.accounts.guards import Admin, EditableStudy, Staff
 from app.accounts.service import add_user, change_user, plain_name, reset_password, set_member
 from app.accounts.tables import Role, audit_log, members, users
+from app.database.schema import LARGEST_INTEGER
 from app.studies.tables import studies
 from app.web.dependencies import Db, public_url
 from app.web.forms import FormText
@@ -17,7 +18,6 @@ from flaplab.errors import InputError
 router = APIRouter(include_in_schema=False)
 
 AUDIT_PAGE = 200
-LAST_ID = 2**31 - 1
 
 
 def _users_page(
@@ -79,7 +79,7 @@ def audit_page(
     request: Request,
     database: Db,
     admin: Admin,
-    before: Annotated[int, Query(ge=0, le=LAST_ID)] = LAST_ID,
+    before: Annotated[int, Query(ge=0, le=LARGEST_INTEGER)] = LARGEST_INTEGER,
 ) -> Response:
     query = select(audit_log, studies.c.name.label("study")).outerjoin(studies)
     query = query.where(audit_log.c.id < before).order_by(audit_log.c.id.desc()).limit(AUDIT_PAGE)

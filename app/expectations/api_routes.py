@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Path, Query, Response
+from fastapi import APIRouter, Query, Response
 from fastapi.responses import FileResponse, JSONResponse
 from pydantic import BaseModel, Field
 
@@ -12,7 +12,7 @@ from app.expectations.orders import FitAsked, FuseAsked, PredictAsked
 from app.expectations.runs import Run, cancel_run, of_choice, read_runs, request_run
 from app.expectations.steps import Step
 from app.results.export_routes import Downloading
-from app.web.dependencies import Db
+from app.web.dependencies import Db, RowId
 from app.web.helpers import for_analyses
 from app.worker.claims import worker_is_alive
 
@@ -55,9 +55,7 @@ def start_fusion(
 
 
 @router.delete("/runs/{run}", status_code=204)
-def cancel(
-    database: Db, _: EditableStudy, user: Staff, choice: Rated, run: Annotated[int, Path(lt=2**31)]
-) -> None:
+def cancel(database: Db, _: EditableStudy, user: Staff, choice: Rated, run: RowId) -> None:
     """Cancel an unfinished run, or dismiss a failed one."""
     cancel_run(database, choice=choice, run_id=run, actor=user.name)
 

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Path, Query, Request
+from fastapi import APIRouter, Depends, Query, Request
 from pydantic import Field
 
 from app.accounts.audit import audit
@@ -21,7 +21,7 @@ from app.quality.listing import (
     read_participants,
 )
 from app.studies.sections import Line, Section
-from app.web.dependencies import Db
+from app.web.dependencies import Db, RowId
 
 router = APIRouter(prefix="/api", tags=["quality"])
 
@@ -39,9 +39,7 @@ class Search(Section):
     recruiter_id: Line = Field(min_length=1)
 
 
-def _participant(
-    database: Db, study: ReadableStudy, assignment_id: Annotated[int, Path(ge=0, lt=2**31)]
-) -> int:
+def _participant(database: Db, study: ReadableStudy, assignment_id: RowId) -> int:
     with database.read() as connection:
         check_belongs(connection, study.id, assignment_id)
     return assignment_id

@@ -9,10 +9,10 @@ from starlette.concurrency import run_in_threadpool
 from app.participation.tables import assignments, responses, trials
 from app.results.choice import Choice, Chosen, results_page
 from app.results.filters import Filtered, filter_form
-from app.results.trial_routes import Filter, Id, stimulus_of
+from app.results.trial_routes import Filter, stimulus_of
 from app.results.walkthrough import trials_query
 from app.stimuli.records import Stimulus
-from app.web.dependencies import Db
+from app.web.dependencies import Db, RowId
 from app.web.helpers import for_analyses
 from flaplab.errors import NotFoundError
 
@@ -43,7 +43,7 @@ def stimulus_page(
     database: Db,
     choice: Chosen,
     filters: Filtered,
-    stimulus_id: Id,
+    stimulus_id: RowId,
     trial: Filter = None,
 ) -> Response:
     """`trial` is the one to replay: by default, the first with the most clicks."""
@@ -69,7 +69,7 @@ async def stimulus_drawing(
     database: Db,
     choice: Chosen,
     filters: Filtered,
-    stimulus_id: Id,
+    stimulus_id: RowId,
     kind: Literal["clicks", "replay"],
     format: Literal["svg", "png", "pdf"],
     trial: Filter = None,

@@ -2,11 +2,12 @@
 
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Path, Query, Request, Response
+from fastapi import APIRouter, Query, Request, Response
 from pydantic import BeforeValidator
 from sqlalchemy import Connection, select
 
 from app.accounts.guards import ReadableStudy
+from app.database.schema import LARGEST_INTEGER
 from app.participation.stage import stage_of
 from app.participation.tables import assignments, responses, trials
 from app.results.choice import Choice, Chosen, results_page
@@ -22,18 +23,16 @@ from app.stimuli.records import Stimulus
 from app.stimuli.tables import stimuli
 from app.studies.records import Study, plan_stimulus_ids, stimuli_by_id
 from app.studies.tables import Mode
-from app.web.dependencies import Db
+from app.web.dependencies import Db, RowId
 from flaplab.errors import NotFoundError
 
 router = APIRouter(tags=["results"])
 
 PAGE_SIZE = 50
-LARGEST_ID = 2**31 - 1
 
-Id = Annotated[int, Path(ge=0, le=LARGEST_ID)]
 # A form sends an empty field for "any".
 Filter = Annotated[
-    Annotated[int, Query(ge=0, le=LARGEST_ID)] | None,
+    Annotated[int, Query(ge=0, le=LARGEST_INTEGER)] | None,
     BeforeValidator(lambda text: text or None),
     Query(),
 ]
@@ -54,7 +53,7 @@ def trials_page(
     plan = choice.plan
     query = trials_query().add_columns(responses.c.id.label("response"))
     query = query.where(plan.holds(choice.mode), ~trials.c.practice)
-    query = query.where(responses.c.id < (LARGEST_ID if before is None else before))
+    query = query.where(responses.c.id < (LARGEST_INTEGER if before is None else before))
     wanted = {"condition": condition, "assignment_id": assignment, "stimulus_id": stimulus}
     query = query.where(*(trials.c[key] == id_ for key, id_ in wanted.items() if id_ is not None))
     if category:
@@ -78,7 +77,7 @@ def trials_page(
 
 
 @router.get("/studies/{name}/trials/{trial_id}", include_in_schema=False)
-def trial_page(request: Request, database: Db, study: ReadableStudy, trial_id: Id) -> Response:
+def trial_page(request: Request, database: Db, study: ReadableStudy, trial_id: RowId) -> Response:
     with database.snapshot() as connection:
         choice, trial = _read_trial(connection, study, trial_id, attention=False)
         own = trials_query().where(trials.c.assignment_id == trial.assignment)
@@ -88,7 +87,7 @@ def trial_page(request: Request, database: Db, study: ReadableStudy, trial_id: I
 
 
 @router.get("/api/studies/{name}/trials/{trial_id}")
-def trial_walkthrough(database: Db, study: ReadableStudy, trial_id: Id) -> Walkthrough:
+def trial_walkthrough(database: Db, study: ReadableStudy, trial_id: RowId) -> Walkthrough:
     """The participant's clicks and answer, and each model's clicks, guesses and attention."""
     with database.snapshot() as connection:
         return _read_trial(connection, study, trial_id, attention=True)[1]
@@ -96,7 +95,7 @@ def trial_walkthrough(database: Db, study: ReadableStudy, trial_id: Id) -> Walkt
 
 @router.get("/studies/{name}/stimuli/{stimulus_id}/{kind}.png", include_in_schema=False)
 def stimulus_picture(
-    request: Request, database: Db, choice: Chosen, stimulus_id: Id, kind: PictureKind
+    request: Request, database: Db, choice: Chosen, stimulus_id: RowId, kind: PictureKind
 ) -> Response:
     with database.read() as connection:
         stimulus = stimulus_of(connection, choice, stimulus_id)

@@ -1,12 +1,11 @@
 """The admin's queue of answers."""
 
-from typing import Annotated
-
-from fastapi import APIRouter, Path, Request, Response
+from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, Field
 
 from app.accounts.audit import audit
 from app.accounts.guards import Admin, ReadableStudy
+from app.database.schema import LARGEST_INTEGER
 from app.participation.stage import stage_of
 from app.results.plans import MODES
 from app.scoring.decisions import agreements, decide, in_force
@@ -16,7 +15,7 @@ from app.stimuli.records import Stimulus
 from app.studies.records import stimuli_by_id
 from app.studies.tables import Mode
 from app.tasks.interface import TypedText
-from app.web.dependencies import Db
+from app.web.dependencies import Db, RowId
 from app.web.helpers import for_review
 from app.web.pages import page
 from flaplab.errors import NotFoundError
@@ -28,7 +27,7 @@ LARGE_AND_UNSTRETCHED = Viewing(width=720, height=560, keep_aspect=True)
 
 
 class Ruling(BaseModel):
-    stimulus: int = Field(ge=0, lt=2**31)
+    stimulus: int = Field(ge=0, le=LARGEST_INTEGER)
     answer: TypedText
     verdict: Verdict
 
@@ -104,7 +103,7 @@ def lifted_picture(
     database: Db,
     admin: Admin,
     study: ReadableStudy,
-    stimulus: Annotated[int, Path(ge=0, lt=2**31)],
+    stimulus: RowId,
 ) -> Response:
     png = stage_of(request).frames.lifted_png(_target(database, stimulus), LARGE_AND_UNSTRETCHED)
     return Response(png, media_type="image/png", headers={"Cache-Control": "private, max-age=600"})

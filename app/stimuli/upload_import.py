@@ -13,6 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from app.accounts.audit import audit
 from app.database.connection import Database
+from app.database.schema import LARGEST_INTEGER
 from app.settings import Settings
 from app.stimuli.archives import annotation_files, unpacked
 from app.stimuli.importing import import_boxes
@@ -40,7 +41,7 @@ class ImportOptions(BaseModel):
     without: Annotated[list[str], Field(max_length=100)] | None = Field(
         None, description="Scenes: the categories that they must lack. Car and person if left out"
     )
-    seed: int = Field(0, ge=0, lt=2**31)
+    seed: int = Field(0, ge=0, le=LARGEST_INTEGER)
 
 
 class _Job(BaseModel):

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Self
 import tomli_w
 from pydantic import Field, ValidationError, create_model, field_validator, model_validator
 
+from app.database.schema import LARGEST_INTEGER
 from app.participation.design import Procedure
 from app.quality.design import ExclusionRules
 from app.recruiting.design import Recruiting
@@ -67,7 +68,7 @@ class Design(Section):
         30, gt=0, le=525_600, description="Silence after which a participant's place reopens"
     )
     seed: int | None = Field(
-        None, ge=0, lt=2**31, description="Fixes the allocation. Leave empty to draw one"
+        None, ge=0, le=LARGEST_INTEGER, description="Fixes the allocation. Leave empty to draw one"
     )
     viewing: Viewing = Viewing()
     practice: Practice = Field(Practice(), description="Trials to learn the task on.")

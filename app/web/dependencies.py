@@ -1,8 +1,11 @@
 from typing import Annotated
 
-from fastapi import Depends, Request
+from fastapi import Depends, Path, Request
 
 from app.database.connection import Database
+from app.database.schema import LARGEST_INTEGER
+
+RowId = Annotated[int, Path(ge=0, le=LARGEST_INTEGER)]
 
 
 async def _database(request: Request) -> Database:

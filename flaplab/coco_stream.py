@@ -7,62 +7,118 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-import ijson
-
 from flaplab.errors import InputError
 
 SECTIONS = ("licenses", "categories", "images", "annotations")
-CHUNK_CHARACTERS = 1 << 16
-# Python's json module writes these, though they are not JSON.
-NOT_A_NUMBER = re.compile(r"([:,\[]\s*)(?:NaN|-?Infinity)(?=\s*(?:[,\]}]|\Z))")
+CHUNK_CHARACTERS = 1 << 18
+LONGEST_ITEM = 50_000_000  # characters; the mask of a crowd has some thousands
+
+_NEXT_MARK = re.compile(r"[^ \t\r\n]")
+# Python's json module writes NaN for what is missing.
+_decode = json.JSONDecoder(parse_constant=lambda _: None).raw_decode
 
 
 def stream_items(
     path: Path, progress: Callable[[int, int], None] | None = None
 ) -> Iterator[tuple[str, Any]]:
     """Each (section, item). `progress` gets the bytes read and the bytes in all."""
-    found = {section: ijson.sendable_list() for section in SECTIONS}
-    parsers = {s: ijson.items_coro(found[s], f"{s}.item", use_float=True) for s in SECTIONS}
-    begun: set[str] = set()
-    try:
-        for chunk in _chunks(path, progress):
-            for parser in parsers.values():
-                parser.send(chunk)
-            active = {section for section in parsers if found[section]}
-            # Each parser reads every byte, so stop those whose list has given way to another.
-            for section in begun - active if active else ():
-                parsers.pop(section, None)
-            begun |= active
-            for section in SECTIONS:
-                for item in found[section]:
-                    yield section, item
-                found[section].clear()
-        for parser in parsers.values():
-            parser.close()
-    except UnicodeError as error:
-        raise InputError(f"{path.name} is not JSON in UTF-8. Save it as that.") from error
-    except ijson.JSONError as error:
-        fault = " ".join(str(error).replace("(right here) ------^", "").split())
-        raise InputError(f"{path.name} is not valid JSON, or is cut short: {fault}") from error
-
-
-def _chunks(path: Path, progress: Callable[[int, int], None] | None) -> Iterator[bytes]:
     size = path.stat().st_size
     with path.open("rb") as file, io.TextIOWrapper(file, json.detect_encoding(file.peek())) as text:
-        rest = ""
-        while more := text.read(CHUNK_CHARACTERS):
-            # Cut before a comma, so that no NaN is split.
-            chunk = rest + more
-            cut = chunk.rfind(",") if "," in more[1:] else len(chunk)
-            chunk, rest = chunk[:cut], chunk[cut:]
-            yield _as_json(chunk)
+
+        def read(characters: int) -> str:
+            more = text.read(characters)
             if progress:
                 progress(file.tell(), size)
-        if rest:
-            yield _as_json(rest)
+            return more
+
+        try:
+            yield from _sections(_Window(read))
+        except UnicodeError as error:
+            raise InputError(f"{path.name} is not JSON in UTF-8. Save it as that.") from error
+        except RecursionError as error:
+            raise InputError(f"{path.name} has lists or objects nested too deep.") from error
+        except ValueError as error:
+            raise InputError(f"{path.name} is not valid JSON, or is cut short: {error}") from error
 
 
-def _as_json(text: str) -> bytes:
-    if "NaN" in text or "Infinity" in text:
-        text = NOT_A_NUMBER.sub(r"\1null", text)
-    return text.encode()
+def _sections(window: "_Window") -> Iterator[tuple[str, Any]]:
+    if window.peek() == "[":  # such as a detector's results, which have no sections
+        return
+    for _ in window.members("{", "}"):
+        section = window.value()
+        window.take(":")
+        if window.peek() != "[":
+            window.value()
+            continue
+        for _ in window.members("[", "]"):
+            item = window.value()
+            if section in SECTIONS:
+                yield section, item
+    if window.peek():
+        raise window.fault("More follows the end")
+
+
+class _Window:
+    """The part of a JSON text that has been read and not yet decoded."""
+
+    def __init__(self, read: Callable[[int], str]) -> None:
+        self._read, self._text, self._at, self._line = read, "", 0, 1
+
+    def peek(self) -> str:
+        """The next character that is not a space. Empty at the end."""
+        while not (mark := _NEXT_MARK.search(self._text, self._at)):
+            self._at = len(self._text)
+            if not self._widen():
+                return ""
+        self._at = mark.start()
+        return mark[0]
+
+    def take(self, *allowed: str) -> str:
+        if (mark := self.peek()) not in allowed:
+            raise self.fault(f"Expecting {' or '.join(map(repr, allowed))}")
+        self._at += 1
+        return mark
+
+    def members(self, opening: str, closing: str) -> Iterator[None]:
+        """Stops before each member of a list or an object, for the caller to take it."""
+        self.take(opening)
+        if self.peek() == closing:
+            self.take(closing)
+            return
+        yield
+        while self.take(",", closing) == ",":
+            yield
+
+    def value(self) -> Any:
+        self.peek()
+        while True:
+            try:
+                value, end = _decode(self._text, self._at)
+            except json.JSONDecodeError as error:
+                cut = self._near_edge(error.pos) or error.msg.startswith("Unterminated string")
+                if cut and self._widen():
+                    continue
+                self._at = error.pos
+                raise self.fault(error.msg.removesuffix(" at")) from None
+            if not (self._near_edge(end) and self._widen()):
+                self._at = end
+                return value
+
+    def fault(self, cause: str) -> ValueError:
+        line = self._line + self._text.count("\n", 0, self._at)
+        place = repr(near) if (near := self._text[self._at : self._at + 30]) else "the end"
+        return ValueError(f"{cause} at {place}, on line {line:,}.")
+
+    def _near_edge(self, position: int) -> bool:
+        """Where a number, a word or an escape may have been cut in two."""
+        return position > len(self._text) - 16
+
+    def _widen(self) -> bool:
+        rest = self._text[self._at :]
+        if len(rest) > LONGEST_ITEM:
+            raise self.fault(f"An entry of over {LONGEST_ITEM:,} characters starts")
+        if not (more := self._read(max(CHUNK_CHARACTERS, len(rest)))):
+            return False
+        self._line += self._text.count("\n", 0, self._at)
+        self._text, self._at = rest + more, 0
+        return True

@@ -235,6 +235,7 @@ def test_a_labs_id_is_no_coco_id_but_a_coco_url_is(read):
         (b'{"images": [{"id": 1}, {"id', "cut short"),
         (b'{"images": [{"id": 1}]} {}', "not valid JSON"),
         (b'[{"image_id": 1}]', 'no "images" list'),
+        pytest.param(b'{"images": ' + b"[" * 100_000, "nested too deep", id="deep"),
         (b'{"images": [{"file_name": "caf\xe9"}]}', "UTF-8"),
         (b'{"categories": [{"id": 1, "name": "a"}, {"id": 1, "name": "b"}]}', "both 'a' and 'b'"),
     ],
@@ -275,19 +276,32 @@ def test_any_annotation_is_placed_or_counted(read, annotation, image):
 @with_fixtures
 @given(
     st.permutations(["info", *coco_stream.SECTIONS]),
-    st.integers(60, 200),
+    st.integers(1, 200),
     st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
     st.sampled_from([None, 2]),
+    st.booleans(),
 )
-def test_streaming_gives_every_item(tmp_path, monkeypatch, order, chunk, encoding, indent):
+def test_streaming_gives_every_item(tmp_path, monkeypatch, order, chunk, encoding, indent, escaped):
     monkeypatch.setattr(coco_stream, "CHUNK_CHARACTERS", chunk)
-    items = [{"id": n, "name": "NaN é", "area": math.nan, "images": [1]} for n in range(3)]
-    text = json.dumps(dict.fromkeys(order, items), indent=indent, ensure_ascii=False)
+    item = {"name": 'a, NaN, "é𝄞"}]', "area": -math.inf, "images": [1]}
+    document = dict.fromkeys(order, (item, -1.25e30, item)) | {"none": [], "year": 2017}
+    text = json.dumps(document, indent=indent, ensure_ascii=escaped)
     (tmp_path / "a.json").write_text(text, encoding=encoding)
     streamed = list(coco_stream.stream_items(tmp_path / "a.json"))
-    for section in coco_stream.SECTIONS:
-        found = [item for name, item in streamed if name == section]
-        assert found == [item | {"area": None} for item in items]
+    items = item | {"area": None}, -1.25e30, item | {"area": None}
+    assert streamed == [(name, each) for name in order if name != "info" for each in items]
+
+
+def test_a_fault_or_an_endless_entry_is_refused_before_the_rest_is_read(tmp_path, monkeypatch):
+    monkeypatch.setattr(coco_stream, "CHUNK_CHARACTERS", 100)
+    monkeypatch.setattr(coco_stream, "LONGEST_ITEM", 1000)
+    start, rest = '{"images": [\n' + '{"id": 1},\n' * 500, "1, " * 100_000
+    for entry, message in [('{"id": oops}, ', "'oops.*line 502"), ("[", "over 1,000 characters")]:
+        (tmp_path / "a.json").write_text(start + entry + rest, encoding="utf-8")
+        read = []
+        with pytest.raises(InputError, match=message):
+            read_annotations(tmp_path / "a.json", lambda done, _, read=read: read.append(done))
+        assert max(read) < len(rest) / 4
 
 
 def test_polygons_are_not_kept_in_memory(read, tmp_path, monkeypatch):

@@ -21,9 +21,7 @@ from app.studies.tables import Mode, State, links, studies, versions
 from flaplab.errors import ConflictError, InputError
 
 NEXT_STATES = {
-    State.DRAFT: {
-        State.LIVE
-    },  # the only way on, since launching takes the set and the weights anew
+    State.DRAFT: {State.LIVE},  # only launching takes the set and the weights anew
     State.LIVE: {State.PAUSED, State.CLOSED},
     State.PAUSED: {State.LIVE, State.CLOSED},
     State.CLOSED: {State.LIVE},
@@ -150,11 +148,13 @@ def clone_study(database: Database, study: Study, *, name: str, by: User | None 
     return create_study(database, design, by=by)
 
 
-def lock_study(connection: Connection, study_id: int) -> None:
-    """Until the transaction ends, nobody else edits the study or takes one of its places."""
-    connection.execute(
-        select(studies.c.id).where(studies.c.id == study_id).with_for_update(key_share=True)
-    )
+def lock_study(connection: Connection, study_id: int) -> bool:
+    """Until the transaction ends, nobody else edits the study or takes one of its places.
+
+    False if it has been deleted.
+    """
+    own = select(studies.c.id).where(studies.c.id == study_id)
+    return connection.scalar(own.with_for_update(key_share=True)) is not None
 
 
 def _lock(connection: Connection, name: str) -> Study:

@@ -2,8 +2,8 @@ import pytest
 
 from app.studies.design import parse_study_file, study_schema
 from app.studies.schema import settings_in
-from docs import study_file_tables
 from flaplab.errors import InputError
+from tests.studies import write_reference
 
 SMALLEST = 'name = "s"\ntask = "flap"\nstimuli = "coco"\nparticipants = 10\ntrials = 5\n'
 
@@ -120,5 +120,5 @@ def test_every_setting_says_what_it_means():
 
 
 def test_the_reference_is_up_to_date():
-    written = study_file_tables.PAGE.read_text(encoding="utf-8")
-    assert written == study_file_tables.page(), "run: python -m docs.study_file_tables"
+    written = write_reference.PAGE.read_text(encoding="utf-8")
+    assert written == write_reference.page(), "run: python -m tests.studies.write_reference"

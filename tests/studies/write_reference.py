@@ -1,4 +1,4 @@
-"""Writes the tables of study-file.md from the schema: python -m docs.study_file_tables"""
+"""Writes the tables of docs/study-file.md from the schema: python -m tests.studies.write_reference"""
 
 import json
 from pathlib import Path
@@ -6,8 +6,8 @@ from pathlib import Path
 from app.studies.design import study_schema, toml_of
 from app.studies.schema import Schema, settings_in
 
-PAGE = Path(__file__).with_name("study-file.md")
-MARK = "<!-- The rest is written by `python -m docs.study_file_tables`. -->\n"
+PAGE = Path(__file__).parents[2] / "docs" / "study-file.md"
+MARK = "<!-- The rest is written by `python -m tests.studies.write_reference`. -->\n"
 TYPES = {"integer": "whole number", "number": "number", "boolean": "true or false"}
 BOUNDS = {
     "minimum": "from",

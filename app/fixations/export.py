@@ -6,6 +6,7 @@ from typing import Any
 from sqlalchemy import Select, select
 
 from app.fixations import tables
+from app.participation.tables import trials
 from app.results.sheets import Column, Extra, Scope
 
 COLUMNS = (
@@ -24,9 +25,9 @@ def fixations() -> Select:
 
 
 def extra_columns(scope: Scope) -> list[Extra]:
-    def values(trial_ids: list[int]) -> Mapping[int, Sequence[Any]]:
+    def values(assignment_ids: list[int]) -> Mapping[int, Sequence[Any]]:
         columns = tables.recordings.c["trial_id", "inside", "outside", "run_elsewhere"]
-        query = select(*columns).where(tables.recordings.c.trial_id.in_(trial_ids))
+        query = select(*columns).join(trials).where(trials.c.assignment_id.in_(assignment_ids))
         return {trial_id: cells for trial_id, *cells in scope.connection.execute(query)}
 
     tracked = any(plan.design.rules.takes_fixations for plan in scope.plans)

@@ -86,9 +86,9 @@ def _degrees(
             assignments.c.version_id,
         )
         .select_from(trials.join(responses).join(assignments))
-        .where(trials.c.id.in_(ids), ~moved)
+        .where(trials.c.assignment_id.in_(ids), ~moved)
     ).all()
-    measures = _kept(connection, CALIBRATION, list({row.assignment_id for row in rows}))
+    measures = _kept(connection, CALIBRATION, ids)
     stimuli = stimuli_by_id(connection, list({row.stimulus_id for row in rows}))
     sizes = {}
     for id_, assignment_id, stimulus_id, width, height, pixel_ratio, version_id in rows:

@@ -7,10 +7,9 @@ from typing import Any
 from sqlalchemy import Connection, select
 
 from app.participation.tables import assignments, trials
-from app.quality.flags import designs_of, flag_answers, read_events
-from app.quality.listing import exclusion_reason
-from app.quality.tables import events, exclusions
-from app.quality.tallying import read_counts
+from app.quality.counts import read_counts, read_flagged
+from app.quality.flags import read_events
+from app.quality.tables import events, exclusion_reason, exclusions
 from app.results.data.columns import named
 from app.results.sheets import Column, Extra, Scope, Sheet
 
@@ -54,7 +53,7 @@ _DECISIONS = (
 def extra_columns(scope: Scope) -> list[Extra]:
     return [
         Extra("assignments", [_REASON, *_COUNTS.values()], partial(_of_people, scope.connection)),
-        Extra("trials", _OF_TRIALS, partial(_of_trials, scope.connection)),
+        Extra("trials", _OF_TRIALS, partial(_of_trials, scope.connection), otherwise=0),
     ]
 
 
@@ -75,13 +74,11 @@ def _of_people(connection: Connection, ids: list[int]) -> dict[int, tuple[Any, .
 
 
 def _of_trials(connection: Connection, ids: list[int]) -> dict[int, tuple[Any, ...]]:
-    owners = select(trials.c.assignment_id).where(trials.c.id.in_(ids)).distinct()
-    designs = designs_of(connection, connection.scalars(owners).all())
-    logged, wanted = read_events(connection, trials.c.assignment_id.in_(designs)), set(ids)
+    flagged = read_flagged(connection, ids)
+    logged = read_events(connection, trials.c.assignment_id.in_(ids))
     return {
-        trial_id: (*flags, *logged[trial_id][:3])
-        for _, trial_id, *flags in flag_answers(connection, designs)
-        if trial_id in wanted
+        trial_id: (*flagged.get(trial_id, (0, 0, 0)), *logged[trial_id][:3])
+        for trial_id in flagged.keys() | logged.keys()
     }
 
 

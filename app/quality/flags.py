@@ -16,6 +16,7 @@ from app.studies.records import read_versions
 from app.studies.tables import versions
 
 Counts = defaultdict[int, Counter[str]]  # by assignment id, and by the names in `COUNTS`
+Flagged = defaultdict[int, list[list[int]]]  # by assignment id, as in `tallies.flagged`
 
 
 class AnswerFlags(NamedTuple):
@@ -95,15 +96,16 @@ def flag_answers(connection: Connection, designs: dict[int, Design]) -> Iterator
         before, category_before = (id_, word), category
 
 
-def count_answers(connection: Connection, designs: dict[int, Design]) -> Counts:
+def judge_answers(connection: Connection, designs: dict[int, Design]) -> tuple[Counts, Flagged]:
     counts: Counts = defaultdict(Counter)
-    for id_, _, fast, repeated, empty in flag_answers(connection, designs):
+    flagged: Flagged = defaultdict(list)
+    for id_, trial_id, fast, repeated, empty in flag_answers(connection, designs):
         own = counts[id_]
         own["answered"] += 1
-        own["fast"] += fast
-        own["repeated"] += repeated
-        own["empty"] += empty
-    return counts
+        if fast or repeated or empty:
+            own.update(fast=int(fast), repeated=int(repeated), empty=int(empty))
+            flagged[id_].append([trial_id, int(fast), int(repeated), int(empty)])
+    return counts, flagged
 
 
 def add_events_and_checks(connection: Connection, ids: Collection[int], counts: Counts) -> None:

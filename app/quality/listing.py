@@ -7,8 +7,8 @@ from pydantic import BaseModel, Field
 from sqlalchemy import ColumnElement, Connection, func, select
 
 from app.participation.tables import Status, assignments, current_status
-from app.quality.tables import COUNTS, Count, exclusions, tallies
-from app.quality.tallying import TALLY_HOLDS, read_counts
+from app.quality.counts import read_counts
+from app.quality.tables import COUNTS, TALLY_HOLDS, Count, exclusion_reason, tallies
 from app.recruiting.tables import identities
 from app.studies.tables import Mode, studies, versions
 from flaplab.errors import NotFoundError
@@ -53,14 +53,6 @@ class Selection(BaseModel):
 class Listing(BaseModel):
     total: int = Field(description="On all pages")
     participants: list[Participant]
-
-
-def exclusion_reason() -> ColumnElement[str]:
-    """Of an assignment; null unless it is excluded."""
-    own = select(exclusions.c.reason).where(
-        exclusions.c.assignment_id == assignments.c.id, assignments.c.excluded
-    )
-    return own.order_by(exclusions.c.id.desc()).limit(1).scalar_subquery()
 
 
 def list_participants(

@@ -1,9 +1,21 @@
 from enum import StrEnum
 from typing import Literal, get_args
 
-from sqlalchemy import Boolean, Column, Double, ForeignKey, Integer, Table, Text
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    ColumnElement,
+    Double,
+    ForeignKey,
+    Integer,
+    Table,
+    Text,
+    select,
+)
 
 from app.database.schema import Timestamp, metadata, now
+from app.participation.tables import assignments
 
 
 class Happening(StrEnum):
@@ -42,6 +54,13 @@ tallies = Table(
     Column("status", Text, nullable=False),
     Column("expires_at", Timestamp, nullable=False),
     *(Column(name, Integer, nullable=False) for name in COUNTS),
+    Column("flagged", JSON, nullable=False),  # [trial id, fast, repeated, empty] where one is true
+)
+# Joins an assignment to its tally, if that still holds.
+TALLY_HOLDS = (
+    (tallies.c.assignment_id == assignments.c.id)
+    & (tallies.c.status == assignments.c.status)
+    & (tallies.c.expires_at == assignments.c.expires_at)
 )
 
 # Every decision, oldest first. `assignments.excluded` repeats the last one.
@@ -55,3 +74,11 @@ exclusions = Table(
     Column("actor", Text),  # null for a rule
     Column("at", Timestamp, nullable=False, default=now),
 )
+
+
+def exclusion_reason() -> ColumnElement[str]:
+    """Of an assignment; null unless it is excluded."""
+    own = select(exclusions.c.reason).where(
+        exclusions.c.assignment_id == assignments.c.id, assignments.c.excluded
+    )
+    return own.order_by(exclusions.c.id.desc()).limit(1).scalar_subquery()

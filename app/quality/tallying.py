@@ -5,48 +5,25 @@ A thread of the server does this, so it needs no worker and adds nothing to a sa
 
 import asyncio
 import logging
-from collections import Counter, defaultdict
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from threading import Event, Thread
 
 from fastapi import FastAPI
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import delete, insert, select
 
 from app.database.connection import Database
 from app.participation.tables import Status, assignments, current_status
 from app.quality.exclusion import apply_rules
-from app.quality.flags import Counts, add_events_and_checks, count_answers, designs_of
-from app.quality.tables import COUNTS, tallies
+from app.quality.flags import add_events_and_checks, designs_of, judge_answers
+from app.quality.tables import COUNTS, TALLY_HOLDS, tallies
 
 log = logging.getLogger(__name__)
 
 PAUSE_SECONDS = 1.0
 ASSIGNMENTS_AT_ONCE = 100
 
-# Joins an assignment to its tally, if that still holds.
-TALLY_HOLDS = (
-    (tallies.c.assignment_id == assignments.c.id)
-    & (tallies.c.status == assignments.c.status)
-    & (tallies.c.expires_at == assignments.c.expires_at)
-)
 _STAMP = assignments.c["id", "status", "expires_at"]
-
-
-def read_counts(connection: Connection, ids: Sequence[int]) -> Counts:
-    """As they are now: stored, or else counted afresh."""
-    counts: Counts = defaultdict(Counter)
-    for start in range(0, len(ids), ASSIGNMENTS_AT_ONCE):
-        some = ids[start : start + ASSIGNMENTS_AT_ONCE]
-        stored = select(assignments.c.id, *tallies.c[COUNTS]).join_from(
-            assignments, tallies, TALLY_HOLDS
-        )
-        for id_, *values in connection.execute(stored.where(assignments.c.id.in_(some))):
-            counts[id_].update(dict(zip(COUNTS, values, strict=True)))
-        if missing := [id_ for id_ in some if id_ not in counts]:
-            counts |= count_answers(connection, designs_of(connection, missing))
-            add_events_and_checks(connection, missing, counts)
-    return counts
 
 
 def tally_next(database: Database) -> bool:
@@ -62,7 +39,7 @@ def tally_next(database: Database) -> bool:
         if not found:
             return False
         designs = designs_of(connection, [row.id for row in found])
-        counts = count_answers(connection, designs)
+        counts, flagged = judge_answers(connection, designs)
     with database.write() as connection:
         # Meanwhile some may have come back or withdrawn, and a late event may have arrived.
         locking = select(*_STAMP).where(assignments.c.id.in_(designs)).order_by(assignments.c.id)
@@ -72,6 +49,7 @@ def tally_next(database: Database) -> bool:
         connection.execute(delete(tallies).where(tallies.c.assignment_id.in_(unchanged)))
         rows = [
             {"assignment_id": id_, "status": status, "expires_at": expires_at}
+            | {"flagged": flagged[id_]}
             | {name: counts[id_][name] for name in COUNTS}
             for id_, status, expires_at in unchanged.values()
         ]

@@ -60,11 +60,12 @@ class Sheet:
 
 @dataclass(frozen=True)
 class Extra:
-    """More columns. `values` gets some thousand ids, and maps each that it knows to its cells."""
+    """More columns. `values` gets some assignments' ids, and gives cells by each row's own id."""
 
     sheet: Literal["assignments", "trials"]
     columns: Sequence[Column]
     values: Callable[[list[int]], Mapping[int, Sequence[Any]]]
+    otherwise: int | None = None  # each cell of a row that `values` leaves out
 
 
 @cache

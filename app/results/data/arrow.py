@@ -89,11 +89,13 @@ def stacked(tables: Sequence[pa.Table]) -> pa.Table:
 
 
 def with_extras(table: pa.Table, key: str, extras: Iterable[Extra]) -> pa.Table:
+    ids = pc.unique(table["assignment"].cast(pa.int64())).to_pylist()
     for extra in extras:
-        ids = table[key].to_pylist()
         rows = [(id_, *cells) for part in pieces(ids) for id_, cells in extra.values(part).items()]
+        places = places_in(table[key], [row[0] for row in rows]).fill_null(len(rows))
+        rows.append((None, *[extra.otherwise] * len(extra.columns)))
         names = [key, *(column.name for column in extra.columns)]
-        table = joined(table, from_rows(rows, names), key)
+        table = beside(table, from_rows(rows, names).take(places))
     return table
 
 

@@ -88,11 +88,6 @@ class ModelCard(BaseModel):
             raise InputError(f"The card of {self.name} names no weights")
         return self.folder / self.weights
 
-    @property
-    def replay_name(self) -> str:
-        """The observer's name when it follows people's clicks."""
-        return self.name if self.click_source == "humanclick" else f"{self.name}-humanclick"
-
     def was_trained_on(self, coco_id: int | None, phash: str) -> bool:
         """By COCO id, or by a hash near that of `flaplab.pictures.perceptual_hash`."""
         return self.trained_on.includes(coco_id, phash)
@@ -155,9 +150,16 @@ def available_cards(user_folder: Path) -> dict[str, ModelCard]:
 
 def find_card(name: str, user_folder: Path) -> ModelCard:
     cards = available_cards(user_folder)
-    if name.lower() not in cards:
-        raise NotFoundError(f"There is no model named {name!r}. `flaplab model list` shows them.")
-    return cards[name.lower()]
+    if name.lower() in cards:
+        return cards[name.lower()]
+    network, _, ending = name.lower().rpartition("-")
+    if network == "default" and ending in SOURCE_TITLES:
+        hint = f"An ending needs the model's own name: {cards[network].name}-{ending}."
+    elif network in cards and ending in SOURCE_TITLES:
+        hint = f"{network} follows no clicks, so it takes no ending."
+    else:
+        hint = "`flaplab model list` shows them."
+    raise NotFoundError(f"There is no model named {name!r}. {hint}")
 
 
 def _added_cards(user_folder: Path) -> Iterator[ModelCard]:

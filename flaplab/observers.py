@@ -7,6 +7,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from flaplab.errors import InputError
 from flaplab.geometry import Point
 from flaplab.rendering import Scene
 
@@ -37,3 +38,31 @@ class Play:
 class Observer(Protocol):
     def play(self, trials: Sequence[Trial]) -> list[Play]:
         """One `Play` for each trial, in order."""
+
+
+def checked_plays(name: str, observer: Observer, trials: Sequence[Trial]) -> list[Play]:
+    """A lab's model may break the interface, and no such play must be stored or scored."""
+    plays = list(observer.play(trials))
+    if len(plays) != len(trials):
+        raise InputError(f"The model {name} gave {len(plays)} plays for {len(trials)} trials.")
+    for trial, play in zip(trials, plays, strict=True):
+        if fault := _fault(trial, play):
+            raise InputError(f"In a trial of {trial.budget} clicks, the model {name} {fault}.")
+    return plays
+
+
+def _fault(trial: Trial, play: Play) -> str | None:
+    if isinstance(play.guesses, str) or not all(isinstance(each, str) for each in play.guesses):
+        return "gave guesses that are not a list of category names"
+    if len(play.guesses) != trial.budget + 1:
+        return f"gave {len(play.guesses)} guesses, not one before any click and one after each"
+    if len(play.clicks) > trial.budget:
+        return f"made {len(play.clicks)}"
+    width, height = trial.scene.size
+    for x, y in play.clicks if trial.clicks is None else ():
+        if not (0 <= x < width and 0 <= y < height):
+            return f"clicked at {x},{y}, outside the {width}x{height} frame"
+    maps = play.attention
+    if maps is not None and (np.ndim(maps) != 3 or len(maps) != trial.budget):
+        return f"gave attention of shape {np.shape(maps)}, not (clicks, rows, columns)"
+    return None

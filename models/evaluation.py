@@ -13,7 +13,7 @@ from flaplab.boxes import Target
 from flaplab.cards import ModelCard
 from flaplab.errors import InputError
 from flaplab.geometry import Viewing
-from flaplab.observers import Observer, Trial
+from flaplab.observers import Observer, Trial, checked_plays
 from models.examples import hash_pictures, scene_of
 from models.progress import tracked
 from models.registry import choose_device, load_observer
@@ -29,12 +29,16 @@ class Evaluation(BaseModel):
     trials: int
     categories: int
     left_out_as_trained_on: int
+    unknown_categories: list[str]  # not among the model's answers, so they score 0
     seconds_per_trial: float  # whole 8-click trials, from the picture file to the last guess
     accuracy: dict[int, float]  # mean per-category top-1, by clicks
     standard_error: dict[int, float]  # across photographs
 
     def lines(self) -> list[str]:
         lines = [f"{self.model}: {self.trials:,} trials in {self.categories} categories"]
+        if unknown := self.unknown_categories:
+            names = ", ".join(unknown[:5]) + (", ..." if len(unknown) > 5 else "")
+            lines.append(f"It cannot name {len(unknown):,} of them, which score 0: {names}")
         if self.left_out_as_trained_on:
             lines.append(f"Left out {self.left_out_as_trained_on:,} on pictures it was trained on")
         lines.append("Clicks  Mean per-category top-1 (standard error)")
@@ -47,6 +51,7 @@ def evaluate(
     card: ModelCard,
     targets: Sequence[Target],
     *,
+    viewing: Viewing | None = None,
     device: str | None = None,
     seed: int = 0,
     include_trained: bool = False,
@@ -59,7 +64,6 @@ def evaluate(
             f"{card.name} needs people's clicks, which only a study gives it. "
             f"To evaluate it on drawn clicks, name {network}-randprior or {network}-random."
         )
-    observer = load_observer(card, device)
     hashes = hashes or hash_pictures(target.path for target in targets)
     readable = [target for target in targets if target.path in hashes]
     unseen = [
@@ -74,8 +78,11 @@ def evaluate(
             f"{card.name} was trained on all of these pictures, so its accuracy on them would "
             "mislead. --include-trained evaluates it all the same."
         )
+    asked = sorted({target.category for target in unseen})
+    known = {category.casefold() for category in card.categories}
+    observer = load_observer(card, device)
     started = time.perf_counter()
-    answers = _play(observer, unseen, seed)
+    answers = _play(card.name, observer, unseen, viewing or Viewing(), seed)
     correct = np.array(list(tracked(answers, f"Playing {card.name}", len(unseen))))
     seconds = time.perf_counter() - started
     scores = {budget: category_mean(unseen, correct[:, budget]) for budget in BUDGETS}
@@ -84,7 +91,8 @@ def evaluate(
         weights_sha256=card.weights_sha256,
         device=str(choose_device(device)),
         trials=len(unseen),
-        categories=len({target.category for target in unseen}),
+        categories=len(asked),
+        unknown_categories=[name for name in asked if name.casefold() not in known],
         left_out_as_trained_on=len(readable) - len(unseen),
         seconds_per_trial=seconds / len(unseen),
         accuracy={budget: mean for budget, (mean, _) in scores.items()},
@@ -104,12 +112,14 @@ def category_mean(targets: Sequence[Target], correct: np.ndarray) -> tuple[float
     return float(means.mean()), float(np.linalg.norm(influence))
 
 
-def _play(observer: Observer, targets: Sequence[Target], seed: int) -> Iterator[list[bool]]:
+def _play(
+    name: str, observer: Observer, targets: Sequence[Target], viewing: Viewing, seed: int
+) -> Iterator[list[bool]]:
     """Whether each target's guess is right after 0 to 8 clicks."""
 
     def trial_of(target: Target) -> Trial:
         own_seed = zlib.crc32(f"{seed} {target.id}".encode())
-        scene = scene_of(target, Viewing())
+        scene = scene_of(target, viewing)
         return Trial(scene, max(BUDGETS), seed=own_seed, others=target.others)
 
     with ThreadPoolExecutor(4) as pool:
@@ -117,5 +127,6 @@ def _play(observer: Observer, targets: Sequence[Target], seed: int) -> Iterator[
         for start in range(0, len(targets), TRIALS_AT_ONCE):
             end = start + TRIALS_AT_ONCE
             trials, coming = list(coming), pool.map(trial_of, targets[end : end + TRIALS_AT_ONCE])
-            for target, play in zip(targets[start:end], observer.play(trials), strict=True):
+            plays = checked_plays(name, observer, trials)
+            for target, play in zip(targets[start:end], plays, strict=True):
                 yield [guess.casefold() == target.category.casefold() for guess in play.guesses]

@@ -1,7 +1,9 @@
 """From COCO files to what a model is trained or tested on."""
 
+import hashlib
+import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -14,7 +16,11 @@ from flaplab.errors import InputError
 from flaplab.geometry import Rect, Viewing
 from flaplab.pictures import open_photograph, perceptual_hash, read_picture_file
 from flaplab.rendering import Scene, render_scene
+from flaplab.tabular import read_table
+from flaplab.tabular.sources import open_grids
 from models.progress import console, tracked
+
+WORD = re.compile(r"[^\s,;|\"']+")
 
 
 def read_targets(annotations: Path, images: Path, ids_file: Path | None = None) -> list[Target]:
@@ -26,17 +32,28 @@ def read_targets(annotations: Path, images: Path, ids_file: Path | None = None) 
         for line in coco.skipped.lines():
             console.print(f"Skipped {line}")
         return coco.targets
-    listed = ids_file.read_text(encoding="utf-8-sig", errors="replace")
-    ids = dict.fromkeys(listed.translate(str.maketrans(",;\"'", "    ")).split())
     by_id = {target.id: target for target in coco.targets}
+    ids = dict.fromkeys(_listed_ids(ids_file, by_id))
     if unknown := [name for name in ids if name not in by_id]:
         raise InputError(
             f"{len(unknown)} of the ids in {ids_file} name no usable annotation of {annotations}, "
-            f"such as {unknown[0][:40]!r}. List annotation ids, one a line, in UTF-8."
+            f"such as {unknown[0][:40]!r}. List annotation ids, one a line."
         )
     if not ids:
         raise InputError(f"{ids_file} lists no annotation ids.")
     return [by_id[name] for name in ids]
+
+
+def _listed_ids(path: Path, known: Container[str]) -> list[str]:
+    """A bare list, or the id column of a table."""
+    records = (cells for grid in open_grids(path, path.name)[:1] for _, cells in grid.records)
+    rows = [words for cells in records if (words := WORD.findall(" ".join(cells)))]
+    if rows and rows[0][0] not in known and not rows[0][0][0].isdigit():
+        table = read_table(path, required=["id"], aliases={"id": ["annotation id", "target"]})
+        rows = [[row["id"]] for row in table]
+    if len(rows) > 1 and any(len(row) > 1 for row in rows):
+        raise InputError(f"{path} has several columns. Add a header that names one of them id.")
+    return [word.removesuffix(".0") for row in rows for word in row]
 
 
 def scene_of(target: Target, viewing: Viewing) -> Scene:
@@ -72,6 +89,14 @@ def training_pictures(targets: Sequence[Target], hashes: dict[Path, str]) -> Tra
         coco_ids=sorted({target.coco_id for target in targets if target.coco_id is not None}),
         phashes=sorted({hashes[target.path] for target in targets}),
     )
+
+
+def targets_digest(targets: Sequence[Target]) -> str:
+    """Tells whether a run is resumed on the same data."""
+    digest = hashlib.sha256()
+    for target in targets:
+        digest.update(repr((target.path.name, target.category, target.box)).encode())
+    return digest.hexdigest()
 
 
 def _hash_picture(path: Path) -> str | None:

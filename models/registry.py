@@ -11,7 +11,12 @@ from models.click_sources import with_click_source
 
 
 def load_observer(card: ModelCard, device: str | None = None) -> Observer:
-    """Load the card's network and give it the card's click source."""
+    """The card's network with the card's click source."""
+    return with_click_source(load_network(card, device), card.click_source)
+
+
+def load_network(card: ModelCard, device: str | None = None) -> Observer:
+    """The same for all of a model's click sources."""
     if card.weights is not None:
         _check_weights(card)
     try:
@@ -20,7 +25,7 @@ def load_observer(card: ModelCard, device: str | None = None) -> Observer:
         raise InputError(
             f"The loader of {card.name}, {card.loader}, is missing: {error}"
         ) from error
-    return with_click_source(load(card, choose_device(device)), card.click_source)
+    return load(card, choose_device(device))
 
 
 def choose_device(name: str | None = None) -> torch.device:

@@ -1,13 +1,26 @@
-"""flaplab model train-glimpse, train-svm and train-hmm"""
+"""flaplab model train, train-glimpse, train-svm and train-hmm"""
 
-import re
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from app.cli.model import Annotations, Device, Images, commands
-from flaplab.errors import InputError
+from app.cli.model import (
+    Annotations,
+    BlurKernel,
+    BlurSigma,
+    Device,
+    Height,
+    Images,
+    Radius,
+    Seed,
+    Width,
+    commands,
+    named_faults,
+)
+
+if TYPE_CHECKING:
+    from models.stepping import Run
 
 BACKBONE = "A model of this family on the Hugging Face hub, or its folder"
 
@@ -19,8 +32,78 @@ Layouts = Annotated[
     ),
 ]
 BatchSize = Annotated[int, typer.Option(min=2, help="Examples a step")]
-Seed = Annotated[int, typer.Option(min=0, max=2**31, help="The same seed gives the same draws")]
-Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace a model of this name")]
+Overwrite = Annotated[
+    bool, typer.Option("--overwrite", help="Replace a model or another run of this name")
+]
+
+
+@commands.command()
+def train(
+    annotations: Annotations,
+    images: Images,
+    name: Name = "my-clicknet",
+    network: Annotated[
+        Literal["clicknet", "vgg-attention", "vgg"], typer.Option(help="Which of the paper's")
+    ] = "clicknet",
+    backbone: Annotated[
+        str, typer.Option(help="A VGG on the Hugging Face hub, or a .safetensors file of one")
+    ] = "timm/vgg16.tv_in1k",
+    fine_tune: Annotated[
+        int, typer.Option(help="Train this many of the last convolutions: 3 a block, 13 all")
+    ] = 0,
+    cache_features: Annotated[
+        bool, typer.Option("--cache-features", help="Run the backbone once, on drawn clicks")
+    ] = False,
+    epochs: Annotated[int, typer.Option(help="Passes over a balanced draw of targets")] = 6,
+    per_category: Annotated[int, typer.Option(help="Most targets of a category an epoch")] = 150,
+    batch_size: Annotated[int, typer.Option(help="Trials a step, in each process")] = 32,
+    clicks: Annotated[int, typer.Option(help="Clicks a trial")] = 8,
+    hidden: Annotated[int, typer.Option(help="Width of the LSTM and the hidden layers")] = 512,
+    dropout: Annotated[float, typer.Option(help="Share of hidden units dropped")] = 0.5,
+    exploration: Annotated[float, typer.Option(help="Weight of the exploration term")] = 2.0,
+    learning_rate: Annotated[float, typer.Option(help="Adam's peak rate")] = 4e-4,
+    backbone_learning_rate: Annotated[float, typer.Option(help="And for fine-tuning")] = 1e-4,
+    width: Width = 400,
+    height: Height = 400,
+    blur_sigma: BlurSigma = 8,
+    blur_kernel: BlurKernel = 51,
+    radius: Radius = 55,
+    validation: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A COCO file to measure on each epoch")
+    ] = None,
+    validation_images: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Its pictures, if not in --images")
+    ] = None,
+    workers: Annotated[int, typer.Option(min=0, help="Processes that read pictures")] = 0,
+    overwrite: Overwrite = False,
+    device: Device = None,
+    seed: Seed = 0,
+) -> None:
+    """Train one of the paper's networks. Repeat the command to resume it."""
+    options = dict(locals())
+
+    from app.settings import Settings
+    from models.examples import read_targets
+    from models.training import run
+    from models.training.ranks import joined_ranks
+    from models.training.recipe import Recipe
+
+    settings = Settings()
+    with named_faults():
+        recipe = Recipe.from_options(options)
+    with joined_ranks(device or settings.device) as rank:
+        folder = run.train(
+            recipe,
+            targets=read_targets(annotations, images),
+            validation=read_targets(validation, validation_images or images) if validation else (),
+            models_folder=settings.models_folder,
+            cache_folder=settings.cache_folder,
+            rank=rank,
+            workers=workers,
+            overwrite=overwrite,
+        )
+    if rank.leads:
+        _announce(name, folder)
 
 
 @commands.command()
@@ -40,16 +123,14 @@ def train_glimpse(
     device: Device = None,
     seed: Seed = 0,
 ) -> None:
-    """Train a model like `glimpse`, the most accurate one shipped."""
-    from app.settings import Settings
+    """Train a model like `glimpse`, the most accurate one shipped. Repeat the command to resume."""
     from models.examples import read_targets
     from models.glimpse import training
-    from models.registry import choose_device
 
+    run = _run(name, device, overwrite)
     training.train_glimpse(
         name,
-        folder=(folder := _claim(name, overwrite)),
-        device=choose_device(device or Settings().device),
+        run=run,
         targets=read_targets(annotations, images),
         layouts=layouts or annotations,
         siglip=siglip,
@@ -59,7 +140,7 @@ def train_glimpse(
         batch_size=batch_size,
         seed=seed,
     )
-    _announce(name, folder)
+    _announce(name, run.folder)
 
 
 @commands.command()
@@ -73,10 +154,12 @@ def train_svm(
     overwrite: Overwrite = False,
 ) -> None:
     """Fit the paper's co-occurrence SVM. It needs no pictures."""
+    from app.settings import Settings
     from models.baselines import training
     from models.layouts import read_layouts
+    from models.saving import claim_folder
 
-    folder = _claim(name, overwrite)
+    folder = claim_folder(name, Settings().models_folder, overwrite=overwrite)
     layouts = read_layouts(annotations)
     training.train_svm(name, layouts=layouts, counts_instances=instances, folder=folder)
     _announce(name, folder)
@@ -95,33 +178,32 @@ def train_hmm(
     device: Device = None,
     seed: Seed = 0,
 ) -> None:
-    """Train the paper's hidden Markov model over crops at the clicks."""
-    from app.settings import Settings
-    from models.adapting import Schedule
+    """Train the paper's hidden Markov model. Repeat the command to resume it."""
     from models.baselines import training
     from models.examples import read_targets
-    from models.registry import choose_device
+    from models.stepping import Schedule
 
+    run = _run(name, device, overwrite)
     training.train_hmm(
         name,
-        folder=(folder := _claim(name, overwrite)),
-        device=choose_device(device or Settings().device),
+        run=run,
         targets=read_targets(annotations, images),
         layouts=layouts or annotations,
         backbone=backbone,
         schedule=Schedule(steps, batch_size, seed),
     )
-    _announce(name, folder)
+    _announce(name, run.folder)
 
 
-def _claim(name: str, overwrite: bool) -> Path:
+def _run(name: str, device: str | None, overwrite: bool) -> "Run":
     from app.settings import Settings
-    from flaplab.cards import NAME_PATTERN
-    from models.training.publishing import claim_folder
+    from models.registry import choose_device
+    from models.saving import claim_folder
+    from models.stepping import Run
 
-    if not re.fullmatch(NAME_PATTERN, f"{name}-humanclick"):
-        raise InputError("A name is up to 37 lower-case letters, digits, hyphens and underscores.")
-    return claim_folder(name, Settings().models_folder, overwrite=overwrite)
+    settings = Settings()
+    folder = claim_folder(name, settings.models_folder, overwrite=overwrite)
+    return Run(folder, choose_device(device or settings.device), overwrite)
 
 
 def _announce(name: str, folder: Path) -> None:

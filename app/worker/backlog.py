@@ -89,6 +89,7 @@ class Backlog:
 
 
 def backlog(connection: Connection, player: Player, mode: Mode) -> Backlog:
+    stimuli = len(plan_stimulus_ids(connection, player.version.plan_id))
     unplayed = len(player.unplayed(connection))
     waiting = player.unreplayed(func.count()).where(assignments.c.mode == mode)
     unreplayed = connection.execute(waiting).scalar_one()
@@ -99,7 +100,8 @@ def backlog(connection: Connection, player: Player, mode: Mode) -> Backlog:
         reason = "No worker is running. Start one with “flaplab worker”, and the model catches up."
     elif failure := failure_of(connection, player.scope):
         reason = f"{failure} The worker keeps trying."
+    elif unplayed == stimuli:
+        reason = "The worker has yet to start. A model's first run may download its backbone."
     else:
-        reason = "The worker is playing. On its first run it downloads the model's backbone."
-    stimuli = len(plan_stimulus_ids(connection, player.version.plan_id))
+        reason = "The worker is playing."
     return Backlog(player.model, stimuli, unplayed, unreplayed, reason)

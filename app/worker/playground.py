@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 from cachetools import LRUCache
@@ -18,12 +19,12 @@ from app.studies.tables import Mode
 from app.worker.attention import pack_attention
 from app.worker.backlog import Player
 from app.worker.tables import plays, replays
-from flaplab.cards import find_card
+from flaplab.cards import ModelCard, find_card
 from flaplab.errors import InputError
 from flaplab.geometry import Point
-from flaplab.observers import Observer, Play, Trial
+from flaplab.observers import Observer, Play, Trial, checked_plays
 
-MODELS_IN_MEMORY = 4
+NETWORKS_IN_MEMORY = 4
 CLICKS_WITHOUT_A_BUDGET = 8  # the paper's most
 
 
@@ -31,7 +32,8 @@ class Playground:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._frames = Frames(database)
-        self._observers: LRUCache[Pin, Observer] = LRUCache(MODELS_IN_MEMORY)
+        self._click_source = cache(lambda pin: self._card(pin).click_source)
+        self._networks: LRUCache[tuple[str, str], Observer] = LRUCache(NETWORKS_IN_MEMORY)
 
     def play(self, player: Player, stimulus_ids: Sequence[int], *, most_replays: int) -> None:
         """All in one batch, so that the trials of a stimulus share their first pass."""
@@ -61,7 +63,7 @@ class Playground:
         if design.rules.takes_fixations:
             batch = self._timed(player.pin, batch)
         batch += [trial(stimulus_id, points[trial_id]) for trial_id, stimulus_id in theirs]
-        played = self._observer(player.pin).play(batch)
+        played = checked_plays(player.model, self._observer(player.pin), batch)
         replayed = dict(zip(trial_ids, played[len(own) :], strict=True))
         with self._database.write() as connection:
             _store_plays(connection, player, dict(zip(own, played[: len(own)], strict=True)))
@@ -76,7 +78,7 @@ class Playground:
         """A model has no viewing time: one look at the sharp picture serves every exposure."""
         from models.click_sources import SharpScene
 
-        if find_card(pin.card, self._database.settings.models_folder).click_source != "own":
+        if self._click_source(pin) != "own":
             # Its name, such as clicknet-blur, says what it sees.
             return [replace(each, budget=CLICKS_WITHOUT_A_BUDGET) for each in own]
         sharp = (SharpScene(each.scene.sharp, each.scene.flap, each.scene.viewing) for each in own)
@@ -85,18 +87,24 @@ class Playground:
         ]
 
     def _observer(self, pin: Pin) -> Observer:
-        from models.registry import load_observer  # an idle worker needs no torch
+        """A model's click sources share one network."""
+        from models.click_sources import with_click_source  # an idle worker needs no torch
+        from models.registry import load_network
 
-        if pin not in self._observers:
-            settings = self._database.settings
-            card = find_card(pin.card, settings.models_folder)
-            if card.weights_sha256 != pin.weights:
-                raise InputError(
-                    f"This worker's {pin.card} has other weights than the study pinned. Put those "
-                    "back, or save the design again to pin the new ones."
-                )
-            self._observers[pin] = load_observer(card, settings.device)
-        return self._observers[pin]
+        source = self._click_source(pin)
+        key = pin.card.removesuffix(f"-{source}"), pin.weights
+        if key not in self._networks:
+            self._networks[key] = load_network(self._card(pin), self._database.settings.device)
+        return with_click_source(self._networks[key], source)
+
+    def _card(self, pin: Pin) -> ModelCard:
+        card = find_card(pin.card, self._database.settings.models_folder)
+        if card.weights_sha256 != pin.weights:
+            raise InputError(
+                f"This worker's {pin.card} has other weights than the study pinned. Put those "
+                "back, or save the design again to pin the new ones."
+            )
+        return card
 
 
 def _points(connection: Connection, design: Design, trial_ids: list[int]) -> dict[int, list[Point]]:

@@ -1,6 +1,6 @@
 """VGG16, fine-tuned to name the object that a click reveals."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import torch
@@ -13,8 +13,9 @@ from flaplab.boxes import Target
 from flaplab.geometry import Point, Rect, Viewing
 from flaplab.pictures import open_photograph, read_picture_file
 from flaplab.rendering import Scene, fit_frame
-from models.adapting import Schedule, Updater, batches, draw_targets, trainable
 from models.clicknet.backbone import Backbone
+from models.stepping import Course, Schedule, Updater, trainable
+from models.training_set import TrainingSet
 
 SIDE = 112
 TUNED_LAYERS = 2  # three would make the weights file over 14 MB
@@ -49,16 +50,16 @@ def crop_at(scene: Scene, click: Point) -> Tensor:
     return torch.tensor(np.asarray(square.resize((SIDE, SIDE), Image.Resampling.BILINEAR)))
 
 
-class ClickedObjects(Dataset[Tensor]):
+class ClickedObjects(Dataset[tuple[Tensor, int]]):
     """A click somewhere on each object. Half have a flap nearby, as most real clicks do."""
 
-    def __init__(self, targets: Sequence[Target], seed: int) -> None:
-        self.targets, self.seed = targets, seed
+    def __init__(self, targets: Sequence[Target], labels: Sequence[int], seed: int) -> None:
+        self.targets, self.labels, self.seed = targets, labels, seed
 
     def __len__(self) -> int:
         return len(self.targets)
 
-    def __getitem__(self, index: int) -> Tensor:
+    def __getitem__(self, index: int) -> tuple[Tensor, int]:
         target, viewing = self.targets[index], Viewing()
         rng = np.random.default_rng([self.seed, index])
         sharp = fit_frame(open_photograph(read_picture_file(target.path)), viewing)
@@ -70,27 +71,23 @@ class ClickedObjects(Dataset[Tensor]):
             flap = Rect(*np.sort(ends + click, 0).clip(0).flatten().tolist())
             sharp[flap.slices] = 0
         crop = crop_at(Scene(sharp, flap, viewing), click)
-        return crop.flip(1) if rng.random() < 0.5 else crop
+        return (crop.flip(1) if rng.random() < 0.5 else crop), self.labels[index]
 
 
-def learn_crops(
-    classifier: CropClassifier,
-    targets: Sequence[Target],
-    categories: list[str],
-    schedule: Schedule,
-    device: torch.device,
-) -> Iterator[Tensor]:
-    """Changes `classifier`, and yields each step's loss."""
-    drawn, commonness = draw_targets(targets, categories, schedule)
-    labels = torch.tensor([categories.index(target.category) for target in drawn], device=device)
+def crop_course(
+    classifier: CropClassifier, lessons: TrainingSet, schedule: Schedule, device: torch.device
+) -> Course:
+    drawn, commonness = lessons.draw(schedule)
+    labels = [lessons.categories.index(target.category) for target in drawn]
     commonness = commonness.to(device)
     classifier.to(device).train()
+
+    def loss(batch: list[Tensor]) -> Tensor:
+        crops, answers = (part.to(device, non_blocking=True) for part in batch)
+        logits = classifier(crops) + commonness
+        return functional.cross_entropy(logits, answers, label_smoothing=0.1)
+
     head, layers = trainable(classifier.head), trainable(classifier.backbone)
-    update = Updater([(head, 3e-3), (layers, 3e-4)], head, schedule.steps)
-    crops = batches(ClickedObjects(drawn, schedule.seed), schedule, device)
-    for batch, answers in zip(crops, labels.split(schedule.batch_size), strict=True):
-        logits = classifier(batch.to(device, non_blocking=True)) + commonness
-        loss = functional.cross_entropy(logits, answers, label_smoothing=0.1)
-        update(loss)
-        yield loss.detach()
-    classifier.eval()
+    update = Updater([(head, 3e-3), (layers, 3e-4)], head)
+    examples = ClickedObjects(drawn, labels, schedule.seed)
+    return Course(examples, loss, update, classifier.learnt())

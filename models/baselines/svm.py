@@ -13,8 +13,8 @@ from torch.nn import functional
 from flaplab.cards import ModelCard
 from flaplab.errors import InputError
 from flaplab.observers import Play, Trial
-from models.adapting import Updater, trainable
 from models.layouts import Layouts, draw_chances
+from models.stepping import Updater, trainable
 
 LOADER = f"{__name__}:load"
 STEPS, BATCH = 2000, 1024
@@ -52,13 +52,14 @@ def fit_svm(layouts: Layouts, *, counts_instances: bool) -> dict[str, Tensor]:
     svm = nn.Linear(categories, categories)
     for value in svm.parameters():
         nn.init.zeros_(value)
-    update = Updater([(trainable(svm), 0.02)], trainable(svm), STEPS)
-    for hidden in np.random.default_rng(0).choice(len(chances), (STEPS, BATCH), p=chances):
+    update = Updater([(trainable(svm), 0.02)], trainable(svm))
+    drawn = np.random.default_rng(0).choice(len(chances), (STEPS, BATCH), p=chances)
+    for step, hidden in enumerate(drawn):
         others, labels = counts[layouts.photographs[hidden]], layouts.labels[hidden]
         others[np.arange(BATCH), labels] -= 1  # the hidden instance
         scores = svm(torch.from_numpy(_features(others, counts_instances)))
         sides = 2 * functional.one_hot(torch.from_numpy(labels), categories) - 1
-        update((1 - sides * scores).relu().square().sum(1).mean())
+        update((1 - sides * scores).relu().square().sum(1).mean(), step, STEPS)
     return {"weights": svm.weight, "biases": svm.bias}
 
 

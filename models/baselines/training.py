@@ -7,16 +7,18 @@ import torch
 
 from flaplab.boxes import Target
 from flaplab.cards import ModelCard, TrainingPictures
-from models.adapting import Schedule, TrainingSet, follow
 from models.baselines import hmm, svm
-from models.baselines.crops import CropClassifier, learn_crops
+from models.baselines.crops import CropClassifier, crop_course
 from models.clicknet.backbone import Backbone, layers_sha256, read_layers
+from models.examples import targets_digest
 from models.hub import hub_file
 from models.layouts import Layouts
 from models.saving import save_model
+from models.stepping import Run, Schedule
+from models.training_set import TrainingSet
 
 
-def train_svm(name: str, *, layouts: Layouts, counts_instances: bool, folder: Path) -> ModelCard:
+def train_svm(name: str, *, layouts: Layouts, counts_instances: bool, folder: Path) -> None:
     card = ModelCard(
         name=name,
         title=name,
@@ -30,7 +32,7 @@ def train_svm(name: str, *, layouts: Layouts, counts_instances: bool, folder: Pa
         categories=layouts.categories,
         trained_on=TrainingPictures(coco_ids=sorted(layouts.coco_ids)),
     )
-    return save_model(card, svm.fit_svm(layouts, counts_instances=counts_instances), folder)
+    save_model(card, svm.fit_svm(layouts, counts_instances=counts_instances), folder)
 
 
 def train_hmm(
@@ -40,16 +42,16 @@ def train_hmm(
     layouts: Path,
     backbone: str,
     schedule: Schedule,
-    folder: Path,
-    device: torch.device,
-) -> ModelCard:
+    run: Run,
+) -> None:
     torch.manual_seed(schedule.seed)
     layers = read_layers(hub_file(backbone))
     backbone_sha256 = layers_sha256(layers)
     lessons = TrainingSet.of(targets, layouts)
     classifier = CropClassifier(Backbone(layers), len(lessons.categories))
-    losses = learn_crops(classifier, lessons.targets, lessons.categories, schedule, device)
-    follow(losses, "Crop classifier", schedule)
+    course = crop_course(classifier, lessons, schedule, run.device)
+    digest = targets_digest(lessons.targets)
+    run.follow("crops", course, schedule, backbone=backbone_sha256, targets=digest)
     card = ModelCard(
         name=name,
         title=name,
@@ -65,4 +67,4 @@ def train_hmm(
         trained_on=lessons.seen,
     )
     tensors = classifier.learnt() | {"transitions": hmm.fit_transitions(lessons.layouts)}
-    return save_model(card, tensors, folder)
+    save_model(card, tensors, run.folder)

@@ -1,6 +1,6 @@
 """Teaching one reader."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import torch
@@ -8,13 +8,14 @@ from torch import Tensor
 from torch.nn import functional
 
 from flaplab.geometry import Viewing
-from models.adapting import Schedule, TrainingSet, Updater, batches, draw_targets, trainable
 from models.glimpse import boxes
 from models.glimpse.clicking import choose_clicks
 from models.glimpse.deblurring import blur_matrix, deblur, flap_mask
 from models.glimpse.examples import Example, Examples
 from models.glimpse.frames import Frames
 from models.glimpse.reader import Reader, Reading
+from models.stepping import Course, Schedule, Updater, trainable
+from models.training_set import TrainingSet
 
 BUDGETS = (0, 1, 1, 1, 2, 3, 4, 6, 8, 8, 8, 12)
 LARGEST_TINT = 0.3
@@ -26,26 +27,26 @@ CLICK_NOISES = (0.02, 0.02, 0.02, 0.1, 0.3, 1)  # people's clicks must be famili
 class Recipe:
     """How one family of backbones is set up and taught."""
 
+    family: str
     focus: float
     steps: int
     adapter_rate: float  # DINOv2 falls apart at a few times its rate
     patch_weight: float  # of the loss for finding the other objects
 
 
-SIGLIP = Recipe(focus=0.7, steps=500, adapter_rate=2e-3, patch_weight=1)
-DINOV2 = Recipe(focus=0.8, steps=600, adapter_rate=6e-4, patch_weight=2)
+SIGLIP = Recipe("siglip", focus=0.7, steps=500, adapter_rate=2e-3, patch_weight=1)
+DINOV2 = Recipe("dinov2", focus=0.8, steps=600, adapter_rate=6e-4, patch_weight=2)
 
 
-def learn(
+def reader_course(
     reader: Reader,
     lessons: TrainingSet,
     recipe: Recipe,
     schedule: Schedule,
     device: torch.device,
     deblurred: bool,
-) -> Iterator[Tensor]:
-    """Changes `reader`, and yields each step's loss for the hidden object."""
-    drawn, commonness = draw_targets(lessons.targets, lessons.categories, schedule)
+) -> Course:
+    drawn, commonness = lessons.draw(schedule)
     examples = Examples(drawn, lessons.targets, lessons.categories, schedule.seed)
     commonness = commonness.to(device)
     reader.backbone.run_on(device)
@@ -53,17 +54,17 @@ def learn(
     adapters, head = trainable(reader.backbone), trainable(reader.head)
     rest = [reader.marks, *trainable(reader.shape, reader.objects, reader.evidence)]
     rates = [(adapters, recipe.adapter_rate), (head, 3e-4), (rest, 2e-3)]
-    update = Updater(rates, adapters + rest, schedule.steps)
-    for batch in batches(examples, schedule, device):
+
+    def loss(batch: Example) -> Tensor:
         example = Example(*(part.to(device, non_blocking=True) for part in batch))
         frames = blurred_frames(_tinted(example.sharp), example.flap, deblurred)
         reading = reader(_clicked(frames), frames.flap_fractions)
         logits = reading.logits + commonness
-        loss = functional.cross_entropy(logits, example.label, label_smoothing=0.1)
+        named = functional.cross_entropy(logits, example.label, label_smoothing=0.1)
         related, found = _scene_losses(reader, reading, example, frames.flap_fractions)
-        update(loss + RELATION_WEIGHT * related + recipe.patch_weight * found)
-        yield loss.detach()
-    reader.eval()
+        return named + RELATION_WEIGHT * related + recipe.patch_weight * found
+
+    return Course(examples, loss, Updater(rates, adapters + rest), reader.learnt())
 
 
 def blurred_frames(sharp: Tensor, flaps: Tensor, deblurred: bool) -> Frames:

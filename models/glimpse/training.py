@@ -9,15 +9,17 @@ import torch
 from flaplab.boxes import Target
 from flaplab.cards import ModelCard
 from flaplab.errors import InputError
-from models.adapting import Schedule, TrainingSet, follow
+from models.examples import targets_digest
 from models.glimpse.config import GlimpseConfig, ReaderConfig
-from models.glimpse.learning import DINOV2, SIGLIP, learn
+from models.glimpse.learning import DINOV2, SIGLIP, reader_course
 from models.glimpse.names import embed_names
 from models.glimpse.network import Glimpse
 from models.glimpse.observer import LOADER
 from models.glimpse.prior import fit_prior
 from models.glimpse.reader import Reader
 from models.saving import save_model
+from models.stepping import Run, Schedule
+from models.training_set import TrainingSet
 
 
 def train_glimpse(
@@ -31,9 +33,8 @@ def train_glimpse(
     steps: int | None,
     batch_size: int,
     seed: int,
-    folder: Path,
-    device: torch.device,
-) -> ModelCard:
+    run: Run,
+) -> None:
     """Each reader learns by itself. Without `steps`, each takes those of its recipe."""
     torch.manual_seed(seed)
     lessons = TrainingSet.of(targets, layouts)
@@ -49,10 +50,14 @@ def train_glimpse(
     if not readers[0].backbone.pooling or readers[1].backbone.pooling:
         raise InputError(f"{siglip} must be a SigLIP model, and {dinov2} a DINOv2 model.")
     readers[0].names.copy_(embed_names(siglip, categories))
-    prior = fit_prior(lessons.layouts, np.random.default_rng(seed))
-    for number, (reader, (backbone, recipe)) in enumerate(zip(readers, recipes, strict=True), 1):
+    identity = {"targets": targets_digest(lessons.targets), "deblur": deblur}
+    for number, (reader, (_, recipe)) in enumerate(zip(readers, recipes, strict=True), 1):
         schedule = Schedule(steps or recipe.steps, batch_size, seed + number)
-        follow(learn(reader, lessons, recipe, schedule, device, deblur), backbone, schedule)
+        course = reader_course(reader, lessons, recipe, schedule, run.device, deblur)
+        sha256 = reader.config.backbone_sha256
+        run.follow(recipe.family, course, schedule, backbone=sha256, **identity)
+    torch.manual_seed(seed)  # whichever step the run resumed at
+    prior = fit_prior(lessons.layouts, np.random.default_rng(seed))
     config = GlimpseConfig(readers=[reader.config for reader in readers], deblur=deblur)
     card = ModelCard(
         name=name,
@@ -67,7 +72,7 @@ def train_glimpse(
         categories=categories,
         trained_on=lessons.seen,
     )
-    return save_model(card, Glimpse(config, readers, prior).learnt(), folder)
+    save_model(card, Glimpse(config, readers, prior).learnt(), run.folder)
 
 
 def _found_from_anywhere(backbone: str) -> str:

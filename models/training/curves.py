@@ -6,7 +6,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from models.training.checkpoints import History
+from models.checkpoints import History
 
 MEASURES = {"loss": "Loss", "accuracy": "Mean per-category top-1, last guess"}
 

@@ -6,7 +6,6 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from flaplab.cards import NAME_PATTERN
 from flaplab.geometry import Viewing
 from models.clicknet.heads import NetworkName
 
@@ -16,7 +15,7 @@ class Recipe(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
-    name: str = Field(pattern=NAME_PATTERN, max_length=36)  # leaves room for a click source
+    name: str
     network: NetworkName
     backbone: str
     fine_tune: int = Field(ge=0)

@@ -1,6 +1,5 @@
 """A whole training run: from targets to weights with a card."""
 
-import hashlib
 import time
 from collections import Counter
 from collections.abc import Sequence
@@ -11,18 +10,19 @@ import torch
 
 from flaplab.boxes import Target
 from flaplab.errors import InputError
+from models.checkpoints import Checkpoint
 from models.clicknet.backbone import Backbone, layers_sha256, read_layers
 from models.clicknet.encoders import encoder_maker
-from models.examples import draw_balanced, hash_pictures, training_pictures
+from models.examples import draw_balanced, hash_pictures, targets_digest, training_pictures
 from models.hub import hub_file
 from models.progress import console
-from models.training.checkpoints import Checkpoint
+from models.saving import claim_folder
 from models.training.curves import write_curves
 from models.training.epochs import Epochs
 from models.training.feature_cache import CachedLessons, FeatureFiles
 from models.training.learner import Learner
 from models.training.lessons import Lessons, LiveLessons
-from models.training.publishing import claim_folder, publish
+from models.training.publishing import publish
 from models.training.ranks import Rank
 from models.training.recipe import Recipe
 
@@ -70,7 +70,7 @@ def train(
     checkpoint = Checkpoint(
         folder / "checkpoint.safetensors",
         recipe.model_dump(mode="json")
-        | {"targets": _digest(targets), "validation": _digest(unseen)},
+        | {"targets": targets_digest(targets), "validation": targets_digest(unseen)},
         learner.trained_tensors(),
         epochs.optimizer,
         epochs.scaler,
@@ -88,13 +88,13 @@ def train(
         scores = epochs.learn(draw_balanced(targets, recipe.per_category, rng), epoch)
         scores |= epochs.measure(unseen) if unseen else {}
         history.append({"epoch": epoch + 1, **scores, "seconds": time.perf_counter() - started})
-        console.print(", ".join(f"{k.replace('_', ' ')} {v:.4g}" for k, v in history[-1].items()))
         if rank.leads:
             checkpoint.save(history)
             write_curves(history, folder)
+        # After saving, so that whoever stops the run on reading this keeps the epoch.
+        console.print(", ".join(f"{k.replace('_', ' ')} {v:.4g}" for k, v in history[-1].items()))
     if rank.leads:
         publish(recipe, learner, categories, seen, backbone_sha256, folder)
-        checkpoint.path.unlink()
     return folder
 
 
@@ -104,10 +104,3 @@ def _readable(targets: Sequence[Target], rank: Rank) -> tuple[list[Target], dict
     shares = rank.gather(hash_pictures(rank.share(paths)) if paths else {})
     hashes = {path: phash for share in shares for path, phash in share.items()}
     return [target for target in targets if target.path in hashes], hashes
-
-
-def _digest(targets: Sequence[Target]) -> str:
-    digest = hashlib.sha256()
-    for target in targets:
-        digest.update(repr((target.path.name, target.category, target.box)).encode())
-    return digest.hexdigest()

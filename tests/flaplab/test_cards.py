@@ -48,7 +48,6 @@ def test_a_network_is_offered_with_every_click_source(tmp_path):
     assert (random.title, random.weights_sha256) == ("Mine-Random", "abc")
     assert (random.plays_alone, random.replays) == (True, False)
     assert (human.plays_alone, human.replays) == (False, True)
-    assert cards["mine"].replay_name == human.replay_name == "mine-humanclick"
     assert [name for name in cards if name.startswith("counts")] == ["counts"]
 
 
@@ -71,6 +70,14 @@ def test_a_labs_card_cannot_hide_a_shipped_model_or_break_the_list(tmp_path, cap
         read_card(tmp_path / "torn.card.json")
     with pytest.raises(NotFoundError, match="no model named 'torn'"):
         find_card("torn", tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("name", "hint"), [("default-blur", "glimpse-blur"), ("svm-category-random", "takes no ending")]
+)
+def test_an_ending_that_does_not_apply_is_explained(tmp_path, name, hint):
+    with pytest.raises(NotFoundError, match=hint):
+        find_card(name, tmp_path)
 
 
 def test_shipped_cards_are_complete_and_match_their_weights(tmp_path):

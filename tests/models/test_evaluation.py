@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
-from app.cli.model import cli
+from app.cli.main import build_cli
 from flaplab.cards import ModelCard, TrainingPictures, write_card
 from flaplab.errors import InputError
 from flaplab.observers import Play
@@ -39,7 +39,9 @@ def model(tmp_path, monkeypatch):
         limits="Needs four clicks.",
     )
     write_card(slow, tmp_path / "models")
-    return lambda line: CliRunner().invoke(cli, f"model {line}", catch_exceptions=False).stdout
+    return lambda line: (
+        CliRunner().invoke(build_cli(), f"model {line}", catch_exceptions=False).stdout
+    )
 
 
 def evaluated(model, name, options=""):
@@ -58,9 +60,36 @@ def test_a_network_is_evaluated_in_words_too(model):
     assert "9 trials in 3 categories" in model("evaluate tiny-random instances.json --images .")
 
 
-@pytest.mark.parametrize("text", ["2\n3\n", "\ufeff2\r\n\r\n3\r\n2", '"2", "3"'])
-def test_a_list_of_ids_picks_the_targets(model, tmp_path, text):
-    (tmp_path / "coco/ids.txt").write_text(text, encoding="utf-8")
+def test_categories_that_the_model_cannot_name_are_pointed_out(model, tmp_path):
+    install_tiny_model(tmp_path / "models", categories=["Apple", "cow"])
+    assert "cannot name 1 of them, which score 0: boat" in model(
+        "evaluate tiny instances.json --images ."
+    )
+
+
+def test_a_model_is_evaluated_in_the_viewing_asked_for(model, monkeypatch):
+    seen, play = set(), SlowLearner.play
+
+    def watch(self, trials):
+        seen.update((trial.scene.size, trial.scene.viewing.radius) for trial in trials)
+        return play(self, trials)
+
+    monkeypatch.setattr(SlowLearner, "play", watch)
+    evaluated(model, "slow", "--width 96 --height 64 --radius 9")
+    assert seen == {((96, 64), 9)}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"2\n3\n",
+        "\ufeff2\r\n\r\n3.0\r\n2".encode("utf-16-le"),
+        b'"2", "3"',
+        b"My targets\nrow;Annotation ID\n4;2\n5;3",
+    ],
+)
+def test_a_list_of_ids_picks_the_targets(model, tmp_path, content):
+    (tmp_path / "coco/ids.txt").write_bytes(content)
     assert evaluated(model, "slow", "--targets ids.txt")["trials"] == 2
 
 
@@ -68,6 +97,7 @@ def test_a_list_of_ids_picks_the_targets(model, tmp_path, text):
     ("name", "ids", "message"),
     [
         ("slow", "2 77", "1 of the ids .* such as '77'"),
+        ("slow", "2,4\n3,5", "several columns"),
         ("slow", "\n", "lists no annotation ids"),
         ("slow", "1", "trained on all of these pictures"),
         ("tiny-humanclick", "2", "needs people's clicks.*tiny-randprior"),
@@ -89,7 +119,7 @@ def test_a_damaged_picture_is_left_out(model, tmp_path):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ("--name ../up", "name: String should match"),
+        ("--name ../up", "A name is up to"),
         ("--name clicknet", "taken or reserved"),
         ("--epochs 0", "epochs: Input should be greater"),
         ("--blur-kernel 50", "blur_kernel: must be an odd number"),
@@ -104,7 +134,7 @@ def test_bad_training_options_are_named(model, options, message):
 def test_list_and_show_give_the_cards_words(model):
     assert {"slow", "tiny", "clicknet"} <= set(model("list").split())
     assert "tiny-random" not in model("list")
-    assert "default = " in model("list")
+    assert "`default` is glimpse" in model("list")
     assert "Needs four clicks." in model("show slow")
 
 

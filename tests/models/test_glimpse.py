@@ -7,10 +7,11 @@ import torch
 
 from app.cli.main import build_cli
 from flaplab.cards import available_cards, file_sha256, find_card
-from flaplab.errors import InputError
+from flaplab.errors import ConflictError, InputError
 from flaplab.geometry import Point
 from flaplab.observers import Trial
 from flaplab.rendering import Scene
+from models import stepping
 from models.evaluation import evaluate
 from models.examples import read_targets
 from models.glimpse import observer as playing
@@ -67,6 +68,31 @@ def test_training_learns_and_records_its_pictures(card, folder):
     assert evaluate(card, read_targets(unseen, unseen.parent)).accuracy[8] > 0.8
     assert card.trained_on.coco_ids == list(range(1, 25))
     assert len(card.trained_on.phashes) == 24
+
+
+def test_a_resumed_run_ends_as_an_unbroken_one(folder, monkeypatch, capsys):
+    short = {"steps": 2, "batch-size": 2}
+    train(folder, name="whole", **short)
+    update, taken = stepping.Updater.__call__, []
+
+    def stop_in_the_second_reader(*told):
+        taken.append(update(*told))
+        if len(taken) == 4:
+            raise InterruptedError
+
+    monkeypatch.setattr(stepping, "SAVE_SECONDS", 0)
+    monkeypatch.setattr(stepping.Updater, "__call__", stop_in_the_second_reader)
+    with pytest.raises(InterruptedError):
+        train(folder, name="broken", **short)
+    with pytest.raises(ConflictError, match="differs in: seed"):
+        train(folder, name="broken", seed=7, **short)
+    train(folder, name="broken", **short)
+
+    assert len(taken) == 5
+    assert "dinov2: resuming after step 1 of 2" in capsys.readouterr().err
+    whole, broken = (find_card(name, folder) for name in ("whole", "broken"))
+    assert broken.weights_sha256 == whole.weights_sha256
+    assert len(list(broken.folder.iterdir())) == 2
 
 
 def test_it_sees_only_the_blurred_frame_and_its_own_circles(observer):

@@ -127,7 +127,7 @@ def test_other_settings_do_not_resume_or_replace_a_run(data, tmp_path, monkeypat
         run(data, tmp_path)
 
 
-@pytest.mark.parametrize("name", ["default", "mine-random"])
+@pytest.mark.parametrize("name", ["default", "mine-random", "checkpoint"])
 def test_reserved_names_are_refused(data, tmp_path, name):
     with pytest.raises(ConflictError, match="reserved"):
         run(data, tmp_path, name=name)

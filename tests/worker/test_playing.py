@@ -11,13 +11,14 @@ from app.studies.service import create_study
 from app.studies.tables import Mode
 from app.worker.attention import unpack_attention
 from app.worker.backlog import backlog, players_of
+from app.worker.jobs import playing
 from app.worker.jobs.playing import Jobs
 from app.worker.process import Worker
 from app.worker.tables import claims, plays, replays, workers
-from flaplab.cards import find_card
+from flaplab.cards import ModelCard, find_card, write_card
 from flaplab.errors import InputError
 from flaplab.geometry import Point
-from flaplab.observers import Trial
+from flaplab.observers import Play, Trial
 from models import registry
 from tests.support.databases import on_both_engines
 from tests.support.models import install_tiny_model
@@ -86,6 +87,43 @@ def test_a_job_done_twice_stores_one_result(database, study):
     assert len(rows(database, plays)) == len(job.items)
 
 
+def test_a_models_click_sources_share_one_network(database, stimuli, monkeypatch):
+    name, loads = install_tiny_model(database.settings.models_folder), []
+    load = registry.load_network
+    monkeypatch.setattr(registry, "load_network", lambda *told: loads.append(1) or load(*told))
+    launch(database, models=[name, f"{name}-blur", f"{name}-random"])
+    Worker(database).catch_up()
+    clicks = {row.model: len(row.clicks) for row in rows(database, plays)}
+    assert (clicks, len(loads)) == ({"tiny": 8, "tiny-blur": 0, "tiny-random": 8}, 1)
+
+
+def test_a_model_keeps_its_turn_for_a_while(database, stimuli, monkeypatch):
+    launch(database, models=["svm-category", "svm-category-instances"])
+    jobs = Jobs(database)
+    first = jobs.find(set()).scope
+    assert jobs.find(set()).scope == first
+    monkeypatch.setattr(playing, "TURN_SECONDS", 0)
+    assert [jobs.find(set()).scope == first for _ in range(3)] == [False, True, False]
+
+
+class GuessesOnce:
+    def __init__(self, card, device):
+        pass
+
+    def play(self, trials):
+        return [Play([], ["cup"]) for _ in trials]
+
+
+def test_a_play_that_breaks_the_interface_is_explained_and_not_stored(database, stimuli):
+    card = ModelCard(name="once", title="Once", loader=f"{__name__}:GuessesOnce", categories=[])
+    database.settings.models_folder.mkdir(exist_ok=True)
+    write_card(card, database.settings.models_folder)
+    study = launch(database, models=["once"])
+    Worker(database).catch_up()
+    assert rows(database, plays) == []
+    assert "once gave 1 guesses" in behind(database, study).reason
+
+
 def test_a_draft_is_not_played(database, stimuli):
     create_study(database, design(models=[install_tiny_model(database.settings.models_folder)]))
     assert Jobs(database).find(set()) is None
@@ -113,7 +151,7 @@ def test_with_the_hub_away_people_play_on_and_the_model_catches_up(
 
     worker = Worker(database)
     with monkeypatch.context() as patch:
-        patch.setattr(registry, "load_observer", unreachable)
+        patch.setattr(registry, "load_network", unreachable)
         worker.catch_up()
         assert arrive(client, database, study).play()["status"] == "completed"
         assert "The hub is out of reach." in behind(database, study).reason

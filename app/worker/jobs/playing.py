@@ -17,6 +17,8 @@ from flaplab.errors import InputError
 
 # Postgres can commit a lower id later, so a settled player is still looked at now and then.
 RECHECK_SECONDS = 30
+# With more networks than the worker holds, each turn begins by loading one.
+TURN_SECONDS = 20
 TRIALS_IN_A_JOB = {"cpu": 4, "cuda": 128}
 PEOPLE, SIMULATED, UNANSWERED = range(3)
 
@@ -28,7 +30,7 @@ class Jobs:
         self._players: dict[str, Player] = {}
         self._version_ids: set[int] = set()
         self._settled: dict[str, float] = {}
-        self._served: dict[str, float] = {}
+        self._turn_began: dict[str, float] = {}
         self._last_response = 0
 
     @cached_property
@@ -42,27 +44,37 @@ class Jobs:
         return TRIALS_IN_A_JOB.get(device, TRIALS_IN_A_JOB["cpu"])
 
     def find(self, claimed: Set[str]) -> Job | None:
-        offers = []
+        offers: list[tuple[int, int, str, list[tuple[int, int, int]]]] = []
         with self._database.read() as connection:
             self._refresh(connection)
-            for scope, player in self._players.items():
+            for scope in sorted(self._players, key=self._place_in_line):
                 if scope in claimed or self._settled.get(scope, 0) > time.monotonic():
                     continue
-                needs = _needs(connection, player)
+                needs = _needs(connection, self._players[scope])
                 if not needs:
                     self._settled[scope] = time.monotonic() + RECHECK_SECONDS
                 if needs := [need for need in needs if item_key(scope, need[1]) not in claimed]:
-                    offers.append((needs[0][0], self._served.get(scope, 0), scope, needs))
+                    offers.append((needs[0][0], len(offers), scope, needs))
+                    if needs[0][0] == PEOPLE:  # nobody further back can be more urgent
+                        break
         if not offers:
             return None
         *_, scope, needs = min(offers)
-        self._served[scope] = time.monotonic()
+        if self._place_in_line(scope) >= 0:
+            self._turn_began[scope] = time.monotonic()
         chosen, size = [], 0
         for _, stimulus_id, trial_count in needs:
             chosen.append(stimulus_id)
             if (size := size + trial_count) >= self._job_size:
                 break
         return Job(scope, tuple(chosen))
+
+    def _place_in_line(self, scope: str) -> float:
+        """Negative while its turn lasts; else whoever has waited longest is first."""
+        began = self._turn_began.get(scope)
+        if began is None:
+            return 0
+        return -began if time.monotonic() < began + TURN_SECONDS else began
 
     def _refresh(self, connection: Connection) -> None:
         """Learn of new versions, and wake the players whose studies have new answers."""

@@ -1,8 +1,8 @@
-"""A run's state after an epoch, in one safetensors file."""
+"""An unfinished training run's state, in one safetensors file."""
 
 import json
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ from torch import Tensor
 
 from flaplab.errors import ConflictError
 
-History = list[dict[str, float]]
+History = list[dict[str, float]]  # a row for each epoch or step that is done
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Checkpoint:
     identity: dict[str, Any]  # a run resumes only if all of this is unchanged
     weights: dict[str, Tensor]
     optimizer: torch.optim.Optimizer
-    scaler: torch.GradScaler
+    scaler: torch.GradScaler = field(default_factory=lambda: torch.GradScaler(enabled=False))
 
     def save(self, history: History) -> None:
         tensors = {f"weights/{key}": tensor.detach() for key, tensor in self.weights.items()}
@@ -35,7 +35,7 @@ class Checkpoint:
         partial.replace(self.path)
 
     def restore(self, *, overwrite: bool) -> History:
-        """The epochs that are done. `overwrite` sets aside another run's checkpoint."""
+        """`overwrite` sets aside another run's checkpoint."""
         try:
             return self._restore() if self.path.exists() else []
         except ConflictError:

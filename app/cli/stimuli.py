@@ -145,8 +145,11 @@ def list_stimuli(
         if name is not None:
             rows = read_stimuli(connection, stimuli.c.set_id == find_set(connection, name))
             print_columns(
-                ("stimulus", "category", "picture", "dropped"),
-                *((s.name, s.category or "", s.file_name, "yes" * s.dropped) for s in rows),
+                ("stimulus", "category", "picture", "box", "dropped"),
+                *(
+                    (s.name, s.category or "", s.file_name, _box_text(s.box), "yes" * s.dropped)
+                    for s in rows
+                ),
             )
         elif sets := list_sets(connection):
             print_columns(
@@ -177,6 +180,48 @@ def restore(name: SetName, stimuli: StimulusNames) -> None:
     with _database() as database:
         count = set_dropped(database, set_name=name, names=stimuli, dropped=False)
     typer.echo(f"Restored {count}.")
+
+
+@commands.command()
+def correct(
+    name: SetName,
+    stimulus: Annotated[str, typer.Argument(metavar="STIMULUS", help="Its name")],
+    label: Annotated[str | None, typer.Option(help="The right category")] = None,
+    box: Annotated[
+        str | None,
+        typer.Option(metavar="X,Y,WIDTH,HEIGHT", help="The right box, in the photograph's pixels"),
+    ] = None,
+) -> None:
+    """Correct a box or its label. Launched studies keep what they have."""
+    from app.stimuli.correcting import correct_stimulus
+    from flaplab.boxes import checked_box
+
+    if label is None and box is None:
+        raise InputError("Give the right --label, the right --box, or both.")
+    numbers = None if box is None else checked_box(box.split(","))
+    with _database() as database:
+        now = correct_stimulus(database, set_name=name, name=stimulus, label=label, box=numbers)
+    if now.name != stimulus:
+        typer.echo(f"A study uses the set, so {stimulus} is dropped and {now.name} replaces it.")
+    typer.echo(f"Stimulus {now.name}: {now.category} at {_box_text(now.box)}.")
+
+
+@commands.command()
+def delete(
+    name: SetName, yes: Annotated[bool, typer.Option("--yes", help="Do not ask first")] = False
+) -> None:
+    """Delete a set that no study uses, and the photographs that no other set has."""
+    from app.stimuli.deleting import delete_set
+
+    if not yes:
+        typer.confirm(f"Delete the set {name!r} for good?", abort=True)
+    with _database() as database:
+        delete_set(database, name=name)
+    typer.echo(f"Deleted the set {name!r}.")
+
+
+def _box_text(box: tuple[float, ...] | None) -> str:
+    return ",".join(f"{number:g}" for number in box or ())
 
 
 def _make_set(service: Callable[..., "ImportReport"], **options: object) -> None:

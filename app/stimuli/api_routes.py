@@ -4,19 +4,19 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Body, Depends, Query, Request, Response
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
-from sqlalchemy import Connection
 
-from app.accounts.guards import Experimenter
+from app.accounts.guards import Experimenter, visible_to
 from app.participation.stage import stage_of
 from app.stimuli.browsing import Wanted, count_wanted, read_page
+from app.stimuli.correcting import correct_stimulus
+from app.stimuli.deleting import delete_set
 from app.stimuli.editing import add_photograph, create_set, set_dropped
 from app.stimuli.listing import SetSummary, list_sets
-from app.stimuli.records import Stimulus, find_set, load_photograph, read_stimuli
-from app.stimuli.tables import stimuli
+from app.stimuli.records import Stimulus, find_set, find_stimulus, load_photograph
 from app.stimuli.thumbnails import LARGE, SMALL, one_at_a_time, shrunk_jpeg
 from app.stimuli.uploads import find_upload
 from app.web.dependencies import Db
-from flaplab.errors import InputError, NotFoundError
+from flaplab.errors import InputError
 from flaplab.geometry import Box, Point, Viewing
 from flaplab.pictures import encode_png, read_picture_file
 
@@ -51,6 +51,15 @@ class DrawnPhotograph(BaseModel):
     credit: Text | None = None
 
 
+class Correction(BaseModel):
+    """What is left out stays as it is."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    label: Text | None = None
+    box: Box | None = Field(None, description="x, y, width and height in the upright photograph")
+
+
 class Changed(BaseModel):
     changed: int
 
@@ -82,6 +91,22 @@ def stimuli_in_set(
         set_id = find_set(connection, set_name)
         found = read_page(connection, set_id, wanted, offset=offset, limit=limit)
         return StimulusPage(total=count_wanted(connection, set_id, wanted), stimuli=found)
+
+
+@router.delete("/{set_name}", status_code=204)
+def delete_unused_set(database: Db, user: Experimenter, set_name: str) -> None:
+    """With the photographs that no other set has. Refused if a study uses it."""
+    delete_set(database, visible_to(user), name=set_name, actor=user.name)
+
+
+@router.patch("/{set_name}/stimulus")
+def correct_box_or_label(
+    database: Db, user: Experimenter, set_name: str, stimulus: StimulusName, correction: Correction
+) -> Stimulus:
+    """If a study uses the set, the stimulus is dropped, and the reply is its corrected copy."""
+    return correct_stimulus(
+        database, set_name=set_name, name=stimulus, actor=user.name, **dict(correction)
+    )
 
 
 @router.post("/{set_name}/photographs", status_code=201)
@@ -124,15 +149,18 @@ async def photograph(
     set_name: str,
     stimulus: StimulusName,
     size: Literal["small", "large"] = "large",
+    picture: Annotated[Text, Query(description="Its hash, to let a browser keep the reply")] = "",
 ) -> Response:
     """A JPEG with nothing hidden."""
 
     def draw() -> bytes:
         with database.read() as connection:
-            whole = load_photograph(connection, _find(connection, set_name, stimulus).picture)
+            found = find_stimulus(connection, set_name, stimulus)
+            whole = load_photograph(connection, found.picture)
         return shrunk_jpeg(whole, SMALL if size == "small" else LARGE)
 
-    kept = {"Cache-Control": "private, max-age=86400"}
+    # The names alone may mean another photograph, once the set is deleted and made again.
+    kept = {"Cache-Control": "private, max-age=86400"} if picture else {}
     return Response(await one_at_a_time(request, draw), media_type="image/jpeg", headers=kept)
 
 
@@ -149,17 +177,10 @@ async def participants_view(
 
     def draw() -> bytes:
         with database.read() as connection:
-            found = _find(connection, set_name, stimulus)
+            found = find_stimulus(connection, set_name, stimulus)
         if found.box is None:
             raise InputError("A whole scene has no flap. Ask for its photograph.")
         scene = stage_of(request).frames.scene(found, Viewing())
         return encode_png(scene.view(Point(*map(int, each.split(","))) for each in click))
 
     return Response(await one_at_a_time(request, draw), media_type="image/png")
-
-
-def _find(connection: Connection, set_name: str, name: str) -> Stimulus:
-    in_set = stimuli.c.set_id == find_set(connection, set_name)
-    for found in read_stimuli(connection, in_set, stimuli.c.name == name):
-        return found
-    raise NotFoundError(f"The set {set_name!r} has no stimulus named {name!r}.")

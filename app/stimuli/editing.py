@@ -1,15 +1,16 @@
 """Builds a set one photograph at a time, and drops and restores stimuli."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from sqlalchemy import Connection, select, update
 
 from app.accounts.audit import COMMAND_LINE, audit
 from app.database.connection import Database
-from app.stimuli.records import Stimulus, find_set, read_stimuli
+from app.stimuli.browsing import category_counts
+from app.stimuli.records import Stimulus, find_set, lock_set, read_stimuli
 from app.stimuli.storage import NewPhotograph, NewStimulus, examine, insert_photographs, new_set
-from app.stimuli.tables import stimuli, stimulus_sets
+from app.stimuli.tables import stimuli
 from flaplab.boxes import UnusableError, checked_box, clipped, plain_text
 from flaplab.coco_annotations import coco_id_of
 from flaplab.errors import ConflictError, InputError, NotFoundError
@@ -44,25 +45,28 @@ def add_photograph(
     """
     if len(boxes) > MOST_BOXES:
         raise InputError(f"A photograph can have at most {MOST_BOXES} boxes.")
+    with database.read() as connection:
+        known = category_counts(connection, find_set(connection, set_name))
     try:
         picture = examine(content)
-        placed = [(_category(c), clipped(checked_box(b), picture.shape.upright)) for c, b in boxes]
+        placed = [
+            (category_of(label, known), clipped(checked_box(box), picture.shape.upright))
+            for label, box in boxes
+        ]
     except UnusableError as reason:
         raise InputError(f"Cannot add {plain_text(file_name)}: the {reason}.") from reason
     with database.write() as connection:
-        set_id = _lock_set(connection, set_name)
+        set_id = lock_set(connection, set_name)
         in_set = stimuli.c.set_id == set_id
         present = read_stimuli(connection, in_set, stimuli.c.picture == picture.sha256)
         _refuse_mixing(connection, set_id, set_name, whole=not placed)
         targets: Sequence[tuple[str | None, Box | None]] = placed or [(None, None)]
         if any((s.category, s.box) in targets for s in present):
             raise ConflictError(f"The set {set_name!r} already has that stimulus.")
-        names = connection.scalars(select(stimuli.c.name).where(in_set))
-        first = 1 + max((int(name) for name in names if name.isdecimal()), default=0)
         counts = Counter(category for category, _ in placed)
         added = [
             NewStimulus(str(number), category, box, dict(counts - Counter([category or ""])))
-            for number, (category, box) in enumerate(targets, first)
+            for number, (category, box) in enumerate(targets, next_number(connection, set_id))
         ]
         photograph = NewPhotograph(
             content, picture, file_name, added, coco_id_of(file_name), credit
@@ -83,7 +87,7 @@ def set_dropped(
 ) -> int:
     """Returns how many changed. Nothing is deleted, and one unknown name changes nothing."""
     with database.write() as connection:
-        named = stimuli.c.set_id == _lock_set(connection, set_name), stimuli.c.name.in_(names)
+        named = stimuli.c.set_id == lock_set(connection, set_name), stimuli.c.name.in_(names)
         if unknown := set(names) - set(connection.scalars(select(stimuli.c.name).where(*named))):
             listed = ", ".join(map(repr, sorted(unknown)[:10]))
             raise NotFoundError(f"The set {set_name!r} has no stimulus named {listed}.")
@@ -102,16 +106,17 @@ def _listed(names: list[str]) -> str:
     return f"{'stimulus' if len(names) == 1 else 'stimuli'} {', '.join(names[:10])}{more}"
 
 
-def _category(name: str) -> str:
-    category = plain_text(name).lower()
+def category_of(label: str, known: Iterable[str]) -> str:
+    """In lower case, unless the set already spells it another way."""
+    category = plain_text(label).lower()
     if not 0 < len(category) <= LONGEST_CATEGORY:
         raise UnusableError(f"box needs a label of 1 to {LONGEST_CATEGORY} characters")
-    return category
+    return next((name for name in known if name.lower() == category), category)
 
 
-def _lock_set(connection: Connection, name: str) -> int:
-    row = select(stimulus_sets.c.id).where(stimulus_sets.c.id == find_set(connection, name))
-    return connection.execute(row.with_for_update()).scalar_one()
+def next_number(connection: Connection, set_id: int) -> int:
+    names = connection.scalars(select(stimuli.c.name).filter_by(set_id=set_id))
+    return 1 + max((int(name) for name in names if name.isdecimal()), default=0)
 
 
 def _refuse_mixing(connection: Connection, set_id: int, name: str, *, whole: bool) -> None:

@@ -40,6 +40,12 @@ def find_set(connection: Connection, name: str) -> int:
     return set_id
 
 
+def lock_set(connection: Connection, name: str) -> int:
+    """Until the transaction ends, nobody else edits or deletes it."""
+    connection.execute(select(stimulus_sets.c.id).filter_by(name=name).with_for_update())
+    return find_set(connection, name)
+
+
 def read_stimuli(connection: Connection, *conditions: ColumnElement[bool]) -> list[Stimulus]:
     rows = connection.execute(
         select(stimuli, pictures).join(pictures).where(*conditions).order_by(stimuli.c.id)
@@ -63,6 +69,13 @@ def read_stimuli(connection: Connection, *conditions: ColumnElement[bool]) -> li
         )
         for row in rows
     ]
+
+
+def find_stimulus(connection: Connection, set_name: str, name: str) -> Stimulus:
+    in_set = stimuli.c.set_id == find_set(connection, set_name)
+    for found in read_stimuli(connection, in_set, stimuli.c.name == name):
+        return found
+    raise NotFoundError(f"The set {set_name!r} has no stimulus named {name!r}.")
 
 
 def stimuli_of_set(connection: Connection, name: str) -> list[Stimulus]:

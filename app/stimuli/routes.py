@@ -5,11 +5,12 @@ from urllib.parse import quote
 
 from fastapi import APIRouter, Depends, Query, Request, Response
 
-from app.accounts.guards import Experimenter
+from app.accounts.guards import Experimenter, visible_to
 from app.stimuli.browsing import Wanted, category_counts, count_wanted, read_page
 from app.stimuli.listing import list_sets
 from app.stimuli.records import find_set
 from app.stimuli.tables import stimulus_sets
+from app.stimuli.usage import studies_using
 from app.web.dependencies import Db
 from app.web.pages import page, templates
 from app.web.paging import Pages
@@ -49,6 +50,8 @@ def set_page(
             pages=pages,
             stimuli=read_page(connection, set_id, wanted, offset=pages.start, limit=STIMULI_A_PAGE),
             viewing=Viewing(),
+            used=bool(studies_using(connection, set_name)),
+            own_studies=studies_using(connection, set_name, visible_to(user)),
         )
 
 

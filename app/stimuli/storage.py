@@ -93,7 +93,7 @@ def new_set(database: Database, name: str) -> Iterator[DraftSet]:
             raise taken
         created = insert(stimulus_sets).values(origin={}).returning(stimulus_sets.c.id)
         set_id = connection.execute(created).scalar_one()
-        # An import that was killed could not tidy up after itself.
+        # An import or a deletion that was killed could not tidy up after itself.
         abandoned = connection.scalars(
             select(stimulus_sets.c.id).where(
                 stimulus_sets.c.name.is_(None), stimulus_sets.c.created_at < now() - ABANDONED_AFTER
@@ -101,7 +101,7 @@ def new_set(database: Database, name: str) -> Iterator[DraftSet]:
         ).all()
     try:
         for abandoned_id in abandoned:
-            _discard(database, abandoned_id)
+            discard_set(database, abandoned_id)
         draft = DraftSet(database, set_id, name)
         yield draft
         draft.flush()
@@ -112,7 +112,7 @@ def new_set(database: Database, name: str) -> Iterator[DraftSet]:
         except IntegrityError:
             raise taken from None
     except BaseException:
-        _discard(database, set_id)
+        discard_set(database, set_id)
         raise
 
 
@@ -137,7 +137,6 @@ def insert_photographs(
         upsert(connection, picture_files).on_conflict_do_nothing(),
         [{"sha256": picture.sha256, "content": content} for picture, content in files],
     )
-    box_columns = ("box_x", "box_y", "box_width", "box_height")
     connection.execute(
         insert(stimuli),
         [
@@ -148,7 +147,7 @@ def insert_photographs(
                 "file_name": plain_text(photograph.file_name),
                 "coco_id": photograph.coco_id,
                 "category": stimulus.category,
-                **dict(zip(box_columns, stimulus.box or [None] * 4, strict=True)),
+                **box_columns(stimulus.box),
                 "others": stimulus.others,
                 "credit": photograph.credit and plain_text(photograph.credit),
             }
@@ -158,8 +157,12 @@ def insert_photographs(
     )
 
 
-def _discard(database: Database, set_id: int) -> None:
-    """Remove a draft, and the pictures that only it used."""
+def box_columns(box: Box | None) -> dict[str, float | None]:
+    return dict(zip(("box_x", "box_y", "box_width", "box_height"), box or [None] * 4, strict=True))
+
+
+def discard_set(database: Database, set_id: int) -> None:
+    """Remove a set that has no name, and the pictures that only it used."""
     some = select(stimuli.c.id).where(stimuli.c.set_id == set_id).limit(BATCH_ROWS // 5)
     while True:
         with database.write() as connection:

@@ -39,7 +39,7 @@ stimulus_sets = Table(
     Column("created_at", Timestamp, nullable=False, default=now),
 )
 
-# Only `dropped` ever changes: launched studies point at these rows.
+# Once a study uses the set, only `dropped` changes: its plans point at these rows.
 stimuli = Table(
     "stimuli",
     metadata,

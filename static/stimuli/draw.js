@@ -56,7 +56,7 @@ function addRow(box) {
   label.setAttribute("list", "categories");
   label.oninput = () => editor.update(box, { label: label.value });
   label.onfocus = () => editor.select(box);
-  // Enter goes back to the box: saving would end this photograph for good.
+  // Enter goes back to the box: saving would go on to the next photograph.
   label.onkeydown = (event) => {
     if (event.key !== "Enter" || event.isComposing) return;
     event.preventDefault();

@@ -45,13 +45,18 @@ def test_import_takes_a_zip(tmp_path):
     assert "1 stimulus in 1 category, from 1 photograph," in run("import", "s", archive)
 
 
-def test_list_drop_and_restore(annotations, tmp_path):
+def test_list_drop_restore_correct_and_delete(annotations, tmp_path):
     assert "no sets yet" in run("list")
     run("import", "s", annotations, "--images", tmp_path)
     assert run("drop", "s", 1, 2) == "Dropped 2.\n"
     assert run("restore", "s", 2) == "Restored 1.\n"
     assert run("list").splitlines()[1].split() == ["s", "3", "3", "2", "1", "instances.json"]
-    assert run("list", "s").splitlines()[1].split() == ["1", "[red]cup", "scene-0001.jpg", "yes"]
+    assert run("correct", "s", 1, "--box", "1,2,3.5,4") == "Stimulus 1: [red]cup at 1,2,3.5,4.\n"
+    listed = run("list", "s").splitlines()[1].split()
+    assert listed == ["1", "[red]cup", "scene-0001.jpg", "1,2,3.5,4", "yes"]
+    assert CliRunner().invoke(cli, ["stimuli", "delete", "s"], input="n\n").exit_code == 1
+    assert "Deleted" in run("delete", "s", "--yes")
+    assert "no sets yet" in run("list")
 
 
 def test_imports_and_edits_are_audited(annotations, tmp_path, database):

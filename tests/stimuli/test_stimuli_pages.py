@@ -37,7 +37,7 @@ def test_a_folder_is_uploaded_looked_through_and_built_on(database, server, open
     expect(page.get_by_label("Stimulus set").first).to_have_value("kitchens")
 
 
-def test_boxes_are_drawn_by_mouse_touch_and_keys(database, server, open_page, tmp_path):
+def test_boxes_are_drawn_corrected_and_deleted(database, server, open_page, tmp_path):
     turned = Image.Exif()
     turned[ExifTags.Base.Orientation] = 6
     textured(1, (400, 300)).save(tmp_path / "phone.jpg", exif=turned)  # 300 by 400, upright
@@ -84,3 +84,20 @@ def test_boxes_are_drawn_by_mouse_touch_and_keys(database, server, open_page, tm
         "dog": pytest.approx((200, 300, 100, 50), abs=1),
         "clock": (114, 159, 60, 86),
     }
+
+    with page.expect_event("load"):
+        page.get_by_role("link", name="Look through the set").click()
+    page.get_by_role("button", name="Preview 3").click()
+    page.click("#correct")
+    page.keyboard.press("ArrowRight")
+    page.get_by_label("Label").fill("watch")
+    with page.expect_event("load"):
+        page.keyboard.press("Enter")
+    corrected = stored(database, "own")[2]
+    assert (corrected.category, corrected.box) == ("watch", (120, 159, 60, 86))
+
+    page.once("dialog", lambda question: question.accept())
+    with page.expect_event("load"):
+        page.click("#delete")
+    expect(page.get_by_role("heading", name="New set")).to_be_visible()
+    expect(page.locator("[data-set]")).to_have_count(0)

@@ -6,6 +6,8 @@ x-flaplab: &flaplab
   init: true
   environment:
     FLAPLAB_DATABASE_URL: postgresql://flaplab@database/flaplab
+    # The proxy arrives from Docker's gateway, not from loopback. Only this machine reaches the port.
+    FORWARDED_ALLOW_IPS: "*"
     PGPASSWORD: ${POSTGRES_PASSWORD:?Set POSTGRES_PASSWORD in a file named .env}
   env_file:
     - path: .env
@@ -33,6 +35,8 @@ services:
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?Set POSTGRES_PASSWORD in a file named .env}
     volumes:
       - database:/var/lib/postgresql/data
+    ports:
+      - 127.0.0.1:15432:5432 # for a remote worker's tunnel
     healthcheck:
       # Over TCP: the server that sets up a new volume listens only on its socket.
       test: [CMD, pg_isready, --host=127.0.0.1, --username=flaplab]

@@ -52,7 +52,9 @@ def read_box_table(path: Path) -> Annotations:
         if category := plain_text(row["category"]).lower():
             categories[category] = None
         if not any(row[column] for column in columns):  # a scene, or an object with no box
-            photograph.unboxed += (category,) if category else ()
+            if category:
+                skipped.add("row has a category and no box", f"line {row.line}")
+                photograph.unboxed += (category,)
             continue
         if not category:
             raise row.error("the box has no category.")

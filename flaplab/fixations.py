@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from flaplab.boxes import plain_text
 from flaplab.errors import InputError
 from flaplab.tabular import Row, Table, read_table
 
@@ -46,7 +47,8 @@ class RecordedTrial:
         for column in (PERIOD, *self.columns.values()):
             if (text := row[column]) in MISSING:
                 continue
-            if text != (first := self._stated.setdefault(column, row))[column]:
+            first = self._stated.setdefault(column, row)
+            if text != first[column] and _folded(text) != _folded(first[column]):
                 raise row.error(
                     f"{column} is {text[:40]!r}, but {first[column][:40]!r} on line {first.line}, "
                     "in the same trial. Mend that, give each session a label of its own, or make "
@@ -164,6 +166,10 @@ def _sessions(table: Table, columns: Mapping[str, str]) -> dict[str, list[Record
         trial.fixations = sorted(set(trial.fixations), key=lambda each: (each.start_ms, each))
         sessions.setdefault(label, []).append(trial)
     return sessions
+
+
+def _folded(text: str) -> str:
+    return plain_text(text).casefold()
 
 
 def _trial_number(row: Row) -> int:

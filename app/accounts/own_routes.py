@@ -18,7 +18,13 @@ router = APIRouter(prefix="/account", include_in_schema=False)
 
 
 def _account_page(
-    request: Request, database: Db, user: User, *, error: str = "", new_token: str = ""
+    request: Request,
+    database: Db,
+    user: User,
+    *,
+    error: str = "",
+    new_token: str = "",
+    changed: bool = False,
 ) -> Response:
     query = select(credentials).filter_by(user_id=user.id, kind="api").order_by(credentials.c.id)
     with database.read() as connection:
@@ -30,13 +36,14 @@ def _account_page(
         tokens=tokens,
         error=error,
         new_token=new_token,
+        changed=changed,
         shortest=SHORTEST_PASSWORD,
     )
 
 
 @router.get("")
-def account(request: Request, database: Db, user: Staff) -> Response:
-    return _account_page(request, database, user)
+def account(request: Request, database: Db, user: Staff, changed: bool = False) -> Response:
+    return _account_page(request, database, user, changed=changed)
 
 
 @router.post("/password")
@@ -58,7 +65,8 @@ def change_password(
         return _account_page(request, database, user, error=str(error))
     with database.write() as connection:
         audit(connection, user.name, "Chose a password")
-    return start_session(request, database, user.id, "/")
+    next_path = "/account?changed=true" if user.has_password else "/"
+    return start_session(request, database, user.id, next_path)
 
 
 @router.post("/tokens")

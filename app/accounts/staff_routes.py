@@ -1,15 +1,13 @@
-"""Managing staff and a study's members, and reading the audit log."""
+"""Managing staff, and a study's members."""
 
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Form, Query, Request, Response
+from fastapi import APIRouter, Form, Request, Response
 from sqlalchemy import select
 
 from app.accounts.guards import Admin, EditableStudy, Staff
 from app.accounts.service import add_user, change_user, plain_name, reset_password, set_member
-from app.accounts.tables import Role, audit_log, members, users
-from app.database.schema import LARGEST_INTEGER
-from app.studies.tables import studies
+from app.accounts.tables import Role, members, users
 from app.web.dependencies import Db, public_url
 from app.web.forms import FormText
 from app.web.pages import page, see_other, study_path
@@ -17,11 +15,15 @@ from flaplab.errors import InputError
 
 router = APIRouter(include_in_schema=False)
 
-AUDIT_PAGE = 200
-
 
 def _users_page(
-    request: Request, database: Db, *, invited: str = "", welcome: str = "", problem: str = ""
+    request: Request,
+    database: Db,
+    *,
+    invited: str = "",
+    welcome: str = "",
+    problem: str = "",
+    typed: tuple[str, Role] = ("", Role.EXPERIMENTER),
 ) -> Response:
     with database.read() as connection:
         staff = connection.execute(select(users).order_by(users.c.name)).all()
@@ -34,6 +36,7 @@ def _users_page(
         invited=invited,
         link=public_url(request) + welcome,
         problem=problem,
+        typed=typed,
     )
 
 
@@ -50,21 +53,26 @@ def invite(
         with database.write() as connection:
             welcome = add_user(connection, actor=admin.name, name=name, role=role)
     except InputError as error:
-        return _users_page(request, database, problem=str(error))
-    return _users_page(request, database, invited=name, welcome=welcome)
+        return _users_page(request, database, problem=str(error), typed=(name, role))
+    return _users_page(request, database, invited=plain_name(name), welcome=welcome)
 
 
 @router.post("/users/{name}")
 def change(
+    request: Request,
     database: Db,
     admin: Admin,
     name: str,
     role: Annotated[Role, Form()],
     disabled: Annotated[bool, Form()] = False,
 ) -> Response:
-    with database.write() as connection:
-        change_user(connection, actor=admin.name, name=name, role=role, disabled=disabled)
-    return see_other("/users")
+    try:
+        with database.write() as connection:
+            change_user(connection, actor=admin.name, name=name, role=role, disabled=disabled)
+    except InputError as error:
+        return _users_page(request, database, problem=str(error))
+    stepped_down = plain_name(name) == admin.name and role != Role.ADMIN
+    return see_other("/" if stepped_down else "/users")
 
 
 @router.post("/users/{name}/reset")
@@ -72,20 +80,6 @@ def reset(request: Request, database: Db, admin: Admin, name: str) -> Response:
     with database.write() as connection:
         welcome = reset_password(connection, actor=admin.name, name=name)
     return _users_page(request, database, invited=name, welcome=welcome)
-
-
-@router.get("/audit")
-def audit_page(
-    request: Request,
-    database: Db,
-    admin: Admin,
-    before: Annotated[int, Query(ge=0, le=LARGEST_INTEGER)] = LARGEST_INTEGER,
-) -> Response:
-    query = select(audit_log, studies.c.name.label("study")).outerjoin(studies)
-    query = query.where(audit_log.c.id < before).order_by(audit_log.c.id.desc()).limit(AUDIT_PAGE)
-    with database.read() as connection:
-        entries = connection.execute(query).all()
-    return page(request, "accounts/audit.html", entries=entries, more=len(entries) == AUDIT_PAGE)
 
 
 @router.get("/studies/{name}/members")

@@ -9,18 +9,22 @@ cli = typer.Typer()
 
 
 @cli.command()
-def backup(file: Annotated[Path, typer.Argument(dir_okay=False)]) -> None:
+def backup(file: Annotated[Path, typer.Argument(dir_okay=False, help="A new file")]) -> None:
     """Copy the database and its pictures to one file. The server may keep running."""
     from app.database.backup import back_up
     from app.database.connection import open_database
 
+    database = open_database()
     with progress_bars() as progress:
-        back_up(open_database(), file, progress)
-    typer.echo(f"Wrote {file}. It holds recruiter ids and study links: keep it private.")
+        back_up(database, file, progress)
+    typer.echo(f"Wrote {file} from {database.url}")
+    typer.echo("It holds recruiter ids and study links: keep it private.")
 
 
 @cli.command()
-def restore(file: Annotated[Path, typer.Argument(exists=True, dir_okay=False)]) -> None:
+def restore(
+    file: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="A backup")],
+) -> None:
     """Fill an unused database, SQLite or Postgres, from a backup."""
     from app.database import backup
     from app.database.connection import open_database

@@ -3,6 +3,7 @@ from typing import Annotated, Literal
 import typer
 
 from app.cli.serve import configured_address
+from app.cli.terminal import print_columns
 
 cli = typer.Typer()
 user = typer.Typer(help="Manage staff accounts.", no_args_is_help=True)
@@ -25,6 +26,20 @@ def add(
     with open_database().write() as connection:
         path = add_user(connection, actor=COMMAND_LINE, name=name, role=Role(role))
     typer.echo(configured_address() + path)
+
+
+@user.command("list")
+def list_users() -> None:
+    """List the staff and their roles."""
+    from app.accounts.tables import users
+    from app.database.connection import open_database
+
+    with open_database().read() as connection:
+        staff = connection.execute(users.select().order_by(users.c.name)).all()
+    print_columns(
+        ("name", "role", "password", "disabled"),
+        *((u.name, u.role, "yes" if u.password_hash else "no", "yes" * u.disabled) for u in staff),
+    )
 
 
 @user.command()

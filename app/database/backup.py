@@ -32,6 +32,15 @@ def back_up(database: Database, path: Path, progress: Progress) -> None:
     """Copies one moment, while the study runs on."""
     if path.exists():
         raise ConflictError(f"{path} exists already")
+    if not path.parent.is_dir():
+        raise InputError(f"The folder {path.parent} does not exist")
+    with database.read() as connection:
+        # A scheduled job that lacks the server's settings would back up nothing, night after night.
+        if not _in_use(connection):
+            raise InputError(
+                f"There is nothing to back up in {database.url}. Are FLAPLAB_HOME and "
+                "FLAPLAB_DATABASE_URL set as they are for the server?"
+            )
     # The folder is private, and a backup that is cut short never gets the name.
     with tempfile.TemporaryDirectory(dir=path.parent) as folder:
         partial = Path(folder, "backup")
@@ -73,19 +82,24 @@ def _tables() -> list[Table]:
     return metadata.sorted_tables
 
 
-def _clear(target: Connection) -> None:
-    """Only what a first start of the server leaves may be overwritten."""
+def _in_use(connection: Connection) -> bool:
+    """Whether it has more than a first start of the server leaves."""
     tables = {table.name: table for table in _tables()}
     users = tables["users"]
     signs_of_use = [
         select(tables["stimulus_sets"].c.id),
+        select(tables["category_lists"].c.id),
         select(users.c.id).where(users.c.password_hash.is_not(None)),
     ]
-    if any(target.scalar(query.limit(1)) for query in signs_of_use):
+    return any(connection.scalar(query.limit(1)) for query in signs_of_use)
+
+
+def _clear(target: Connection) -> None:
+    if _in_use(target):
         raise ConflictError(
             "This database is in use. Restore into a new FLAPLAB_HOME or an empty Postgres one."
         )
-    for table in reversed(tables.values()):
+    for table in reversed(_tables()):
         target.execute(delete(table))
 
 

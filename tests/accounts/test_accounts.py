@@ -2,9 +2,11 @@ import re
 
 import pytest
 from fastapi.testclient import TestClient
+from typer.testing import CliRunner
 
 from app.accounts.passwords import MOST_ATTEMPTS
 from app.accounts.service import first_run_path
+from app.cli.user import cli
 from tests.support.databases import on_both_engines
 from tests.support.studies import launch
 
@@ -98,7 +100,40 @@ def test_access_follows_membership_and_ends_when_disabled(database, stimuli, adm
 
 
 def test_the_last_admin_stays(admin):
-    assert "only admin" in admin.post("/users/admin", data={"role": "analyst"}).json()["detail"]
+    assert "only admin" in admin.post("/users/admin", data={"role": "analyst"}).text
+    admin.post("/users", data={"name": "ada", "role": "admin"})
+    stepped_down = admin.post("/users/admin", data={"role": "analyst"})
+    assert (stepped_down.status_code, stepped_down.url.path) == (200, "/")
+
+
+def test_a_change_of_password_is_confirmed(database, client):
+    choose_password(client, first_run_path(database))
+    fields = {"current": PASSWORD, "password": PASSWORD * 2, "again": PASSWORD * 2}
+    assert "password is changed" in client.post("/account/password", data=fields).text
+
+
+@on_both_engines
+def test_the_audit_log_is_searched_by_every_word(database, stimuli, admin):
+    launch(database, name="kitchens")
+    admin.post("/users", data={"name": "ada", "role": "analyst"})
+    admin.post("/studies/kitchens/members", data={"member": "ada", "role": "analyst"})
+    found = {
+        words: admin.get("/audit", params={"search": words}).text.count("lines sentence")
+        for words in ("", "ADA", "kitchens admin", "%")
+    }
+    assert found == {"": 3, "ADA": 2, "kitchens admin": 1, "%": 0}
+
+
+def test_staff_are_added_listed_and_reset_by_command(database, client):
+    def run(*arguments):
+        return CliRunner().invoke(cli, ["user", *arguments], catch_exceptions=False).stdout
+
+    choose_password(client, re.search(r"/welcome/\S+", run("add", "Ada", "--role", "analyst"))[0])
+    bearer = {"authorization": f"Bearer {run('token', 'ada').strip()}"}
+    assert client.get("/api/studies", headers=bearer).status_code == 200
+    assert run("list").splitlines()[1].split() == ["ada", "analyst", "yes"]
+    assert "/welcome/" in run("reset", "ada")
+    assert client.get("/api/studies", headers=bearer).status_code == 401
 
 
 def test_a_slip_leads_to_a_page_from_which_to_go_on(database, stimuli, admin):
@@ -106,7 +141,7 @@ def test_a_slip_leads_to_a_page_from_which_to_go_on(database, stimuli, admin):
     assert 'value="ada"' in log_in(TestClient(admin.app), "ada").text
     refused = admin.post("/users", data={"name": "Ada Lovelace", "role": "experimenter"})
     assert "no spaces" in refused.text
-    assert 'action="/users"' in refused.text
+    assert 'value="Ada Lovelace"' in refused.text
 
     launch(database)
     ada = invite(admin, "ada", "experimenter")

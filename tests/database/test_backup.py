@@ -72,3 +72,11 @@ def test_another_kind_of_file_is_named(database, tmp_path, content):
     (tmp_path / "other").write_bytes(content)
     with pytest.raises(InputError, match=r"not a (Flaplab backup|database)"):
         restore(database, tmp_path / "other", no_progress)
+
+
+def test_a_backup_of_the_wrong_home_or_to_no_folder_is_refused(database, tmp_path):
+    with pytest.raises(InputError, match=r"nothing to back up.*FLAPLAB_HOME"):
+        back_up(database, tmp_path / "backup", no_progress)
+    with pytest.raises(InputError, match="nowhere does not exist"):
+        back_up(database, tmp_path / "nowhere/backup", no_progress)
+    assert not (tmp_path / "backup").exists()

@@ -40,9 +40,10 @@ def as_read(content):
         REPORT.replace("DURATION", "END").replace("250", "1950").replace("1650", "1657").encode(),
         (REPORT + REPORT.partition("\n")[2]).encode(),
         REPORT.replace("b.png", "", 1).encode(),
+        REPORT.replace("[ ]\tb.png", "[ ]\tB.PNG").encode(),
         workbook(REPORT),
     ],
-    ids=["plain", "utf-16", "commas", "labels", "end times", "twice", "typed once", "workbook"],
+    ids=["plain", "utf-16", "commas", "labels", "end times", "twice", "once", "case", "workbook"],
 )
 def test_reports_as_data_viewer_saves_them(content):
     fixations = [Fixation(960, 540.5, 7, 1650), Fixation(892.1, 564.2, 1700, 250)]

@@ -53,7 +53,10 @@ def test_a_workbook(tmp_path):
 def test_rows_without_a_usable_box_still_say_what_is_there(read):
     found = read(HEADER + "a.jpg,cup,1,2,3,4\na.jpg,dog,,,,\nb.jpg\na.jpg,Cup,1,2,0,4")
     assert [p.present() for p in found.photographs] == [{"cup": 2, "dog": 1}, {}]
-    assert found.skipped.examples == {"box has no area": ["line 5"]}
+    assert found.skipped.examples == {
+        "row has a category and no box": ["line 3"],
+        "box has no area": ["line 5"],
+    }
 
 
 @pytest.mark.parametrize(

@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 import pandas as pd
-import scipy  # which loads its slow parts on first use
 
 from flaplab.analysis.accuracy import MEASURES
 from flaplab.analysis.coverage import result_of
 from flaplab.analysis.result import Result
 from flaplab.analysis.sample import Sample, numeric
+from flaplab.analysis.t_tests import spearman
 from flaplab.analysis.uncertainty import LEAST_IMAGES, estimate
 
 # Fixed half decades, so that a point stays in its place as data arrive and studies can be compared.
@@ -29,13 +29,9 @@ def accuracy_by_ratio(sample: Sample, seed: int = 0) -> Result:
             for place, part in cells.groupby(np.digitize(cells["ratio"], EDGES[1:-1])):
                 where = *series.key, level, EDGES[place], EDGES[place + 1], part["ratio"].median()
                 bins.append((*where, *estimate(part["correct"], seed), len(part)))
-            varies = cells["ratio"].nunique() > 1 and cells["correct"].nunique() > 1
-            trend = (
-                scipy.stats.spearmanr(cells["ratio"], cells["correct"])
-                if varies
-                else [math.nan] * 2
+            trends.append(
+                (*series.key, level, *spearman(cells["ratio"], cells["correct"]), len(cells))
             )
-            trends.append((*series.key, level, *trend, len(cells)))
     key = ["observer", "matched_with", sample.condition]
     ranges = ["ratio_from", "ratio_below", "median_ratio"]
     return result_of(

@@ -1,6 +1,7 @@
 """Clicks or fixations gathered into one sequence for each trial, and distances between them."""
 
 from dataclasses import dataclass
+from itertools import permutations
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,8 @@ import scipy  # which loads its slow parts on first use
 
 from flaplab.analysis.sample import GEOMETRY, Sample, Series, numeric, replays_people, require
 
-_COSTS_AT_ONCE = 1_000_000
+_COSTS_AT_ONCE = 100_000
+_MOST_TO_TRY_ALL = 4  # clicks: trying all 24 matchings at once is quicker than solving each
 
 
 @dataclass(frozen=True)
@@ -98,7 +100,17 @@ def matched_distances(first: Sequences, second: Sequences) -> np.ndarray:
         for batch in np.array_split(places, batches):
             ours = first.points[starts[0][batch, None] + np.arange(a)]
             theirs = second.points[starts[1][batch, None] + np.arange(b)]
-            costs = np.abs(ours[:, :, None] - theirs[:, None, :])
-            chosen = np.array([scipy.optimize.linear_sum_assignment(cost) for cost in costs])
-            means[batch] = costs[np.arange(len(batch))[:, None], chosen[:, 0], chosen[:, 1]].mean(1)
+            shorter, longer = (ours, theirs) if a <= b else (theirs, ours)
+            means[batch] = _least_mean(np.abs(shorter[:, :, None] - longer[:, None, :]))
     return means / np.hypot(first.rows["frame_width"], first.rows["frame_height"]).to_numpy()
+
+
+def _least_mean(costs: np.ndarray) -> np.ndarray:
+    """For each of (pairs, shorter, longer), the mean cost of its best matching."""
+    pairs, shorter, longer = costs.shape
+    if longer <= _MOST_TO_TRY_ALL:
+        matchings = np.array(list(permutations(range(longer), shorter)))
+        return costs[:, np.arange(shorter), matchings].mean(2).min(1)
+    solve = scipy.optimize.linear_sum_assignment
+    chosen = np.concatenate([solve(cost)[1] for cost in costs]).reshape(pairs, shorter, 1)
+    return np.take_along_axis(costs, chosen, 2).mean((1, 2))

@@ -63,6 +63,14 @@ def pooled(first: pd.Series, second: pd.Series) -> Pooled:
     return Pooled(t, df, _p(t, df), effect)
 
 
+def spearman(first: pd.Series, second: pd.Series) -> tuple[float, float]:
+    """The rank correlation and its p. Importing scipy's takes longer than all the analyses."""
+    if min(first.nunique(), second.nunique()) < 2:
+        return math.nan, math.nan
+    rho, df = first.rank().corr(second.rank()), len(first) - 2
+    return rho, 0.0 if abs(rho) == 1 else _p(rho * math.sqrt(df / (1 - rho**2)), df)
+
+
 def holm(p_values: pd.Series) -> pd.Series:
     """Holm's correction for a family of tests."""
     ordered = p_values.dropna().sort_values()

@@ -68,7 +68,8 @@ def test_ratio_bins_agree_with_pandas_and_show_the_planted_rise():
     assert np.allclose(found["accuracy"].query(chosen)[["accuracy", "sem"]], expected)
     (trend,) = found["trend"].query(chosen).itertuples()
     assert trend.spearman_rho > 0.2
-    assert trend.p < 0.01
+    by_scipy = stats.spearmanr(cells.context_object_ratio, cells.correct)
+    assert (trend.spearman_rho, trend.p) == pytest.approx(tuple(by_scipy), rel=1e-9)
 
 
 @pytest.mark.parametrize("observer", ["human", "clicknet"])

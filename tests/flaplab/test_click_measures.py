@@ -13,7 +13,7 @@ from flaplab.analysis.stimulus import click_map, stimulus_detail
 from tests.support.made_up_trials import clicks_for, rows, study
 
 DIAGONAL = 500
-POINTS = st.lists(st.tuples(st.integers(0, 399), st.integers(0, 299)), min_size=1, max_size=5)
+POINTS = st.lists(st.tuples(st.integers(0, 399), st.integers(0, 299)), min_size=1, max_size=6)
 
 
 def played(*sequences, images=5):

@@ -60,7 +60,14 @@ def report(
     typer.echo(f"Wrote {out / 'report.html'}, with results.json and figures beside it")
     record_and_advise(database, study, mode, f"exported the {mode} data: report")
     with database.read() as connection:
-        plans = len(plans_of(connection, find_study(connection, study).id))
+        found = find_study(connection, study)
+        plans = len(plans_of(connection, found.id))
+    if not found.design.rules.has_target:
+        typer.echo(
+            "Note: this has the mean ratings. For reliability and the fitted models, run\n"
+            f'  flaplab expectations fit --study "{study}" --mode {mode} --out model',
+            err=True,
+        )
     if plan is None and plans > 1:
         typer.echo(
             f"Note: this is the current one of {plans} plans. --plan picks another.", err=True

@@ -27,8 +27,12 @@ def html_of(part: str, **values: Any) -> str:
 
 
 def inline_svg(figure: Figure) -> Markup:
-    """matplotlib has escaped the text in it."""
-    svg = render(figure, "svg").decode()
+    return inlined(render(figure, "svg"))
+
+
+def inlined(file: bytes) -> Markup:
+    """An SVG file of `render`, in which matplotlib has escaped the text."""
+    svg = file.decode()
     return Markup(
         re.sub(r"<metadata>.*?</metadata>", "", svg[svg.index("<svg") :], flags=re.DOTALL)
     )

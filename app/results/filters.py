@@ -8,6 +8,7 @@ from pydantic import Field
 from app.database.connection import Database
 from app.results.choice import Choice
 from app.results.plans import categories_of
+from app.results.titles import cards_of, model_titles
 
 
 class Filters(NamedTuple):
@@ -42,5 +43,7 @@ Filtered = Annotated[Filters, Depends(_filters)]
 
 def filter_form(database: Database, choice: Choice, filters: Filters) -> dict[str, Any]:
     """What the template of the filters needs."""
+    titles = model_titles(cards_of(database.settings, choice.plan))
     with database.read() as connection:
-        return {"filters": filters, "categories": categories_of(connection, choice.plan)}
+        categories = categories_of(connection, choice.plan)
+    return {"filters": filters, "categories": categories, "titles": titles}

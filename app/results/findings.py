@@ -13,6 +13,7 @@ from app.results.data.feed import Feed
 from app.results.filters import Filters
 from app.results.plans import Plan
 from app.results.titles import titles_of
+from app.stimuli.records import Stimulus
 from flaplab.analysis.registry import ANALYSES, Analysis, Finding, Inputs
 from flaplab.analysis.sample import GEOMETRY, Sample, Selection
 from flaplab.errors import InputError, NotFoundError
@@ -42,8 +43,10 @@ def selection_of(feed: Feed, filters: Filters) -> Selection:
     """Refuses a value that the plan lacks, which would otherwise look like missing data."""
     plan = feed.plan
     offered: dict[str, Sequence[object]] = {
-        "condition": plan.design.conditions,
-        "category": sorted({each.category or "" for each in feed.catalogue.stimuli.values()}),
+        "condition": plan.design.conditions if plan.condition else [],
+        "category": sorted({each.category or "" for each in feed.catalogue.stimuli.values()})
+        if plan.design.rules.has_target
+        else plan.design.options.categories,
         "model": plan.design.models,
     }
     for name, values in offered.items():
@@ -59,6 +62,11 @@ def selection_of(feed: Feed, filters: Filters) -> Selection:
         include_excluded=filters.include_excluded,
         completed_only=filters.completed_only,
     )
+
+
+def chosen_stimuli(feed: Feed, filters: Filters) -> list[Stimulus]:
+    stimuli = (feed.catalogue.stimuli[id_] for id_ in feed.catalogue.main_ids)
+    return [each for each in stimuli if not filters.category or each.category in filters.category]
 
 
 @dataclass
@@ -104,8 +112,7 @@ def findings_of(connection: Connection, feed: Feed, filters: Filters, *, clicks:
     if filters not in by_filters:
         selection = selection_of(feed, filters)
         sample = Sample(feed.trials(COLUMNS), feed.condition, selection, titles_of(feed))
-        stimuli = (feed.catalogue.stimuli[id_] for id_ in feed.catalogue.main_ids)
-        size = sum(not filters.category or each.category in filters.category for each in stimuli)
+        size = len(chosen_stimuli(feed, filters))
         by_filters[filters] = Findings(feed.plan, sample, filters.points / 100, size)
     findings = by_filters[filters]
     if clicks and findings.clicks is None:

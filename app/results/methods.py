@@ -2,7 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from importlib.metadata import version
+from itertools import chain
 
+from sqlalchemy import Connection, select
+
+from app.participation.tables import assignments
+from app.quality.exclusion import stated_rules
+from app.quality.tables import exclusions
 from app.results.data.feed import Feed
 from app.results.filters import Filters
 from app.results.progress import progress_from
@@ -11,10 +17,17 @@ from app.studies.tables import Mode
 from flaplab.analysis.uncertainty import RESAMPLES
 
 
-def methods(feed: Feed, filters: Filters) -> str:
+def methods(connection: Connection, feed: Feed, filters: Filters) -> str:
     design = feed.plan.design
-    parts = _participants(feed), _stimuli(feed), _task(design), _exclusions(feed), _models(feed)
-    sentences = [sentence for part in (*parts, _analysis(design, filters)) for sentence in part]
+    sentences = chain(
+        _participants(feed),
+        _stimuli(feed),
+        _task(design),
+        _exclusions(connection, feed),
+        _scoring(design),
+        *(_model(feed, model) for model in filters.model or design.models),
+        _analysis(design, filters),
+    )
     return " ".join(sentences)
 
 
@@ -86,52 +99,68 @@ def _task(design: Design) -> Iterator[str]:
         )
 
 
-def _exclusions(feed: Feed) -> Iterator[str]:
+def _exclusions(connection: Connection, feed: Feed) -> Iterator[str]:
     """Each set of rules that was in force, since an edit may have changed them."""
     stated: dict[str, list[int]] = {}
     for each in reversed(feed.plan.versions):
         rules = each.design.exclusion
-        if rules != type(rules)():
-            settings = rules.model_dump(exclude_none=True).items()
-            text = "; ".join(f"{name.replace('_', ' ')}: {value}" for name, value in settings)
-            stated.setdefault(text, []).append(each.number)
+        if text := "; ".join(words for _, words in stated_rules(rules).values()):
+            fast = f" (very fast is under {rules.fast_ms:,} ms)" if rules.fast_percent else ""
+            stated.setdefault(text + fast, []).append(each.number)
     for text, numbers in stated.items():
         when = f" in version {_listed(numbers)}" if len(numbers) < len(feed.plan.versions) else ""
-        yield f"The thresholds for exclusion{when} were ({text})."
+        yield f"Those who finished{when} were excluded for {text}."
     if not stated:
         yield "No automatic exclusion rule was set."
+    decisions = select(assignments.c.id, exclusions.c.actor).join_from(exclusions, assignments)
+    decisions = decisions.where(feed.plan.holds(feed.mode), assignments.c.excluded)
+    last_actors = dict(connection.execute(decisions.order_by(exclusions.c.id)).all())
+    if by_hand := sum(actor is not None for actor in last_actors.values()):
+        yield f"An experimenter decided {_counted(by_hand, 'exclusion')}."
 
 
-def _models(feed: Feed) -> Iterator[str]:
-    plan, catalogue = feed.plan, feed.catalogue
-    if plan.design.rules.has_target:
-        linked = plan.design.names_from
+def _scoring(design: Design) -> Iterator[str]:
+    if design.rules.has_target:
+        linked = design.names_from
         yield (
             "An answer was correct if it matched an accepted name of the object, allowing for "
             "plurals and typing errors; the names were the category's own, its list of synonyms"
             + (f", those given in the naming study {linked}" if linked else "")
             + " and any accepted in review."
         )
-    points = "clicks" if plan.has_clicks else "fixations, where they were recorded"
-    for model, pin in plan.versions[0].pins.items():
-        card = catalogue.cards[model]
-        about = [f"backbone {card.backbone}"] if card and card.backbone else []
-        about += [f"weights SHA-256 {pin.weights[:12]}"] if pin.weights else []
-        details = f" ({'; '.join(about)})" if about else ""
-        own = "with its own clicks" if plan.has_clicks else "once (one guess for all exposures)"
-        ways = [f"played every stimulus {own}"] if model in plan.players else []
-        ways += [f"was given each participant's {points}"] if pin.replays else []
-        title = card.title if card else pin.card
-        yield f"The model {title}{details} {_listed(ways) or 'played no trial'}."
-        if card is None:
-            yield "Its card is not installed, so its training pictures could not be left out."
-            continue
-        seen = catalogue.trained_on(model).to_pydict()
-        trained = {id_ for id_, flag in zip(*seen.values(), strict=True) if flag}
-        if count := len(trained.intersection(catalogue.main_ids)):
-            yield f"It was trained on {count:,} of the stimuli, which its comparisons leave out."
-        else:
-            yield "It was trained on none of the photographs."
+
+
+def _model(feed: Feed, model: str) -> Iterator[str]:
+    catalogue, pin = feed.catalogue, feed.plan.versions[0].pins[model]
+    card = catalogue.cards[model]
+    about = [f"backbone {card.backbone}"] if card and card.backbone else []
+    about += [f"weights SHA-256 {pin.weights[:12]}"] if pin.weights else []
+    details = f" ({'; '.join(about)})" if about else ""
+    title = card.title if card else pin.card
+    yield f"The model {title}{details} {_listed(_plays(feed, model)) or 'played no trial'}."
+    if card is None:
+        yield "Its card is not installed, so its training pictures could not be left out."
+        return
+    stimuli = (catalogue.stimuli[id_] for id_ in catalogue.main_ids)
+    if count := sum(card.was_trained_on(each.coco_id, each.phash) for each in stimuli):
+        yield f"It was trained on {count:,} of the stimuli, which its comparisons leave out."
+    else:
+        yield "It was trained on none of the photographs."
+
+
+def _plays(feed: Feed, model: str) -> Iterator[str]:
+    """What it has done so far, which is less than the design asks while it is behind."""
+    plan, stimuli = feed.plan, len(feed.catalogue.main_ids)
+    for own in feed.own_plays:
+        if own.name == model and (played := len(own.answers) // len(plan.design.conditions)):
+            how = " with its own clicks" if own.counts.any() else ""
+            how += "" if plan.has_clicks else " once (one guess for all exposures)"
+            yield f"played {_share(played, stimuli, 'stimulus', 'stimuli')}{how}"
+    points = "clicks" if plan.has_clicks else "fixations"
+    for name, player in plan.replayers.items():
+        if player.model == model and (replayed := len(feed.replayed[name])):
+            trials = _share(replayed, len(feed.people), "trial", "trials")
+            yield f"was given participants' {points} on {trials}"
 
 
 def _analysis(design: Design, filters: Filters) -> Iterator[str]:
@@ -158,3 +187,7 @@ def _listed(items: Iterable[object], word: str = "and") -> str:
 
 def _counted(count: int, one: str, many: str = "") -> str:
     return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def _share(part: int, whole: int, one: str, many: str) -> str:
+    return f"every {one}" if part >= whole else f"{part:,} of the {whole:,} {many}"

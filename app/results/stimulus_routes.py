@@ -1,9 +1,9 @@
 """The stimuli of a study, and one of them with its click maps, answers and replays."""
 
 import mimetypes
-from typing import Annotated, Literal
+from typing import Literal
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, Request, Response
 from starlette.concurrency import run_in_threadpool
 
 from app.participation.tables import assignments, responses, trials
@@ -14,6 +14,7 @@ from app.results.walkthrough import trials_query
 from app.stimuli.records import Stimulus
 from app.web.dependencies import Db, RowId
 from app.web.helpers import for_analyses
+from app.web.paging import Pages
 from flaplab.errors import NotFoundError
 
 router = APIRouter(tags=["results"])
@@ -28,12 +29,12 @@ async def stimuli_page(
     database: Db,
     choice: Chosen,
     filters: Filtered,
-    start: Annotated[int, Query(ge=0)] = 0,
+    page: int = 1,
 ) -> Response:
     asked = {"source": choice.source, "filters": filters}
     stimuli = await for_analyses.run("app.results.stimulus:overview", database, **asked)
     values = await run_in_threadpool(filter_form, database, choice, filters)
-    values |= {"stimuli": stimuli, "start": start, "size": PAGE_SIZE}
+    values |= {"stimuli": stimuli, "pages": Pages(request.url, len(stimuli), PAGE_SIZE, page)}
     return await run_in_threadpool(results_page, request, choice, "results/stimuli.html", **values)
 
 
@@ -58,10 +59,13 @@ def stimulus_page(
     with database.read() as connection:
         played = connection.execute(query).all()
     ids = [row.id for row in played]
-    values = {"played": played, "trial_id": trial if trial in ids else next(iter(ids), None)}
-    return results_page(
-        request, choice, "results/stimulus.html", stimulus=stimulus, filters=filters, **values
-    )
+    values = filter_form(database, choice, filters) | {
+        "stimulus": stimulus,
+        "categories": [],
+        "played": played,
+        "trial_id": trial if trial in ids else next(iter(ids), None),
+    }
+    return results_page(request, choice, "results/stimulus.html", **values)
 
 
 @router.get("/api/studies/{name}/stimuli/{stimulus_id}/{kind}.{format}", response_class=Response)

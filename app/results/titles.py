@@ -1,16 +1,48 @@
-"""What figures call a plan's models."""
+"""The cards of a plan's models, and what pages and figures call each model."""
 
+import threading
 from collections import Counter
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-from app.results.data.feed import Feed
-from flaplab.analysis.sample import REPLAY
+from cachetools import TTLCache, cached
+
+from app.results.plans import Plan
+from app.settings import Settings
+from flaplab.cards import ModelCard, available_cards
+
+if TYPE_CHECKING:
+    from app.results.data.feed import Feed
+
+Cards = Mapping[str, ModelCard | None]
+CARD_SECONDS = 30
 
 
-def titles_of(feed: Feed) -> dict[str, str]:
-    """Each card's title, by observer name. Models that share a title keep their names."""
-    titles = {}
-    for name, player in (feed.plan.players | feed.plan.replayers).items():
-        if card := feed.catalogue.cards[player.model]:
-            titles[name] = card.title + ("" if name == player.model else REPLAY)
+def cards_of(settings: Settings, plan: Plan) -> Cards:
+    """By the name that the study uses; None for a model that is no longer installed."""
+    pins = plan.versions[0].pins.items()
+    return {model: _installed(settings.models_folder).get(pin.card) for model, pin in pins}
+
+
+@cached(TTLCache(1, CARD_SECONDS), lock=threading.Lock())
+def _installed(folder: Path) -> dict[str, ModelCard]:
+    """Kept for a while, since cards list their training pictures and every visitor asks."""
+    return available_cards(folder)
+
+
+def model_titles(cards: Cards) -> dict[str, str]:
+    """A model keeps its name if it has no card, or shares its title with another."""
+    titles = {model: card.title if card else model for model, card in cards.items()}
     uses = Counter(titles.values())
-    return {name: title for name, title in titles.items() if uses[title] == 1}
+    return {model: title if uses[title] == 1 else model for model, title in titles.items()}
+
+
+def titles_of(feed: "Feed") -> dict[str, str]:
+    """By observer: a model's replays are named as the model is, with the same ending."""
+    titles = model_titles(feed.catalogue.cards)
+    players = feed.plan.players | feed.plan.replayers
+    return {
+        name: titles[player.model] + name.removeprefix(player.model)
+        for name, player in players.items()
+    }

@@ -1,10 +1,10 @@
 """The Trials tab, and one trial with every observer side by side."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import BeforeValidator
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, Row, select
 
 from app.accounts.guards import ReadableStudy
 from app.database.schema import LARGEST_INTEGER
@@ -12,6 +12,7 @@ from app.participation.stage import stage_of
 from app.participation.tables import assignments, responses, trials
 from app.results.choice import Choice, Chosen, results_page
 from app.results.plans import categories_of, plan_of_version
+from app.results.titles import cards_of, model_titles
 from app.results.walkthrough import (
     PictureKind,
     Walkthrough,
@@ -50,7 +51,7 @@ def trials_page(
     before: Filter = None,
 ) -> Response:
     """The newest answers first. `before` is the answer at which the page before ended."""
-    plan = choice.plan
+    plan, cards = choice.plan, cards_of(database.settings, choice.plan)
     query = trials_query().add_columns(responses.c.id.label("response"))
     query = query.where(plan.holds(choice.mode), ~trials.c.practice)
     query = query.where(responses.c.id < (LARGEST_INTEGER if before is None else before))
@@ -63,14 +64,20 @@ def trials_page(
     with database.snapshot() as connection:
         categories = categories_of(connection, plan)
         rows = connection.execute(query.order_by(responses.c.id.desc()).limit(PAGE_SIZE + 1)).all()
-        shown = Walkthroughs(connection, plan, rows[:PAGE_SIZE]).all()
-    filters: dict[str, Any] = {"category": category, "condition": condition}
+        shown = Walkthroughs(connection, plan, cards, rows[:PAGE_SIZE]).all()
     return results_page(
         request,
         choice,
         "results/trials.html",
         trials=shown,
-        filters=filters | {"assignment": assignment, "stimulus": stimulus},
+        excluded={row.id for row in rows if row.excluded},
+        titles=model_titles(cards),
+        filters={
+            "category": category,
+            "condition": condition,
+            "assignment": assignment,
+            "stimulus": stimulus,
+        },
         categories=categories,
         older=rows[PAGE_SIZE - 1].response if len(rows) > PAGE_SIZE else None,
     )
@@ -78,19 +85,20 @@ def trials_page(
 
 @router.get("/studies/{name}/trials/{trial_id}", include_in_schema=False)
 def trial_page(request: Request, database: Db, study: ReadableStudy, trial_id: RowId) -> Response:
-    with database.snapshot() as connection:
-        choice, trial = _read_trial(connection, study, trial_id, attention=False)
-        own = trials_query().where(trials.c.assignment_id == trial.assignment)
-        near = own.where(trials.c.position.in_([trial.position - 1, trial.position + 1]))
-        beside = {row.position - trial.position: row.id for row in connection.execute(near)}
-    return results_page(request, choice, "results/trial.html", trial=trial, beside=beside)
+    choice, row, trial = _read_trial(database, study, trial_id, attention=False)
+    own = trials_query().where(trials.c.assignment_id == trial.assignment)
+    near = own.where(trials.c.position.in_([trial.position - 1, trial.position + 1]))
+    with database.read() as connection:
+        beside = {each.position - trial.position: each.id for each in connection.execute(near)}
+    return results_page(
+        request, choice, "results/trial.html", trial=trial, excluded=row.excluded, beside=beside
+    )
 
 
 @router.get("/api/studies/{name}/trials/{trial_id}")
 def trial_walkthrough(database: Db, study: ReadableStudy, trial_id: RowId) -> Walkthrough:
     """The participant's clicks and answer, and each model's clicks, guesses and attention."""
-    with database.snapshot() as connection:
-        return _read_trial(connection, study, trial_id, attention=True)[1]
+    return _read_trial(database, study, trial_id, attention=True)[-1]
 
 
 @router.get("/studies/{name}/stimuli/{stimulus_id}/{kind}.png", include_in_schema=False)
@@ -111,11 +119,13 @@ def stimulus_of(connection: Connection, choice: Choice, stimulus_id: int) -> Sti
 
 
 def _read_trial(
-    connection: Connection, study: Study, trial_id: int, *, attention: bool
-) -> tuple[Choice, Walkthrough]:
+    database: Db, study: Study, trial_id: int, *, attention: bool
+) -> tuple[Choice, Row, Walkthrough]:
     query = trials_query().where(trials.c.id == trial_id, assignments.c.study_id == study.id)
-    if (row := connection.execute(query).first()) is None:
-        raise NotFoundError(f"{study.name!r} has no trial {trial_id}")
-    plan = plan_of_version(connection, study.id, row.version_id)
-    [trial] = Walkthroughs(connection, plan, [row], attention=attention).all()
-    return Choice(study, plan, Mode(row.mode)), trial
+    with database.snapshot() as connection:
+        if (row := connection.execute(query).first()) is None:
+            raise NotFoundError(f"{study.name!r} has no trial {trial_id}")
+        plan = plan_of_version(connection, study.id, row.version_id)
+        cards = cards_of(database.settings, plan)
+        [trial] = Walkthroughs(connection, plan, cards, [row], attention=attention).all()
+    return Choice(study, plan, Mode(row.mode)), row, trial

@@ -11,6 +11,7 @@ from app.participation.stage import OwnedScript, stage_of
 from app.participation.tables import Status, assignments, trials
 from app.results.plans import plan_of_version
 from app.results.progress import why_behind
+from app.results.titles import cards_of
 from app.results.walkthrough import (
     PictureKind,
     Walkthrough,
@@ -51,7 +52,7 @@ def own_results(database: Db, script: FinishedScript) -> OwnResults:
     with database.snapshot() as connection:
         plan = plan_of_version(connection, script.version.study_id, script.version.id)
         rows = connection.execute(query.order_by(trials.c.position)).all()
-        played = Walkthroughs(connection, plan, rows).all()
+        played = Walkthroughs(connection, plan, cards_of(database.settings, plan), rows).all()
         waiting = {run.observer for trial in played for run in trial.runs if run.waiting}
         behind = {
             player.model: why_behind(connection, player, script.mode)

@@ -13,6 +13,7 @@ from app.participation.frames import Frames
 from app.participation.tables import assignments, responses, trials
 from app.results.plans import Plan, people_name
 from app.results.points import points_query
+from app.results.titles import Cards, model_titles
 from app.scoring.scorer import load_scorer
 from app.stimuli.records import Stimulus
 from app.studies.design import Design
@@ -37,6 +38,8 @@ class Run(BaseModel):
 
     observer: str
     model: str | None = Field(None, description="None for the participant")
+    title: str | None = Field(None, description="What readers call the model")
+    trained_on: bool = Field(False, description="A model that was trained on this picture")
     replay: bool = Field(False, description="A model that was given the participant's clicks")
     waiting: bool = Field(False, description="A model that has yet to play it")
     sharp: bool = Field(False, description="A model that is shown the picture without blur")
@@ -67,7 +70,7 @@ class Walkthrough(BaseModel):
 def trials_query() -> Select:
     """Rows for `Walkthroughs`: trials, with their answers if they have any."""
     answer = responses.c.answer, responses.c.rt_ms, responses.c.details
-    whose = assignments.c.mode, assignments.c.version_id
+    whose = assignments.c["mode", "version_id", "excluded"]
     return select(trials, *answer, *whose).select_from(
         trials.join(assignments).outerjoin(responses)
     )
@@ -77,15 +80,22 @@ class Walkthroughs:
     """Of some rows of `trials_query`, all from one plan."""
 
     def __init__(
-        self, connection: Connection, plan: Plan, rows: Sequence[Row], *, attention: bool = False
+        self,
+        connection: Connection,
+        plan: Plan,
+        cards: Cards,
+        rows: Sequence[Row],
+        *,
+        attention: bool = False,
     ) -> None:
+        self._cards, self._titles = cards, model_titles(cards)
         self._connection, self._plan, self._rows = connection, plan, rows
         self._attention = attention
         self._trial_ids = [row.id for row in rows]
-        self.stimuli = stimuli_by_id(connection, list({row.stimulus_id for row in rows}))
+        self._stimuli = stimuli_by_id(connection, list({row.stimulus_id for row in rows}))
         self._scorer = load_scorer(connection, plan.design)
         self._plays = {
-            name: self._stored(plays, "stimulus_id", list(self.stimuli), player, plan_id=plan.id)
+            name: self._stored(plays, "stimulus_id", list(self._stimuli), player, plan_id=plan.id)
             for name, player in plan.players.items()
         }
         self._replays = {
@@ -97,7 +107,7 @@ class Walkthroughs:
         return [self._one(row) for row in self._rows]
 
     def _one(self, row: Row) -> Walkthrough:
-        stimulus, design = self.stimuli[row.stimulus_id], self._plan.design
+        stimulus, design = self._stimuli[row.stimulus_id], self._plan.design
         target = stimulus.box if design.rules.has_target else None
         return Walkthrough(
             trial=row.id,
@@ -126,20 +136,22 @@ class Walkthroughs:
         if row.practice:
             return runs
         for name, stored in self._plays.items():
-            run = Run(
-                observer=name,
-                model=name,
-                sharp=self._plan.players[name].pin.card.endswith("-fullres"),
-            )
+            run = self._model_run(name, name, stimulus)
+            run.sharp = self._plan.players[name].pin.card.endswith("-fullres")
             if play := stored.get(stimulus.id):
                 run.clicks = [(x, y) for x, y in play.clicks[: row.condition]]
             runs.append(self._filled(run, stimulus, play, row.condition))
         if answered and row.mode != Mode.PREVIEW and (clicks or self._plan.has_clicks):
             for name, stored in self._replays.items():
-                model = self._plan.replayers[name].model
-                run = Run(observer=name, model=model, replay=True, clicks=clicks)
+                run = self._model_run(name, self._plan.replayers[name].model, stimulus)
+                run.replay, run.clicks = True, clicks
                 runs.append(self._filled(run, stimulus, stored.get(row.id), len(clicks)))
         return runs
+
+    def _model_run(self, observer: str, model: str, stimulus: Stimulus) -> Run:
+        card = self._cards[model]
+        seen = card is not None and card.was_trained_on(stimulus.coco_id, stimulus.phash)
+        return Run(observer=observer, model=model, title=self._titles[model], trained_on=seen)
 
     def _filled(self, run: Run, stimulus: Stimulus, play: Row | None, steps: int) -> Run:
         if play is None:

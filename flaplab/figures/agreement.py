@@ -6,6 +6,7 @@ from matplotlib.figure import Figure
 from flaplab.analysis.result import Result
 from flaplab.figures.canvas import framed, legend, panels, percent
 from flaplab.figures.lines import across_conditions, lines, reach
+from flaplab.figures.names import name_along
 from flaplab.figures.style import FAINT, GREY, label, look, plain
 
 
@@ -14,16 +15,12 @@ def error_consistency_figure(result: Result) -> Figure:
     figure, (axes,) = panels(1, (6.4, 3.6))
     entries = {}
     for line, x in across_conditions(axes, result, lines(result), gap=0.07):
-        partner = (
-            "each other (ceiling)"
-            if line.observer == result.people
-            else label(result.people, result.titles).lower()
-        )
-        entries[f"{line.label}: with {partner}"] = axes.errorbar(
+        ceiling = line.observer == result.people
+        entries[line.label + (" (the ceiling)" if ceiling else "")] = axes.errorbar(
             x, line.rows["kappa"], reach(line.rows, "kappa"), capsize=2, **line.style
         )
     axes.axhline(0, color=GREY, linewidth=0.8)
-    axes.set_ylabel("Error consistency (κ), 95% interval")
+    axes.set_ylabel("Error consistency with participants\n(κ, 95% interval)")
     legend(figure, entries)
     return figure
 
@@ -47,10 +44,10 @@ def differences_figure(result: Result) -> Figure:
                 f"{plain(row.category, 18)} · {plain(row.stimulus, 14)} (n = {row.trials})"
             )
             answers.append(f"{plain(row.people_answer, 16)} / {plain(row.model_answer, 16)}")
-        axes.set_yticks(y, names, fontsize=8)
-        beside = axes.secondary_yaxis("right")
-        beside.set_yticks(y, answers, fontsize=8, color=GREY)
-        beside.set_ylabel("Commonest answer:\nparticipants / model", fontsize=8, color=GREY)
+        name_along(axes, "left", names, 8)
+        room = name_along(axes, "right", answers, 8, GREY)
+        axes.yaxis.set_label_position("right")
+        axes.set_ylabel("Commonest answer:\nparticipants / model", labelpad=room, size=8, c=GREY)
         axes.set(xlim=(-0.05, 1.05), ylim=(len(rows) - 0.4, -0.6), xlabel="Accuracy (%)")
         axes.xaxis.set_major_formatter(percent)
         axes.set_title(label(model, result.titles), fontsize=10)

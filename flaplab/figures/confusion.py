@@ -9,6 +9,7 @@ from flaplab.analysis.result import Result
 from flaplab.errors import NotFoundError
 from flaplab.figures.canvas import framed, panels, percent
 from flaplab.figures.lines import lines
+from flaplab.figures.names import name_along
 from flaplab.figures.style import GREY, plain
 
 MOST_CATEGORIES, MOST_FURTHER_ANSWERS = 100, 10
@@ -43,19 +44,18 @@ def confusion_figure(result: Result, observer: str | None = None) -> Figure:
         matrix = rows.pivot_table("share", "category", "answer_category", "sum", fill_value=0)
         matrix = matrix.reindex(columns=answers, fill_value=0).reindex(hidden)
         # The square root shows rare confusions beside the diagonal.
-        image = axes.imshow(
-            matrix, "Blues", PowerNorm(0.5, 0, 1), aspect="auto", interpolation="none"
-        )
+        image = axes.imshow(matrix, "Blues", PowerNorm(0.5, 0, 1), aspect="auto")
+        image.set(interpolation="none", interpolation_stage="rgba")
         axes.set_facecolor("#bbbbbb")  # a category that this observer has not met
-        axes.set_xticks(range(len(answers)), [plain(name, 20) for name in answers], rotation=90)
-        axes.set_yticks(range(len(hidden)), [plain(name, 20) for name in hidden])
-        axes.tick_params(labelsize=font, length=0)
+        below = name_along(axes, "bottom", [plain(name, 20) for name in answers], font)
+        beside = name_along(axes, "left", [plain(name, 20) for name in hidden], font)
         axes.spines[:].set(visible=True, color=GREY)
         guides = np.arange(9.5, len(hidden) - 1, 10) if len(hidden) > 20 else np.empty(0)
         axes.hlines(guides, -0.5, len(answers) - 0.5, GREY, linewidth=0.3)
         axes.vlines([*guides, len(hidden) - 0.5], -0.5, len(hidden) - 0.5, GREY, linewidth=0.3)
         part = f"\n{len(hidden)} commonest of {len(sizes):,}" if len(sizes) > len(hidden) else ""
-        axes.set(xlabel="Answer", ylabel=f"Hidden object{part}")
+        axes.set_xlabel("Answer", labelpad=below)
+        axes.set_ylabel(f"Hidden object{part}", labelpad=beside)
         axes.set_title(line.label.replace(", same", ",\nsame"), fontsize=10)
     shrink = min(1, 2.2 / figure.get_figheight())
     bar = figure.colorbar(image, ax=grid, shrink=shrink, fraction=0.03, pad=0.02, anchor=(0, 0.97))

@@ -1,5 +1,7 @@
 """Tests of accuracy, and the participants that a wanted interval needs."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib import colormaps
@@ -7,8 +9,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter
 
 from flaplab.analysis.result import Result
+from flaplab.analysis.uncertainty import LEAST_IMAGES
 from flaplab.figures.canvas import framed, legend, panels, percent, percent_axis
 from flaplab.figures.lines import reach
+from flaplab.figures.names import name_along
 from flaplab.figures.style import GREY, label, level_name, look
 
 
@@ -16,39 +20,37 @@ from flaplab.figures.style import GREY, label, level_name, look
 def contrasts_figure(result: Result) -> Figure:
     """A row for each test, with its paired difference and statistics."""
     table = result.table
+    tests = list(table.itertuples())
     figure, (axes,) = panels(1, (9, 0.9 + 0.25 * len(table)), grid=False)
-    names, statistics = [], []
-    for y, (row, bars) in enumerate(
-        zip(table.itertuples(), reach(table, "difference").T, strict=True)
-    ):
-        first = level_name(result.condition, row.first_condition)
-        if row.first == row.second:
-            second = level_name(result.condition, row.second_condition)
-            names.append(f"{label(row.first, result.titles)}: {first} − {second}")
-        else:
-            names.append(
-                f"{label(row.first, result.titles)} − {label(row.second, result.titles)}: {first}"
-            )
-        axes.errorbar(row.difference, y, xerr=bars[:, None], **look(row.second)._asdict())
-        if np.isnan(row.paired_t):
-            statistics.append("not enough data for a paired test")
-        else:
-            p = (
-                "< .001"
-                if row.paired_p_holm < 0.001
-                else f"= {row.paired_p_holm:.3f}".replace(" 0", " ")
-            )
-            test = f"t({row.paired_df:.0f}) = {row.paired_t:.2f}, p {p}, dz = {row.cohens_dz:.2f}"
-            statistics.append(test.replace("-", "−"))
+    for observer, rows in table.groupby("second"):
+        style = look(observer)._replace(linestyle="none")._asdict()
+        axes.errorbar(rows["difference"], rows.index, xerr=reach(rows, "difference"), **style)
     axes.axvline(0, color=GREY, linewidth=0.8)
-    axes.set_yticks(range(len(table)), names)
+    name_along(axes, "left", [_compared(result, test) for test in tests], 9)
+    name_along(axes, "right", [_statistics(test) for test in tests], 8)
     axes.set_ylim(len(table) - 0.4, -0.6)
-    beside = axes.secondary_yaxis("right")
-    beside.set_yticks(range(len(table)), statistics, fontsize=8)
     axes.xaxis.set_major_formatter(percent)
     axes.set_xlabel("Difference in accuracy (points), 95% interval")
     axes.set_title("Paired by image; p is Holm-corrected", fontsize=9, color=GREY)
     return figure
+
+
+def _compared(result: Result, test: Any) -> str:
+    first, second = label(test.first, result.titles), label(test.second, result.titles)
+    level = level_name(result.condition, test.first_condition)
+    if test.first == test.second:
+        return f"{first}: {level} − {level_name(result.condition, test.second_condition)}"
+    return f"{first} − {second}: {level}"
+
+
+def _statistics(test: Any) -> str:
+    if test.images < LEAST_IMAGES:
+        return "not enough data for a paired test"
+    if np.isnan(test.paired_t):
+        return "no test: the same on every image"
+    p = "< .001" if test.paired_p_holm < 0.001 else f"= {test.paired_p_holm:.3f}".replace(" 0", " ")
+    words = f"t({test.paired_df:.0f}) = {test.paired_t:.2f}, p {p}, dz = {test.cohens_dz:.2f}"
+    return words.replace("-", "−")
 
 
 @framed

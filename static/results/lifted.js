@@ -1,11 +1,11 @@
 import { element } from "../dom.js";
 import { request } from "../play/network.js";
-import { credit, liftedPanel, panel, said, scene } from "./panel.js";
+import { caveat, credit, liftedPanel, panel, said, scene } from "./panel.js";
 
 const FIRST_PAUSE_MS = 1500;
 const LONGEST_PAUSE_MS = 15_000;
 
-const nameOf = (run) => run.model ?? "You";
+const nameOf = (run) => run.title ?? "You";
 
 /** One trial. Its pictures load when it comes near the window. */
 class Lifted {
@@ -38,11 +38,11 @@ class Lifted {
     const { trial } = this;
     const own = trial.flap ? trial.runs.filter((run) => !run.replay) : [];
     const panels = own.map((run) =>
-      panel(nameOf(run), trial.hidden && scene(trial, this.#pictures, { run }), said(run)),
+      panel(nameOf(run), trial.hidden && scene(trial, this.#pictures, { run }), said(run), caveat(run)),
     );
     for (const run of trial.runs.filter((each) => each.replay && !each.waiting)) {
       const { text, correct } = run.guesses.at(-1);
-      const words = `With your clicks, ${run.model} says “${text}” ${correct ? "✓" : "✗"}`;
+      const words = `With your clicks, ${run.title} says “${text}” ${correct ? "✓" : "✗"}`;
       panels[0].append(element("p", { className: "trail" }, words));
     }
     const row = element("div", { className: "panels" }, liftedPanel(trial, this.#pictures), ...panels);
@@ -50,13 +50,22 @@ class Lifted {
   }
 }
 
+/** Everybody's score on the same pictures: those that no model was trained on. */
 function tally(trials) {
-  const runs = trials.flatMap((trial) => trial.runs).filter((run) => !run.replay && run.guesses.length);
-  return [...new Set(runs.map(nameOf))].map((name) => {
-    const own = runs.filter((run) => nameOf(run) === name);
-    const right = own.filter((run) => run.guesses.at(-1).correct).length;
-    return element("div", {}, element("strong", {}, `${right} of ${own.length}`), name);
+  const own = (trial) => trial.runs.filter((run) => !run.replay);
+  const fair = trials.filter((trial) => !own(trial).some((run) => run.trained_on));
+  const compared = fair.length ? fair.flatMap(own) : trials.map((trial) => trial.runs[0]);
+  const runs = compared.filter((run) => run.guesses.length);
+  const scores = [...new Set(runs.map(nameOf))].map((name) => {
+    const theirs = runs.filter((run) => nameOf(run) === name);
+    const right = theirs.filter((run) => run.guesses.at(-1).correct).length;
+    return element("div", {}, element("strong", {}, `${right} of ${theirs.length}`), name);
   });
+  const seen = trials.length - fair.length;
+  const why = fair.length
+    ? `Not counted: ${seen} ${seen === 1 ? "picture" : "pictures"} that a model was trained on.`
+    : "No comparison: a model was trained on each of these pictures.";
+  return seen ? [...scores, element("p", {}, why)] : scores;
 }
 
 /** Adds each flap lifted to the finish page, and fills it in as the models catch up. */
@@ -83,7 +92,8 @@ export async function showLifted(container, session) {
       sheet.append(shown[index].element);
     });
     scores.replaceChildren(...tally(results.trials));
-    const reasons = Object.entries(results.behind).map(([model, why]) => `${model} is still to play. ${why}`);
+    const titles = new Map(results.trials.flatMap((trial) => trial.runs).map((run) => [run.model, run.title]));
+    const reasons = Object.entries(results.behind).map(([model, why]) => `${titles.get(model)} is still to play. ${why}`);
     if (behind.textContent !== reasons.join("")) {
       behind.replaceChildren(...reasons.map((text) => element("p", { className: "notice warn" }, text)));
     }

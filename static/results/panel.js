@@ -82,6 +82,11 @@ export function said(run, step = Infinity) {
   return element("p", { className: `said ${guess.correct ? "right" : "wrong"}` }, mark, " ", text);
 }
 
+/** Why a model's answer is no fair match for a person's, if so. */
+export function caveat(run) {
+  return run.trained_on ? element("p", { className: "caveat" }, "Trained on this picture, so not compared") : null;
+}
+
 export function panel(title, ...children) {
   return element("figure", { className: "panel" }, element("figcaption", { title }, title), ...children);
 }

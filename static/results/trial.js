@@ -1,5 +1,5 @@
 import { element } from "../dom.js";
-import { credit, liftedPanel, panel, said, scene } from "./panel.js";
+import { caveat, credit, liftedPanel, panel, said, scene } from "./panel.js";
 
 const STEP_MS = 900;
 const RETRY_MS = 3000;
@@ -11,8 +11,8 @@ const pictures = Object.fromEntries(
 function title(trial, run) {
   const simulated = trial.runs[0].observer === "simulated";
   if (!run.model) return simulated ? "Simulated participant" : "Participant";
-  if (!run.replay) return run.model;
-  return `${run.model}, given ${simulated ? "simulated" : "their"} ${trial.radius ? "clicks" : "fixations"}`;
+  if (!run.replay) return run.title;
+  return `${run.title}, given ${simulated ? "simulated" : "their"} ${trial.radius ? "clicks" : "fixations"}`;
 }
 
 /** A model's guesses from before the first click to after the last. */
@@ -48,7 +48,7 @@ function draw() {
   attentionLabel.hidden = !trial.runs.some((run) => run.attention.length);
   const runs = trial.runs.map((run) => {
     const view = trial.hidden && scene(trial, pictures, { run, step, attention: attention.checked });
-    return trial.flap && panel(title(trial, run), view, said(run, step), trail(run, step));
+    return trial.flap && panel(title(trial, run), view, said(run, step), trail(run, step), caveat(run));
   });
   panels.replaceChildren(liftedPanel(trial, pictures), ...runs.filter(Boolean));
 }

@@ -96,8 +96,11 @@ def test_eighty_categories_have_labels_that_fit_and_do_not_overlap():
     trials = study(images=160, categories=80).query("observer == 'human'")
     figure = analyse(trials, names=["confusion"])["confusion"].figure()
     figure.draw_without_rendering()
-    for labels in (figure.axes[0].get_xticklabels(), figure.axes[0].get_yticklabels()):
-        boxes = [label.get_window_extent() for label in labels]
+    axes = figure.axes[0]
+    for turn, axis in (90, axes.xaxis), (0, axes.yaxis):
+        names = [text for text in axes.texts if text.get_rotation() == turn]
+        boxes = [text.get_window_extent() for text in [axis.label, *names]]
+        assert boxes[0].count_overlaps(boxes[1:]) == 0
         assert len(boxes) >= 80
         assert not any(map(lambda a, b: a.overlaps(b), boxes, boxes[1:]))
         assert all(figure.bbox.contains(*box.min) for box in boxes)
@@ -122,3 +125,9 @@ def test_threads_draw_the_same_bytes_in_each_format():
     assert files[:3] == files[3:]
     with pytest.raises(InputError, match="not gif"):
         figures.render(figures.accuracy_figure(result), "gif")
+
+
+def test_a_difference_without_spread_is_not_put_down_to_too_little_data():
+    trials = study().query("observer == 'clicknet'").assign(correct=1)
+    text = words(analyse(trials, names=["t_tests"])["t_tests"].figure())
+    assert "no test: the same on every image" in text

@@ -8,13 +8,18 @@ import pytest
 from typer.testing import CliRunner
 
 from app.cli.main import build_cli
+from app.quality.exclusion import decide
+from app.results.data.feed import Feed
 from app.results.files.reporting import write_report
+from app.results.filters import Filters
+from app.results.methods import methods
+from app.results.plans import find_plan
 from app.studies.service import edit_study
 from app.studies.tables import Mode
 from flaplab.analysis.registry import ANALYSES, analyse
 from flaplab.analysis.sample import Selection
 from flaplab.errors import InputError
-from tests.support.results import change_assignment, exported, install_oracle, let_oracle_play
+from tests.support.results import exported, install_oracle, let_oracle_play
 from tests.support.studies import arrive, design, launch
 
 API = "/api/studies/study"
@@ -29,7 +34,7 @@ def study(database, client, stimuli):
     people = [arrive(client, database, study) for _ in range(5)]
     for person in people:
         person.play()
-    change_assignment(database, people[0], excluded=True)
+    decide(database, people[0].script.assignment_id, excluded=True, reason="Bot", actor="ada")
     let_oracle_play(database, study)
     return study
 
@@ -67,6 +72,8 @@ def test_the_api_the_report_and_a_notebook_give_the_same_numbers(database, admin
         alone = admin.get(f"{API}/analyses/accuracy/{file_name}").content
         assert alone == archive.read(f"figures/{file_name}")
 
+    assert archive.read("figures/example-clicks.csv").count(b"oracle") > 1
+
     page = archive.read("report.html").decode()
     assert not re.search(r'(src|href)="(?!#|data:)|url\((?!#)|<script', page)
     assert page.count("<svg") >= 7
@@ -75,7 +82,8 @@ def test_the_api_the_report_and_a_notebook_give_the_same_numbers(database, admin
         "12 objects of 6 categories in 12 photographs, resized to 96 × 96",
         "made 1 or 4 clicks",
         "radius 12 pixels",
-        "The model Oracle played every stimulus",
+        "An experimenter decided 1 exclusion.",
+        "The model Oracle played every stimulus with its own clicks",
         "trained on 1 of the stimuli",
     ]:
         assert fact in results["methods"]
@@ -97,6 +105,8 @@ def test_the_tab_its_sections_and_a_stimulus_can_be_opened(database, admin, stud
     gallery = admin.get(f"{tab}/stimuli?category=dog").text
     dogs = [each.id for each in stimuli if each.category == "dog"]
     assert [int(id_) for id_ in re.findall(r"/analysis/stimuli/(\d+)", gallery)] == dogs
+    assert '/analysis/stimuli?mode=pilot&amp;plan=1&amp;category=dog"' in gallery
+    assert admin.get(f"{tab}/stimuli").text.count("a training picture") == 1
     page = admin.get(f"{tab}/stimuli/{dogs[0]}").text
     clicks, replay = (
         admin.get(address.replace("&amp;", "&")).text
@@ -118,6 +128,32 @@ def test_the_tab_its_sections_and_a_stimulus_can_be_opened(database, admin, stud
     ]:
         reply = admin.get(f"{API}/{path}")
         assert (reply.status_code, cause in reply.json()["detail"]) == (status, True), reply.text
+
+
+def test_the_methods_claim_only_what_a_model_has_played(database, client, stimuli):
+    install_oracle(database)
+    study = launch(database, exclusion={"fast_percent": 100}, **FIELDS)
+
+    def paragraph():
+        with database.snapshot() as connection:
+            feed = Feed(connection, database.settings, find_plan(connection, study), Mode.LIVE)
+            return methods(connection, feed, Filters())
+
+    arrive(client, database, study).play(stop_at=2)
+    assert "Oracle played no trial" in paragraph()
+    let_oracle_play(database, study)
+    arrive(client, database, study).play(stop_at=1)
+    assert "clicks on 2 of the 3 trials" in paragraph()
+    assert "for very fast answers: 100% or more (very fast is under 500 ms)" in paragraph()
+
+
+def test_an_expectation_study_points_to_its_own_report(database, admin, stimuli, tmp_path):
+    arrive(admin, database, launch(database, task="expectation")).play()
+    report = ["report", "study", "--out", str(tmp_path), "--category"]
+    assert "It has: car, person" in str(CliRunner().invoke(build_cli(), [*report, "cat"]).exception)
+    assert "expectations fit --study" in CliRunner().invoke(build_cli(), [*report, "car"]).output
+    assert "Expectations tab" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "/expectations/fit?mode=pilot" in admin.get("/studies/study/expectations/fit").text
 
 
 def test_a_report_without_data_says_so_and_where_the_data_is(database, client, stimuli, tmp_path):

@@ -6,7 +6,13 @@ from app.results import trial_routes
 from app.studies.tables import Mode
 from tests.support.databases import on_both_engines
 from tests.support.photographs import import_test_set
-from tests.support.results import CLICKS, answer_trials, install_oracle, let_oracle_play
+from tests.support.results import (
+    CLICKS,
+    answer_trials,
+    change_assignment,
+    install_oracle,
+    let_oracle_play,
+)
 from tests.support.studies import arrive, launch
 
 
@@ -62,6 +68,21 @@ def test_the_list_filters_pages_and_keeps_answers_as_text(database, admin, study
     found, page = listed(admin)
     older = re.search(r"before=\d+", page)[0]
     assert found + listed(admin, older)[0] == ids[::-1]
+
+
+def test_a_model_goes_by_its_title_and_its_training_pictures_are_marked(database, admin, stimuli):
+    install_oracle(database, trained_on=stimuli[:1])
+    person = arrive(admin, database, launch(database, models=["oracle"], trials=len(stimuli)))
+    person.play()
+    change_assignment(database, person, excluded=True)
+    _, page = listed(admin)
+    assert "<th>Oracle</th>" in page
+    assert page.count(">trained on it<") == 2
+    assert page.count(">excluded<") == len(stimuli)
+    for id_, trial in zip(person.script.trial_ids, person.script.trials, strict=True):
+        runs = admin.get(f"/api/studies/study/trials/{id_}").json()["runs"][1:]
+        seen = trial.stimulus.id == stimuli[0].id
+        assert [(run["title"], run["trained_on"]) for run in runs] == [("Oracle", seen)] * 2
 
 
 def test_a_study_gives_only_its_own_trials_and_pictures(database, admin, study, stimuli):

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 from matplotlib.figure import Figure
@@ -16,23 +16,34 @@ from app.resources import resource_folder
 from app.results.choice import Source
 from app.results.data.feed import Feed
 from app.results.data.ratings import ratings_frame
-from app.results.display import inline_svg, shown_tables
-from app.results.files.figures import files_of
+from app.results.display import inlined, shown_tables
+from app.results.files.figures import figure_files, table_files
 from app.results.files.folders import as_one_file, staged
 from app.results.filters import Filters
-from app.results.findings import findings_of
+from app.results.findings import chosen_stimuli, findings_of, selection_of
 from app.results.methods import methods
 from app.results.plans import find_plan
 from app.results.progress import progress_from
-from app.results.stimulus import clicks_figure, steps_figure
+from app.results.stimulus import detail_of, scene_of, steps_figure
 from app.stimuli.records import Stimulus
 from app.studies.records import Study, find_study
 from app.studies.tables import Mode
 from app.web.pages import templates
 from flaplab.analysis.registry import RATINGS, Finding
-from flaplab.figures import MEDIA_TYPES, render
+from flaplab.analysis.result import Result
+from flaplab.analysis.sample import Sample, Selection
+from flaplab.figures import MEDIA_TYPES, stimulus_figure
 
 STYLES = ("base.css", "staff.css", "results/results.css")
+EXAMPLE_RATIO = 20
+
+
+class Example(NamedTuple):
+    """One stimulus up close."""
+
+    stimulus: Stimulus
+    detail: Result
+    figures: dict[str, Figure]
 
 
 def write_report(
@@ -51,11 +62,15 @@ def write_report(
     with database.snapshot() as connection:
         study = find_study(connection, name)
         feed = Feed(connection, database.settings, find_plan(connection, study, plan), mode)
-        findings, example, drawings = _analysed(database, connection, study, feed, filters)
-    summary = _summary(study, feed, filters)
+        findings, example = _analysed(database, connection, study, feed, filters)
+        summary = _summary(connection, study, feed, filters)
     with staged(folder) as out:
-        progress("Drawing the page")
-        (out / "report.html").write_text(_page(summary, findings, example, drawings), "utf-8")
+        figures = {key: finding.figure() for key, finding in findings.items()}
+        files: dict[str, bytes] = {}
+        for key, figure in (figures | (example.figures if example else {})).items():
+            progress(f"Drawing {key}")
+            files |= figure_files(key, figure, ["svg"] if page_only else MEDIA_TYPES)
+        (out / "report.html").write_text(_page(summary, findings, example, files), "utf-8")
         if page_only:
             return
         results = summary | {"analyses": {key: each.to_json() for key, each in findings.items()}}
@@ -63,14 +78,13 @@ def write_report(
             json.dumps(results, indent=1, ensure_ascii=False), "utf-8"
         )
         (out / "methods.txt").write_text(summary["methods"] + "\n", "utf-8")
-        (out / "figures").mkdir()
         for key, finding in findings.items():
-            progress(f"Drawing {key}")
-            for file_name, content in files_of(key, finding):
-                (out / "figures" / file_name).write_bytes(content)
-        for key, figure in drawings.items():
-            for format in MEDIA_TYPES:
-                (out / "figures" / f"{key}.{format}").write_bytes(render(figure, format))
+            files |= table_files(key, finding.result)
+        if example:
+            files |= table_files("example-clicks", example.detail)
+        (out / "figures").mkdir()
+        for file_name, content in files.items():
+            (out / "figures" / file_name).write_bytes(content)
 
 
 def report_file(
@@ -84,35 +98,42 @@ def report_file(
 
 def _analysed(
     database: Database, connection: Connection, study: Study, feed: Feed, filters: Filters
-) -> tuple[dict[str, Finding], Stimulus | None, dict[str, Figure]]:
-    """The findings, and one stimulus up close: that of the first trial with the most clicks."""
+) -> tuple[dict[str, Finding], Example | None]:
     if not feed.plan.design.rules.has_target:
         ratings = ratings_frame(connection, database.settings, study, feed.mode, feed.plan.number)
-        return {"ratings": Finding(RATINGS, RATINGS.compute(_kept(ratings, filters)))}, None, {}
+        chosen = selection_of(feed, filters)
+        return {"ratings": Finding(RATINGS, RATINGS.compute(_kept(ratings, chosen)))}, None
     findings = findings_of(connection, feed, filters, clicks=True)
-    sample = findings.sample
+    return findings.all(), _example(database, connection, feed, filters, findings.sample)
+
+
+def _example(
+    database: Database, connection: Connection, feed: Feed, filters: Filters, sample: Sample
+) -> Example | None:
+    """Of the trials with the most clicks, one whose flap shows well, whatever its answer."""
     people = (sample.matches[0].people if sample.matches else sample.people).rows
     if people.empty or not feed.plan.has_clicks:
-        return findings.all(), None, {}
-    trial = people.loc[people["level"].idxmax()]
-    stimuli = (feed.catalogue.stimuli[id_] for id_ in feed.catalogue.main_ids)
-    example = next(each for each in stimuli if each.name == sample.stimuli[trial["image"]])
-    drawings = {
-        "example-clicks": clicks_figure(database, connection, feed, filters, example.id),
-        "example-replay": steps_figure(database, connection, feed, example.id, int(trial["trial"])),
-    }
-    return findings.all(), example, drawings
+        return None
+    longest = people[people["level"] == people["level"].max()]
+    trial = longest.loc[(longest["context_object_ratio"] - EXAMPLE_RATIO).abs().idxmin()]
+    name = sample.stimuli[trial["image"]]
+    stimulus = next(each for each in chosen_stimuli(feed, filters) if each.name == name)
+    detail = detail_of(connection, feed, filters, stimulus.id)
+    scene = scene_of(database, feed, stimulus.id)
+    replay = steps_figure(connection, feed, filters, scene, stimulus.id, int(trial["trial"]))
+    figures = {"example-clicks": stimulus_figure(detail, scene), "example-replay": replay}
+    return Example(stimulus, detail, figures)
 
 
-def _kept(ratings: pd.DataFrame, filters: Filters) -> pd.DataFrame:
-    if filters.category:
-        ratings = ratings[ratings["category"].isin(filters.category)]
-    if filters.completed_only:
+def _kept(ratings: pd.DataFrame, selection: Selection) -> pd.DataFrame:
+    if selection.categories:
+        ratings = ratings[ratings["category"].isin(selection.categories)]
+    if selection.completed_only:
         ratings = ratings[ratings["status"] == "completed"]
-    return ratings if filters.include_excluded else ratings[ratings["excluded"] == 0]
+    return ratings if selection.include_excluded else ratings[ratings["excluded"] == 0]
 
 
-def _summary(study: Study, feed: Feed, filters: Filters) -> dict[str, Any]:
+def _summary(connection: Connection, study: Study, feed: Feed, filters: Filters) -> dict[str, Any]:
     plan, cards = feed.plan, feed.catalogue.cards
     about = {"title", "description", "backbone", "data", "licence", "limits"}
     return {
@@ -126,12 +147,13 @@ def _summary(study: Study, feed: Feed, filters: Filters) -> dict[str, Any]:
         "made_at": now().isoformat(timespec="seconds"),
         "filters": filters._asdict(),
         "progress": progress_from(plan, feed.counts, len(feed.people)).model_dump(),
-        "methods": methods(feed, filters),
+        "methods": methods(connection, feed, filters),
         "design": plan.design.as_dict(),
         "models": {
             model: pin._asdict()
             | (card.model_dump(include=about) if (card := cards[model]) else {})
             for model, pin in plan.versions[0].pins.items()
+            if model in (filters.model or cards)
         },
     }
 
@@ -139,17 +161,14 @@ def _summary(study: Study, feed: Feed, filters: Filters) -> dict[str, Any]:
 def _page(
     summary: dict[str, Any],
     findings: dict[str, Finding],
-    example: Stimulus | None,
-    drawings: dict[str, Figure],
+    example: Example | None,
+    files: dict[str, bytes],
 ) -> str:
     static = resource_folder("static")
     return templates.get_template("results/report.html").render(
         summary,
         styles=[(static / name).read_text(encoding="utf-8") for name in STYLES],
-        sections=[
-            (key, each, inline_svg(each.figure()), shown_tables(each.result))
-            for key, each in findings.items()
-        ],
+        sections=[(key, each, shown_tables(each.result)) for key, each in findings.items()],
         example=example,
-        drawings=[inline_svg(figure) for figure in drawings.values()],
+        drawn=lambda key: inlined(files[f"{key}.svg"]),
     )

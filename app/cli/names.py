@@ -13,13 +13,13 @@ def import_names(file: Annotated[Path, typer.Argument(exists=True, dir_okay=Fals
     """Replace the lists of the categories in a CSV or xlsx file."""
     from app.accounts.audit import COMMAND_LINE
     from app.database.connection import open_database
-    from app.scoring.lists import replace_lists
+    from app.scoring.lists import import_lists
     from flaplab.answers import read_synonyms
 
     lists = read_synonyms(file)
     with open_database().write() as connection:
-        changed = replace_lists(connection, lists, actor=COMMAND_LINE)
-    typer.echo(f"Lists read: {len(lists)}. Changed: {changed}.")
+        report = import_lists(connection, lists, actor=COMMAND_LINE)
+    typer.echo(report)
 
 
 @names.command("export")

@@ -12,7 +12,12 @@ cli = typer.Typer()
 @cli.command()
 def score(
     answers: Annotated[
-        Path, typer.Argument(help="CSV or xlsx with accepted (names split by |) and answer.")
+        Path,
+        typer.Argument(
+            exists=True,
+            dir_okay=False,
+            help="CSV or xlsx with accepted (names split by |) and answer.",
+        ),
     ],
     accepted_column: Annotated[str, typer.Option(help="Column of accepted names.")] = "accepted",
     answer_column: Annotated[str, typer.Option(help="Column of typed answers.")] = "answer",

@@ -6,7 +6,7 @@ from typing import Literal
 from fastapi import APIRouter, Request, Response, UploadFile
 
 from app.accounts.guards import Admin
-from app.scoring.lists import CategoryList, lists_sheet, read_lists, replace_lists
+from app.scoring.lists import CategoryList, import_lists, lists_sheet, read_lists, replace_lists
 from app.tasks.interface import TypedText
 from app.web.dependencies import Db
 from app.web.pages import page
@@ -66,7 +66,7 @@ def import_names(request: Request, database: Db, admin: Admin, file: UploadFile)
     try:
         lists = read_synonyms(file.file.read(), name=file.filename)
         with database.write() as connection:
-            changed = replace_lists(connection, lists, actor=admin.name)
+            report = import_lists(connection, lists, actor=admin.name)
     except InputError as error:
         return _names_page(request, database, error=str(error))
-    return _names_page(request, database, done=f"Lists read: {len(lists)}. Changed: {changed}.")
+    return _names_page(request, database, done=report)

@@ -9,34 +9,47 @@ from app.accounts.audit import audit
 from app.scoring.scorer import load_scorer
 from app.scoring.tables import category_lists
 from app.stimuli.tables import stimuli
+from app.studies.faults import nearest
 from app.tasks.interface import MAX_ANSWER_LENGTH
-from flaplab.answers import normalise, shipped_names, synonym_sheet
+from flaplab.answers import category_names, normalise, shipped_names, synonym_sheet
 from flaplab.errors import InputError
 from flaplab.tabular import Sheet
 
 MOST_NAMES = 2000
+STRAYS_NAMED = 10
 
 
 class CategoryList(BaseModel):
     category: str
     names: list[str]  # besides the category's own
     from_review: list[str]
-    edited: bool  # False: the shipped, model-labelled list, if there is one
+    shipped: list[str]  # the model-labelled list, which is empty outside COCO's categories
+    edited: bool  # whether `names` differs from it
 
 
 def read_lists(connection: Connection) -> list[CategoryList]:
+    """Emptying the list of a category that nothing has removes it."""
     scorer = load_scorer(connection)
-    used = select(stimuli.c.category).where(stimuli.c.category.is_not(None)).distinct()
-    known = [*scorer.listed_categories, *shipped_names(), *sorted(connection.scalars(used))]
-    return [
-        CategoryList(
-            category=category,
-            names=list(scorer.listed_names(category)[1:]),
-            from_review=scorer.reviewed_names(category),
-            edited=key in scorer.listed_categories,
+    listed = {key: key for key in scorer.listed_categories if scorer.listed_names(key)[1:]}
+    found = []
+    for _, category in sorted((listed | _known_categories(connection)).items()):
+        names, shipped = scorer.listed_names(category)[1:], category_names(category)[1:]
+        found.append(
+            CategoryList(
+                category=category,
+                names=list(names),
+                from_review=scorer.reviewed_names(category),
+                shipped=list(shipped),
+                edited=set(map(normalise, names)) != set(map(normalise, shipped)),
+            )
         )
-        for key, category in sorted({normalise(category): category for category in known}.items())
-    ]
+    return found
+
+
+def _known_categories(connection: Connection) -> dict[str, str]:
+    """COCO's and the stimuli's, by their normalised spelling."""
+    used = select(stimuli.c.category).where(stimuli.c.category.is_not(None)).distinct()
+    return {normalise(each): each for each in (*shipped_names(), *sorted(connection.scalars(used)))}
 
 
 def lists_sheet(connection: Connection) -> Sheet:
@@ -68,3 +81,18 @@ def replace_lists(connection: Connection, lists: Mapping[str, Sequence[str]], *,
         categories = ", ".join(str(row["category"]) for row in changed)
         audit(connection, actor, f"Changed the accepted names of {categories}")
     return len(changed)
+
+
+def import_lists(connection: Connection, lists: Mapping[str, Sequence[str]], *, actor: str) -> str:
+    """Says what came of it. A stray category may be a typo, or belong to a set yet to come."""
+    changed = replace_lists(connection, lists, actor=actor)
+    lines = [f"Lists read: {len(lists):,}. Changed: {changed:,}."]
+    known = _known_categories(connection)
+    strays = [category for category in lists if normalise(category) not in known]
+    for category in strays[:STRAYS_NAMED]:
+        near = nearest(category, list(known.values()), cutoff=0.75)
+        hint = f" Did you mean {near!r}?" if near else ""
+        lines.append(f"No stimulus has the category {category!r}, so its list is idle.{hint}")
+    if len(strays) > STRAYS_NAMED:
+        lines.append(f"So are {len(strays) - STRAYS_NAMED:,} more.")
+    return "\n".join(lines)

@@ -12,8 +12,8 @@ from app.participation.tables import assignments, responses, trials
 from app.scoring.decisions import Decision, standing_decisions
 from app.scoring.scorer import Scorer, load_scorer
 from app.stimuli.records import Stimulus
-from app.studies.records import Study, find_study, plan_stimuli, read_versions
-from app.studies.tables import Mode, versions
+from app.studies.records import Study, find_study, read_versions, stimuli_by_id
+from app.studies.tables import Mode, plans, versions
 from app.worker.tables import plays, replays
 from flaplab.answers import normalise
 
@@ -35,16 +35,10 @@ class Queue(BaseModel):
     items: list[Item]
 
 
-def study_targets(connection: Connection, study: Study) -> dict[int, Stimulus]:
-    plan_ids = connection.scalars(
-        select(versions.c.plan_id).filter_by(study_id=study.id).distinct()
-    )
-    return {
-        id_: stimulus
-        for plan_id in plan_ids.all()
-        for id_, stimulus in plan_stimuli(connection, plan_id).items()
-        if stimulus.box
-    }
+def _stimulus_ids(connection: Connection, study: Study) -> set[int]:
+    """Of all its plans."""
+    planned = connection.scalars(select(plans.c.stimulus_ids).filter_by(study_id=study.id))
+    return set().union(*planned)
 
 
 def read_queue(database: Database, *, study: str, **asked: Any) -> Queue:
@@ -57,7 +51,9 @@ def review_queue(
     connection: Connection, study: Study, *, admin: str, mode: Mode, second_opinion: bool
 ) -> Queue:
     """Most frequent first. A second opinion is on what others have decided and `admin` has not."""
-    targets, scorer = study_targets(connection, study), load_scorer(connection, study.design)
+    stimuli = stimuli_by_id(connection, sorted(_stimulus_ids(connection, study)))
+    targets = {id_: stimulus for id_, stimulus in stimuli.items() if stimulus.box}
+    scorer = load_scorer(connection, study.design)
     counts: Counter[tuple[int, str]] = Counter()
     for stimulus_id, answer, count in _answers(connection, study, mode):
         if stimulus_id in targets and (key := normalise(answer)):
@@ -86,8 +82,8 @@ def review_queue(
 
 
 def study_decisions(connection: Connection, study: Study) -> list[Decision]:
-    targets = study_targets(connection, study)
-    return [each for each in standing_decisions(connection) if each.stimulus_id in targets]
+    own = _stimulus_ids(connection, study)
+    return [each for each in standing_decisions(connection) if each.stimulus_id in own]
 
 
 def _is_open(scorer: Scorer, targets: dict[int, Stimulus], item: tuple[int, str]) -> bool:

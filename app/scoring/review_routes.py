@@ -1,6 +1,8 @@
 """The admin's queue of answers."""
 
-from fastapi import APIRouter, Request, Response
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, Field
 
 from app.accounts.audit import audit
@@ -18,12 +20,14 @@ from app.tasks.interface import TypedText
 from app.web.dependencies import Db, RowId
 from app.web.helpers import for_review
 from app.web.pages import page
+from app.web.paging import Pages
 from flaplab.errors import NotFoundError
 from flaplab.geometry import Viewing
 
 router = APIRouter(tags=["scoring"])
 
 LARGE_AND_UNSTRETCHED = Viewing(width=720, height=560, keep_aspect=True)
+DECISIONS_A_PAGE = 100
 
 
 class Ruling(BaseModel):
@@ -83,17 +87,25 @@ def review_page(
 
 
 @router.get("/studies/{name}/review/decisions", include_in_schema=False)
-def decisions_page(request: Request, database: Db, admin: Admin, study: ReadableStudy) -> Response:
+def decisions_page(
+    request: Request,
+    database: Db,
+    admin: Admin,
+    study: ReadableStudy,
+    number: Annotated[int, Query(alias="page")] = 1,
+) -> Response:
     with database.read() as connection:
         standing = study_decisions(connection, study)
     holding = {decision.item: decision for decision in in_force(standing)}
     own = [decision for decision in reversed(standing) if decision.actor == admin.name]
+    pages = Pages(request.url, len(own), DECISIONS_A_PAGE, number)
     return page(
         request,
         "scoring/decisions.html",
         study=study,
         agreements=agreements(standing),
-        own=[(decision, holding[decision.item]) for decision in own],
+        own=[(decision, holding[decision.item]) for decision in own[pages.start : pages.stop]],
+        pages=pages,
     )
 
 

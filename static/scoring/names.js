@@ -1,13 +1,17 @@
 import { guardLeaving, request, say } from "../request.js";
 
 const trouble = document.getElementById("trouble");
-guardLeaving(() => document.querySelector(".name-list button:enabled"));
+guardLeaving(() => document.querySelector(".name-list button:enabled:not([data-shipped])"));
 
 for (const form of document.querySelectorAll(".name-list")) {
-  const [field, button] = form.elements;
-  field.addEventListener("input", () => {
+  const [field, button, restore] = form.elements;
+  field.oninput = () => {
     button.disabled = false;
     button.textContent = "Save";
+  };
+  restore?.addEventListener("click", () => {
+    field.value = restore.dataset.shipped;
+    field.oninput();
   });
   form.addEventListener("submit", async (event) => {
     event.preventDefault();

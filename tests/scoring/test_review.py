@@ -1,3 +1,5 @@
+import html
+
 import pytest
 from fastapi.testclient import TestClient
 
@@ -160,6 +162,28 @@ def test_importing_the_exported_lists_leaves_a_decision_undoable(database, cups,
     assert "Changed: 0." in admin.post("/names", files={"file": ("names.csv", file)}).text
     rule(admin, cups[0], "vessel", "undo")
     assert not scores(database, study, cups, "vessel")[0].correct
+
+
+def test_a_misspelt_category_is_pointed_out_and_can_be_removed(admin):
+    def lists():
+        return {each["category"]: each for each in admin.get("/api/names").json()}
+
+    file = b"category,name\ncoutch,divan\ncup,urn\n"
+    said = html.unescape(admin.post("/names", files={"file": ("names.csv", file)}).text)
+    assert "'coutch', so its list is idle. Did you mean 'couch'?" in said
+    assert lists()["cup"]["edited"]
+    admin.patch("/api/names", json={"coutch": [], "cup": lists()["cup"]["shipped"]})
+    assert "coutch" not in lists()
+    assert not lists()["cup"]["edited"]
+
+
+def test_decisions_come_a_page_at_a_time(database, cups, admin, monkeypatch):
+    monkeypatch.setattr("app.scoring.review_routes.DECISIONS_A_PAGE", 1)
+    launch(database, trials=2)
+    for word in ("urn", "vessel"):
+        rule(admin, cups[0], word, "reject")
+    second = admin.get("/studies/study/review/decisions?page=2").text
+    assert (">urn<" in second, ">vessel<" in second) == (True, False)
 
 
 def test_a_bad_list_names_its_fault(admin):

@@ -65,6 +65,7 @@ def balance_tab(
         "studies/balance.html",
         study=study,
         mode=shown,
+        modes=MODES,
         plan=chosen,
         plans=plans,
         balance=balance,

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, select
+from sqlalchemy import ColumnElement, Connection, Row, func, select
 
 from app.stimuli.records import Stimulus, read_stimuli
 from app.stimuli.tables import stimuli
@@ -13,6 +13,15 @@ from app.studies.tables import Mode, State, links, plans, studies, versions
 from flaplab.errors import NotFoundError
 
 IDS_IN_ONE_QUERY = 10_000
+
+_own = versions.alias()
+_newest = select(func.max(_own.c.number)).where(_own.c.study_id == studies.c.id).scalar_subquery()
+_WITH_NEWEST_VERSION = (
+    select(studies.c.name, studies.c.state, versions)
+    .join_from(studies, versions)
+    .where(versions.c.number == _newest)
+    .order_by(studies.c.id.desc())
+)
 
 
 class Pin(NamedTuple):
@@ -53,30 +62,19 @@ def read_versions(
 ) -> list[Version]:
     """Newest first."""
     query = select(versions).where(*conditions).order_by(versions.c.id.desc()).limit(limit)
-    return [
-        Version(
-            **{
-                **row._asdict(),
-                "design": parse_design(row.design),
-                "pins": {name: Pin(**pin) for name, pin in row.pins.items()},
-            }
-        )
-        for row in connection.execute(query)
-    ]
+    return [_version(row) for row in connection.execute(query)]
+
+
+def _version(row: Row) -> Version:
+    stored = {name: row._mapping[column] for name, column in versions.c.items()}
+    pins = {name: Pin(**pin) for name, pin in row.pins.items()}
+    return Version(**stored | {"design": parse_design(row.design), "pins": pins})
 
 
 def read_studies(connection: Connection, *conditions: ColumnElement[bool]) -> list[Study]:
     """Newest first."""
-    rows = connection.execute(select(studies).where(*conditions).order_by(studies.c.id.desc()))
-    return [
-        Study(
-            row.id,
-            row.name,
-            State(row.state),
-            read_versions(connection, versions.c.study_id == row.id, limit=1)[0],
-        )
-        for row in rows.all()
-    ]
+    rows = connection.execute(_WITH_NEWEST_VERSION.where(*conditions))
+    return [Study(row.study_id, row.name, State(row.state), _version(row)) for row in rows]
 
 
 def find_study(connection: Connection, name: str) -> Study:

@@ -11,6 +11,7 @@ from jinja2.utils import htmlsafe_json_dumps
 from app.accounts.credentials import User
 from app.accounts.guards import Experimenter, ReadableStudy, Staff
 from app.builder.choices import picker_choices
+from app.studies.deleting import why_it_stays
 from app.studies.design import parse_study_file, study_schema, toml_of
 from app.studies.notes import SET_HAS_CHANGED
 from app.studies.overview import FOR_EDITORS, details_of, history_of
@@ -43,9 +44,11 @@ def design_tab(request: Request, database: Db, user: Staff, study: ReadableStudy
         details = details_of(connection, study, address=public_url(request), may_edit=may_edit)
         history = history_of(connection, study, may_edit=may_edit)
         stimulus_count = len(plan_stimulus_ids(connection, study.version.plan_id))
+        stays = why_it_stays(connection, study, user) if may_edit else None
     return page(
         request,
         "studies/design.html",
+        why_it_stays=stays,
         stimulus_count=stimulus_count,
         study=study,
         details=details,

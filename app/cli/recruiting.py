@@ -1,13 +1,9 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from app.cli.study import StudyName
-
-if TYPE_CHECKING:
-    from app.database.connection import Database
-    from app.studies.records import Study
+from app.cli.study import StudyName, open_study
 
 cli = typer.Typer()
 recruiting = typer.Typer(help="Make single-use links and list payments.", no_args_is_help=True)
@@ -29,7 +25,7 @@ def links(
     from app.recruiting.recruiters.single_use import Invitation, make_invitations, read_invitations
     from flaplab.tabular import write_table
 
-    database, study = _open(name)
+    database, study = open_study(name)
     address = configured_address()
     link = live_link(database, study, address)
     with database.write() as connection:
@@ -48,15 +44,6 @@ def payments(name: StudyName, out: Out) -> None:
     from app.recruiting.sheet import as_sheet, read_payments
     from flaplab.tabular import write_table
 
-    found = read_payments(*_open(name), actor=COMMAND_LINE)
+    found = read_payments(*open_study(name), actor=COMMAND_LINE)
     write_table(out, *as_sheet(found))
     typer.echo(f"Wrote {len(found):,} payments to {out}")
-
-
-def _open(name: str) -> tuple["Database", "Study"]:
-    from app.database.connection import open_database
-    from app.studies.records import find_study
-
-    database = open_database()
-    with database.read() as connection:
-        return database, find_study(connection, name)

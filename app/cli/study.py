@@ -64,12 +64,10 @@ def show(
     ] = None,
 ) -> None:
     """Print a study's state, links and notes."""
-    from app.database.connection import open_database
-    from app.studies.records import find_study, find_version
+    from app.studies.records import find_version
 
-    database = open_database()
+    database, found = open_study(name)
     with database.read() as connection:
-        found = find_study(connection, name)
         chosen = found.version if version is None else find_version(connection, found, version)
     if toml or version is not None:
         typer.echo(chosen.design.as_toml().encode(), nl=False)  # UTF-8 whatever the console's is
@@ -124,14 +122,35 @@ def close(name: StudyName) -> None:
 @study.command()
 def clone(name: StudyName, new_name: Annotated[str, typer.Argument(metavar="NEW")]) -> None:
     """Make a draft with the same design and a seed of its own."""
+    from app.studies.service import clone_study
+
+    database, original = open_study(name)
+    _describe(database, clone_study(database, original, name=new_name))
+
+
+@study.command()
+def delete(
+    name: StudyName, yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False
+) -> None:
+    """Delete a study that no people have come to, with its previews and simulations."""
+    from app.studies.deleting import delete_study, why_it_stays
+
+    database, found = open_study(name)
+    with database.read() as connection:
+        stays = why_it_stays(connection, found, None)
+    if not (yes or stays):
+        typer.confirm(f"Delete the study {name!r} for good?", abort=True)
+    delete_study(database, found)
+    typer.echo(f"Deleted the study {name!r}.")
+
+
+def open_study(name: str) -> tuple["Database", "Study"]:
     from app.database.connection import open_database
     from app.studies.records import find_study
-    from app.studies.service import clone_study
 
     database = open_database()
     with database.read() as connection:
-        original = find_study(connection, name)
-    _describe(database, clone_study(database, original, name=new_name))
+        return database, find_study(connection, name)
 
 
 def _set_state(name: str, state: str) -> None:
@@ -145,16 +164,19 @@ def _set_state(name: str, state: str) -> None:
 
 def _describe(database: "Database", found: "Study") -> None:
     from app.cli.serve import configured_address
-    from app.studies.notes import design_notes
-    from app.studies.records import link_paths
+    from app.recruiting.door import RECRUITERS
+    from app.studies.overview import details_of
     from app.studies.tables import Mode
 
-    address = configured_address()
     with database.read() as connection:
-        paths, notes = link_paths(connection, found.id), design_notes(connection, found)
+        details = details_of(connection, found, address=configured_address(), may_edit=True)
+    recruiter = RECRUITERS[found.design.recruiting.recruiter]
+    way_in = details.links[Mode.LIVE] + recruiter.query
+    if recruiter.name == "single_use":
+        way_in = "a link each, made by `flaplab recruiting links`"
     typer.echo(f"{found.name}: {found.state}, version {found.version.number}")
-    typer.echo(f"  Participants: {address}{paths[Mode.LIVE]}")
-    typer.echo(f"  Pilot:        {address}{paths[Mode.PILOT]}")
-    typer.echo(f"  Preview:      {address}{paths[Mode.PREVIEW]}")
-    for note in notes:
+    typer.echo(f"  Participants: {way_in}")
+    typer.echo(f"  Pilot:        {details.links[Mode.PILOT]}")
+    typer.echo(f"  Preview:      {details.links[Mode.PREVIEW]}")
+    for note in details.notes:
         typer.echo(f"Note: {note}")

@@ -45,6 +45,8 @@ class Recruiter(ABC):
     name: ClassVar[str]
     title: ClassVar[str]
     query: ClassVar[str] = ""  # added to the study's link, for the recruiter to fill in
+    ids_span_studies: ClassVar[bool] = True  # a person has the same id in every study
+    without_setup: ClassVar[str] = ""  # what goes wrong until its completion has been pasted
 
     @abstractmethod
     def identify(self, database: Database, study: Study, parameters: Mapping[str, str]) -> Arrival:

@@ -9,11 +9,12 @@ from app.database.connection import Database
 from app.participation.tables import Status, assignments
 from app.recruiting.door import RECRUITERS
 from app.recruiting.dues import Due, Route
+from app.recruiting.notes import recruiting_notes
 from app.recruiting.prolific.bonuses import UnknownBatch, unknown_batches
 from app.recruiting.prolific.listing import find_listing
 from app.recruiting.recruiters.prolific import completion_codes
 from app.recruiting.recruiters.single_use import count_invitations
-from app.recruiting.setups import read_setup
+from app.recruiting.setups import is_set_up
 from app.recruiting.tables import Standing
 from app.studies.records import Study, link_paths
 from app.studies.tables import Mode
@@ -47,6 +48,7 @@ class Overview(BaseModel):
     under_way: Tally
     paid: Tally
     unknown: list[UnknownBatch]
+    notes: list[str]
 
 
 def live_link(database: Database, study: Study, address: str) -> str:
@@ -72,7 +74,7 @@ def read_overview(database: Database, study: Study, dues: list[Due], *, link: st
             finished=finished,
             excluded=excluded,
             single_use_links=count_invitations(connection, study),
-            is_set_up=any(read_setup(connection, study.id, recruiter.name).values()),
+            is_set_up=is_set_up(connection, study.id, recruiter.name),
             has_prolific_token=database.settings.prolific_token is not None,
             prolific_codes=codes,
             prolific=Listing(**listing._asdict()) if listing else None,
@@ -83,6 +85,7 @@ def read_overview(database: Database, study: Study, dues: list[Due], *, link: st
             under_way=_tally([due for due in dues if due.standing in under_way]),
             paid=_tally([due for due in dues if due.standing == Standing.PAID]),
             unknown=unknown_batches(connection, study.id),
+            notes=recruiting_notes(connection, study),
         )
 
 

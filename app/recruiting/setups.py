@@ -1,17 +1,18 @@
 """Keeps what an experimenter pasted from a recruiter."""
 
-from urllib.parse import SplitResult, urlsplit
-
 from sqlalchemy import Connection, select
 
 from app.database.connection import upsert
 from app.recruiting.tables import setups
-from flaplab.errors import InputError
 
 
 def read_setup(connection: Connection, study_id: int, recruiter: str) -> dict[str, str]:
     query = select(setups.c.secrets).filter_by(study_id=study_id, recruiter=recruiter)
     return connection.scalar(query) or {}
+
+
+def is_set_up(connection: Connection, study_id: int, recruiter: str) -> bool:
+    return any(read_setup(connection, study_id, recruiter).values())
 
 
 def save_setup(
@@ -22,10 +23,3 @@ def save_setup(
         .values(study_id=study_id, recruiter=recruiter, secrets=secrets)
         .on_conflict_do_update(index_elements=setups.primary_key, set_={"secrets": secrets})
     )
-
-
-def split_address(text: str) -> SplitResult:
-    try:
-        return urlsplit(text.strip())
-    except ValueError:
-        raise InputError("That is not a web address. Copy it again, whole.") from None

@@ -8,6 +8,7 @@ from fastapi import APIRouter, Body, Depends, Query, Request, Response
 from starlette.concurrency import run_in_threadpool
 
 from app.accounts.guards import EditableStudy, Experimenter, ReadableStudy, Staff, visible_to
+from app.studies.deleting import delete_study
 from app.studies.design import Design, parse_design, parse_study_file, study_schema, toml_of
 from app.studies.overview import (
     StudyDetails,
@@ -77,6 +78,12 @@ def add_study(
 @router.get("/{name}")
 def read_study(request: Request, database: Db, study: ReadableStudy) -> StudyDetails:
     return _details(request, database, study, request.state.may_edit)
+
+
+@router.delete("/{name}", status_code=204)
+def remove_study(database: Db, user: Staff, study: EditableStudy) -> None:
+    """Refused once people have come. Its previews and simulated participants go with it."""
+    delete_study(database, study, by=user)
 
 
 @router.put("/{name}/design", openapi_extra=DESIGN_BODY)

@@ -11,7 +11,7 @@ from typing import Any
 from sqlalchemy import Connection, insert, select
 
 from app.database.connection import Database, upsert
-from app.stimuli.records import Stimulus, stimuli_of_set
+from app.stimuli.records import Stimulus, lock_set, stimuli_of_set
 from app.studies.design import Design
 from app.studies.faults import nearest
 from app.studies.records import Pin, read_versions
@@ -97,6 +97,7 @@ def _usable(
     connection: Connection, design: Design, materials: Materials, set_name: str, field: str
 ) -> list[Stimulus]:
     try:
+        lock_set(connection, set_name)  # it may have been deleted since it was read
         found = materials.stimuli(connection, set_name)
     except NotFoundError as error:
         raise InputError(f"{field}: {error}") from None

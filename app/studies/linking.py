@@ -24,7 +24,8 @@ def check_links(
         "names_from": {design.names_from} - {"", before.names_from if before else ""},
     }.items():
         for name in sorted(added - set(visible)):
-            hint = f" Did you mean {near!r}?" if (near := nearest(name, visible)) else ""
+            near = nearest(name, [other for other in visible if other != design.name])
+            hint = f" Did you mean {near!r}?" if near else " Create that one first."
             raise InputError(f"{field}: there is no study named {name!r}.{hint}")
     if design.names_from:
         source = design if design.names_from == design.name else None

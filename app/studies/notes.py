@@ -1,24 +1,24 @@
 """What an experimenter should know about a design, though it is allowed."""
 
 from collections import Counter
-from collections.abc import Collection
 from contextlib import suppress
 
 from sqlalchemy import Connection, select
 
-from app.stimuli.records import Stimulus, find_set, stimuli_of_set
+from app.stimuli.records import find_set, stimuli_of_set
 from app.stimuli.tables import stimuli
-from app.studies.records import Study, plan_stimuli
+from app.studies.records import Study, plan_stimulus_ids
 from flaplab.allocation import most_targets_in_balance
 from flaplab.errors import InputError
 
 SET_HAS_CHANGED = "The stimulus set has changed"
-IDS_FOR_ONE_STUDY = ("sona", "single_use")
 
 
 def design_notes(connection: Connection, study: Study) -> list[str]:
     design = study.design
-    planned = plan_stimuli(connection, study.version.plan_id).values()
+    planned = set(plan_stimulus_ids(connection, study.version.plan_id))
+    in_set = stimuli.c.set_id == find_set(connection, design.stimuli)
+    pictures = connection.execute(select(stimuli.c.id, stimuli.c.picture).where(in_set)).all()
     cells, answers = len(planned) * len(design.conditions), design.participants * design.trials
     notes = []
     if answers < cells:
@@ -26,16 +26,11 @@ def design_notes(connection: Connection, study: Study) -> list[str]:
             f"{answers:,} trials cannot fill {cells:,} stimulus-by-condition cells, so some stay "
             "empty. A smaller set would give each cell several answers."
         )
-    targets = max(Counter(stimulus.picture for stimulus in planned).values())
+    targets = max(Counter(picture for id_, picture in pictures if id_ in planned).values())
     if targets > most_targets_in_balance(len(planned), design.trials):
         notes.append(
             f"One photograph has {targets} targets and a person sees it once, so their cells "
             "fill more slowly than the rest. Use fewer trials, or one target a photograph."
-        )
-    if (design.linked or design.names_from) and design.recruiting.recruiter in IDS_FOR_ONE_STUDY:
-        notes.append(
-            "This recruiter's ids differ in every study, so people who took part in the linked "
-            "studies cannot be recognised. Keep them out when you recruit."
         )
     if drift := _drift(connection, study, planned):
         notes.append(
@@ -45,17 +40,17 @@ def design_notes(connection: Connection, study: Study) -> list[str]:
     return notes
 
 
-def _drift(connection: Connection, study: Study, planned: Collection[Stimulus]) -> str:
+def _drift(connection: Connection, study: Study, planned: set[int]) -> str:
     for_practice = select(stimuli.c.picture).where(stimuli.c.id.in_(study.version.practice_ids))
     offered = select(stimuli.c.id).where(
         stimuli.c.set_id == find_set(connection, study.design.stimuli),
         ~stimuli.c.dropped,
         stimuli.c.picture.not_in(for_practice),
     )
-    now, then = set(connection.scalars(offered)), {stimulus.id for stimulus in planned}
-    if now - then:  # which only reading them all can tell from those that the task leaves out
+    now = set(connection.scalars(offered))
+    if now - planned:  # which only reading them all can tell from those that the task leaves out
         whole_set = stimuli_of_set(connection, study.design.stimuli)
         with suppress(InputError):
             now &= {each.id for each in study.design.rules.usable(study.design, whole_set)}
-    counts = {"dropped": len(then - now), "added": len(now - then)}
+    counts = {"dropped": len(planned - now), "added": len(now - planned)}
     return " and ".join(f"{count:,} {what}" for what, count in counts.items() if count)

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 from sqlalchemy import ColumnElement, Connection, func, select
 
 from app.participation.tables import Status, assignments
+from app.recruiting.notes import recruiting_notes
 from app.results.plans import plans_of
 from app.studies.changes import changes_between
 from app.studies.design import Design
@@ -81,11 +82,13 @@ def shown_fields(design: Design, *, may_edit: bool) -> dict[str, Any]:
 def details_of(
     connection: Connection, study: Study, *, address: str, may_edit: bool
 ) -> StudyDetails:
-    paths = link_paths(connection, study.id) if may_edit else {}
+    paths, notes = {}, design_notes(connection, study)
+    if may_edit:
+        paths, notes = link_paths(connection, study.id), recruiting_notes(connection, study) + notes
     return StudyDetails(
         **dict(list_summaries(connection, studies.c.id == study.id)[0]),
         design=shown_fields(study.design, may_edit=may_edit),
-        notes=design_notes(connection, study),
+        notes=notes,
         links={mode: address + path for mode, path in paths.items()},
     )
 

@@ -28,6 +28,8 @@ studies = Table(
     Column("name", Text, nullable=False, unique=True),
     Column("state", Text, nullable=False),
     Column("created_at", Timestamp, nullable=False, default=now),
+    # Here and below: caches go by id, so a deleted study's ids must never name another's rows.
+    sqlite_autoincrement=True,
 )
 
 links = Table(
@@ -49,6 +51,7 @@ plans = Table(
     Column("fingerprint", Text, nullable=False),
     Column("stimulus_ids", JSON, nullable=False),
     UniqueConstraint("study_id", "fingerprint"),
+    sqlite_autoincrement=True,
 )
 
 # Never changed once written.
@@ -64,4 +67,5 @@ versions = Table(
     Column("pins", JSON, nullable=False),
     Column("created_at", Timestamp, nullable=False, default=now),
     UniqueConstraint("study_id", "number"),
+    sqlite_autoincrement=True,
 )

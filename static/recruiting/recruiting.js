@@ -1,4 +1,5 @@
 // Sends the Recruiting tab's forms to the JSON API, and shows what came of it.
+import "../copying.js";
 import { element, next } from "../dom.js";
 import { typedNumber } from "../numbers.js";
 import { request } from "../request.js";
@@ -78,14 +79,6 @@ tab.addEventListener("submit", async (event) => {
   } finally {
     busy = button.disabled = false;
   }
-});
-
-tab.addEventListener("click", async ({ target }) => {
-  if (!target.matches("[data-copy]")) return;
-  const text = target.previousElementSibling;
-  getSelection().selectAllChildren(text);
-  await navigator.clipboard?.writeText(text.textContent);
-  target.textContent = navigator.clipboard ? "Copied" : "Selected";
 });
 
 // A large study's list is slow to make, so it is asked for less often: participants come first.

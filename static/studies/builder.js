@@ -24,10 +24,11 @@ const tomlEdited = () => holder.hidden && toml.value !== tomlOfForm;
 
 export const unsaved = () => !leaving && (tomlEdited() || JSON.stringify(form.value()) !== saved);
 export const studyAddress = (name = study.name) => `/studies/${encodeURIComponent(name)}`;
+export const openDesign = (name) => leaveFor(`${studyAddress(name)}/design`);
 
-export function openDesign(name) {
+export function leaveFor(address) {
   leaving = true;
-  location.assign(`${studyAddress(name)}/design`);
+  location.assign(address);
 }
 
 function show(asToml) {

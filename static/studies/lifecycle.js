@@ -1,6 +1,7 @@
-/** The Design tab's buttons: launch, pause, close, clone, and copying links. */
+/** The Design tab's buttons: launch, pause, close, clone and delete. */
+import "../copying.js";
 import { request, say } from "../request.js";
-import { openDesign, studyAddress, unsaved } from "./builder.js";
+import { leaveFor, openDesign, studyAddress, unsaved } from "./builder.js";
 
 const problem = document.getElementById("state-problem");
 
@@ -25,13 +26,11 @@ cloning.querySelector("form").onsubmit = (event) => {
   act("POST", "clone", { new_name: event.target.elements.name.value }, cloning.querySelector("[role=alert]"));
 };
 
-for (const button of document.querySelectorAll("[data-copy]")) {
-  button.onclick = async () => {
-    const field = document.getElementById(button.dataset.copy);
-    field.select();
-    if (!navigator.clipboard) return; // only on HTTPS and localhost; the link is left selected
-    await navigator.clipboard.writeText(field.value);
-    button.textContent = "Copied";
-    setTimeout(() => (button.textContent = "Copy"), 1500);
-  };
-}
+document.getElementById("delete").onclick = async ({ target }) => {
+  if (target.dataset.refusal) return say(problem, target.dataset.refusal);
+  if (!confirm("Delete this study for good? Its links stop working, and its simulated data goes with it.")) return;
+  await request("DELETE", `/api${studyAddress()}`).then(
+    () => leaveFor("/"),
+    (error) => say(problem, error.message),
+  );
+};

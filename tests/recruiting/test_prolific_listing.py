@@ -138,3 +138,12 @@ def test_those_whom_prolific_sends_are_let_in_although_every_place_is_held(lab, 
 def test_addresses_that_participants_cannot_reach_are_known():
     assert all(map(is_local, ["http://127.0.0.1:8000/s/1", "http://localhost", "http://[::1]"]))
     assert not is_local("https://lab.example/s/1")
+
+
+def test_closing_warns_while_prolific_still_sends_people(lab):
+    study = "/api/studies/study"
+    closed = lab.client.put(f"{study}/state", json={"state": "closed"}).json()
+    assert closed["notes"][0].startswith("Prolific is still sending people")
+    assert "published on Prolific" in lab.client.delete(study).json()["detail"]
+    lab.do("/prolific/transition", action="pause")
+    assert lab.overview()["notes"] == []

@@ -105,6 +105,14 @@ def test_a_study_is_built_launched_edited_and_cloned(database, server, open_page
     page.get_by_role("button", name="Clone", exact=True).click()
     expect(page.get_by_role("heading", level=1)).to_have_text("mine copy")
 
+    page.wait_for_load_state()
+    page.on("dialog", lambda question: question.accept())
+    after_loading(page, page.locator("#delete"))
+    expect(page.locator("tbody a")).to_have_text(["mine", "earlier"])
+    page.goto(f"{server}/studies/earlier/design")
+    page.click("#delete")
+    expect(page.locator("#state-problem")).to_contain_text("design names it: mine")
+
 
 def test_the_design_tab_tells_analysts_no_link_and_nothing_of_recruiting(client, database):
     study = launch(database)

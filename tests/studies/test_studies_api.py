@@ -128,6 +128,11 @@ def test_only_studies_that_the_editor_sees_can_be_named(client, database):
     assert client.put("/api/studies/study/design", json=kept).is_success
 
 
+def test_a_study_is_not_offered_as_its_own_naming_study(admin):
+    refused = admin.post("/api/studies", json=fields(name="kitchens", names_from="kitchens 2"))
+    assert "Did you mean" not in refused.json()["detail"]
+
+
 def test_a_clone_is_a_draft_with_its_own_seed_and_links(admin, database):
     launch(database, title="Hi")
     original = admin.get("/api/studies/study").json()

@@ -2,7 +2,7 @@ import pytest
 from typer.testing import CliRunner
 
 from app.cli.study import cli
-from tests.support.studies import design
+from tests.support.studies import design, launch
 
 
 @pytest.fixture
@@ -35,7 +35,9 @@ def test_a_study_is_run_from_the_command_line(run, tmp_path):
         ["again", "draft"],
         ["study", "closed"],
     ]
-    assert "no study named 'other'" in run("show", "other")
+    run("delete", "again")  # nobody answers its question
+    assert run("delete", "again", "--yes").startswith("Deleted")
+    assert "no study named 'again'" in run("show", "again")
 
 
 def test_a_link_that_the_recruiter_cannot_honour_is_noted(run, tmp_path):
@@ -47,3 +49,11 @@ def test_a_link_that_the_recruiter_cannot_honour_is_noted(run, tmp_path):
     ):
         file.write_text(design(name=name, **fields).as_toml(), encoding="utf-8")
         assert ("cannot be recognised" in run("create", file)) == noted
+
+
+def test_the_printed_link_is_the_one_to_hand_out(run, database):
+    for recruiter in ("sona", "single_use"):
+        launch(database, name=recruiter, recruiting={"recruiter": recruiter})
+    assert "?survey_code=%SURVEY_CODE%" in run("show", "sona")
+    assert "until SONA's completion URL is pasted" in run("show", "sona")
+    assert "flaplab recruiting links" in run("show", "single_use")

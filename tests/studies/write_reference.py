@@ -1,4 +1,4 @@
-"""Writes the tables of docs/study-file.md from the schema: python -m tests.studies.write_reference"""
+"""Writes the tables of docs/study-file.md: python -m tests.studies.write_reference"""
 
 import json
 from pathlib import Path

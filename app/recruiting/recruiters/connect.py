@@ -19,6 +19,7 @@ CODE = re.compile(r"[\w-]{1,64}")
 class Connect(Recruiter):
     name = "connect"
     title = "CloudResearch Connect"
+    without_setup = "Nobody can submit until Connect's completion is pasted under Recruiting."
 
     def identify(self, database: Database, study: Study, parameters: Mapping[str, str]) -> Arrival:
         participant = self.read_id(parameters, "participantId")

@@ -26,6 +26,7 @@ class Invitation(NamedTuple):
 class SingleUseLinks(Recruiter):
     name = "single_use"
     title = "Single-use links"
+    ids_span_studies = False
 
     def identify(self, database: Database, study: Study, parameters: Mapping[str, str]) -> Arrival:
         query = select(invitations.c.number).filter_by(

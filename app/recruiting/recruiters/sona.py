@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from urllib.parse import parse_qsl
+from urllib.parse import parse_qsl, urlsplit
 
 from sqlalchemy import Connection, Row, exists, select
 
@@ -11,7 +11,7 @@ from app.participation.tables import Status, assignments
 from app.recruiting import ledger
 from app.recruiting.clients.sona import grant_credit
 from app.recruiting.interface import Arrival, HandBack, Recruiter
-from app.recruiting.setups import read_setup, save_setup, split_address
+from app.recruiting.setups import read_setup, save_setup
 from app.recruiting.tables import Kind, Standing, identities, payments
 from app.settings import Settings
 from app.studies.records import Study
@@ -24,6 +24,8 @@ class Sona(Recruiter):
     name = "sona"
     title = "SONA"
     query = "?survey_code=%SURVEY_CODE%"
+    ids_span_studies = False
+    without_setup = "Credits wait until SONA's completion URL is pasted under Recruiting."
 
     def identify(self, database: Database, study: Study, parameters: Mapping[str, str]) -> Arrival:
         code = self.read_id(parameters, "survey_code", r"[1-9]\d{1,6}")
@@ -46,7 +48,10 @@ class Sona(Recruiter):
 
 def set_up_sona(connection: Connection, settings: Settings, study: Study, *, url: str) -> None:
     """From either of the completion URLs that SONA shows."""
-    address = split_address(url)
+    try:
+        address = urlsplit(url.strip())
+    except ValueError:
+        raise InputError("That is not a web address. Copy it again, whole.") from None
     site = f"{address.scheme}://{address.netloc}".lower()
     if not SONA_SITE.fullmatch(site) and site != (settings.sona_url or "").lower():
         raise InputError(

@@ -1,0 +1,29 @@
+"""What would leave recruited people stranded. Shown wherever a study's state can be changed."""
+
+from sqlalchemy import Connection
+
+from app.recruiting.door import RECRUITERS
+from app.recruiting.prolific.listing import find_listing
+from app.recruiting.recruiters.prolific import Prolific
+from app.recruiting.setups import is_set_up
+from app.studies.records import Study
+from app.studies.tables import State
+
+
+def recruiting_notes(connection: Connection, study: Study) -> list[str]:
+    design, notes = study.design, []
+    recruiter, listing = RECRUITERS[design.recruiting.recruiter], find_listing(connection, study.id)
+    lets_them_in = study.state == State.LIVE and recruiter.name == Prolific.name
+    if listing and listing.status == "ACTIVE" and not lets_them_in:
+        notes.append(
+            "Prolific is still sending people, who cannot take part or get its code. "
+            "Pause the study on Prolific."
+        )
+    if recruiter.without_setup and not is_set_up(connection, study.id, recruiter.name):
+        notes.append(recruiter.without_setup)
+    if (design.linked or design.names_from) and not recruiter.ids_span_studies:
+        notes.append(
+            "This recruiter's ids differ in every study, so people who took part in the linked "
+            "studies cannot be recognised. Keep them out when you recruit."
+        )
+    return notes

@@ -86,18 +86,23 @@ def edit(
     ] = False,
 ) -> None:
     """Save a file as the next version of the study that it names."""
-    from app.database.connection import open_database
+    from app.studies.changes import changes_between
     from app.studies.design import parse_study_file
     from app.studies.service import NewPlanError, edit_study
 
     design = parse_study_file(path.read_bytes())
-    database = open_database()
+    database, before = open_study(design.name)
     try:
         edited = edit_study(database, design.name, design, new_plan=new_plan, retake_set=retake_set)
     except NewPlanError as warning:
         if not (sys.stdin.isatty() and typer.confirm(f"{warning}\nGo ahead?", abort=True)):
             raise InputError(f"{warning} Nothing was saved: add --new-plan to go ahead.") from None
         edited = edit_study(database, design.name, design, retake_set=retake_set)
+    # The file is the whole design, so it also undoes what was set in the browser meanwhile.
+    for field, old, new in changes_between(before.version, edited.version):
+        typer.echo(f"Changed {field} from {old!r:.60} to {new!r:.60}")
+    if edited.version.id == before.version.id:
+        typer.echo("Nothing has changed.")
     _describe(database, edited)
 
 

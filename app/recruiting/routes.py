@@ -1,7 +1,6 @@
-"""The Recruiting tab, whose buttons call the JSON API, and what a previewed HIT shows."""
+"""The Recruiting tab, whose buttons call the JSON API."""
 
 from fastapi import APIRouter, Request, Response
-from pydantic import BaseModel
 
 from app.accounts.guards import EditableStudy
 from app.recruiting.courier import courier
@@ -13,19 +12,12 @@ from app.recruiting.overview import live_link, read_overview
 from app.recruiting.recruiters.mturk import question_xml
 from app.recruiting.recruiters.prolific import ENDINGS
 from app.recruiting.tables import Standing
-from app.studies.records import find_link
 from app.web.dependencies import Db, public_url
-from app.web.markdown import render_markdown
 from app.web.pages import page
 
 router = APIRouter(lifespan=courier)
 
 ROWS_SHOWN = 200
-
-
-class Instructions(BaseModel):
-    heading: str
-    html: str
 
 
 @router.get("/studies/{name}/recruiting", include_in_schema=False)
@@ -45,12 +37,3 @@ def recruiting_tab(request: Request, database: Db, study: EditableStudy) -> Resp
         prolific_site=database.settings.prolific_app_url,
         money=in_units,
     )
-
-
-@router.get("/s/{key}/instructions", tags=["participants"])
-def instructions(database: Db, key: str) -> Instructions:
-    """For somebody who has not accepted the HIT yet. It reserves nothing."""
-    with database.read() as connection:
-        design = find_link(connection, key)[0].design
-    text = design.procedure.instructions or design.rules.instructions(design)
-    return Instructions(heading=design.heading, html=render_markdown(text))

@@ -25,7 +25,10 @@ def test_a_study_is_run_from_the_command_line(run, tmp_path):
 
     file.write_text(run("show", "study", "--toml").replace("trials = 3", "trials = 2"), "utf-8")
     assert "add --new-plan" in run("edit", file)
-    assert run("edit", file, "--new-plan").startswith("study: live, version 2")
+    assert run("edit", file, "--new-plan").startswith(
+        "Changed trials from 3 to 2\nstudy: live, version 2"
+    )
+    assert run("edit", file).startswith("Nothing has changed")
     assert "trials = 3" in run("show", "study", "--version", 1)
 
     assert run("pause", "study").startswith("study: paused")

@@ -23,6 +23,8 @@ from models.examples import hash_pictures, read_targets
 RESULTS = Path(__file__).with_suffix(".json")
 PAGE = Path(__file__).parent.parent / "docs" / "models.md"
 TABLE = re.compile(r"(?<=<!-- table -->\n).*(?=<!-- end of table -->)", re.DOTALL)
+# The HMM reads only clicks: with none it has one fixed guess, and alone it gets RandPrior's.
+NOT_LISTED = {"hmm-blur", "hmm-fullres", "hmm-randprior"}
 FROM_THE_PAPER = [
     "| *The paper's people* | *36.7 ± 0.9* | | | *48.4 ± 0.9* | |",
     "| *The paper's ClickNet* | *33.3 ± 0.9* | | | *45.0 ± 0.9* | |",
@@ -56,7 +58,7 @@ def main(
     results = json.loads(RESULTS.read_text(encoding="utf-8")) if RESULTS.exists() else {}
     rows = []
     for name, card in available_cards(Settings().models_folder).items():
-        if name != card.name or not card.plays_alone:
+        if name != card.name or not card.plays_alone or name in NOT_LISTED:
             continue
         measured = {"weights_sha256": card.weights_sha256, "targets": digest}
         result = results.get(name, {})

@@ -29,3 +29,11 @@ def hub_file(repository: str, filename: str = "model.safetensors") -> Path:
             f"Could not fetch {repository} from the Hugging Face hub: {reason}. "
             "It is downloaded once; after that no network is needed."
         ) from error
+
+
+def quieten_transformers() -> None:
+    """Its remarks on parts of a model that are never used read like faults."""
+    from transformers import logging
+
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()

@@ -85,7 +85,9 @@ def show(model: ModelName) -> None:
         "Backbone": card.backbone,
         "SHA-256 of the weights": card.weights_sha256,
     }
-    wrap = TextWrapper(min(100, get_terminal_size().columns), "  ", "  ").fill
+    wrap = TextWrapper(
+        min(100, get_terminal_size().columns), "  ", "  ", break_on_hyphens=False
+    ).fill
     typer.echo("\n\n".join(f"{title}\n{wrap(text)}" for title, text in sections.items() if text))
 
 

@@ -17,12 +17,15 @@ class Drawing(NamedTuple):
     part: str
     table: str  # without rows in it there is nothing to draw
     draw: Callable[[Result], Figure]
+    shows: Callable[[Mapping[str, Any]], bool] = lambda row: True
 
 
 FIGURES = {
     "reliability": Drawing("reliability", "reliability", rating_figures.reliability_figure),
     "channels": Drawing("fit", "models", rating_figures.channels_figure),
-    "comparisons": Drawing("fit", "models", rating_figures.comparisons_figure),
+    "comparisons": Drawing(
+        "fit", "models", rating_figures.comparisons_figure, lambda row: not row["combination"]
+    ),
     "weights": Drawing("fit", "weight_correlations", rating_figures.weights_figure),
     "roc": Drawing("fusion", "roc", fusion_figures.roc_figure),
     "decisions": Drawing("fusion", "scenes", fusion_figures.decisions_figure),
@@ -36,7 +39,10 @@ def figure_names(results: Results) -> list[str]:
         name
         for name, drawing in FIGURES.items()
         if drawing.part in results
-        and any(not row.get("gap") for row in results[drawing.part]["tables"][drawing.table])
+        and any(
+            drawing.shows(row) and not row.get("gap")
+            for row in results[drawing.part]["tables"][drawing.table]
+        )
     ]
 
 

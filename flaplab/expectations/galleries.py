@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from PIL import Image
+import pandas as pd
+from PIL import Image, ImageOps
 
 from flaplab.expectations.figures import Results
 from flaplab.expectations.overlay import draw_overlay
 from flaplab.expectations.ratings import Ratings
-from flaplab.expectations.reliability import scene_ratings
 from flaplab.expectations.scenes import ScenePicture
 
 THUMBNAIL_SIDE, LARGE_SIDE = 256, 640
@@ -21,16 +21,32 @@ class Tile(NamedTuple):
     jpeg: bytes
 
 
+class _RowsByScene:
+    """Gives one scene's rows, ready for JSON, without a pass over the table."""
+
+    def __init__(self, table: pd.DataFrame) -> None:
+        self._columns, self._places = list(table), table.groupby("stimulus").indices
+        self._cells = table.astype(object).where(table.notna(), None).to_numpy()
+
+    def of(self, name: str) -> list[Mapping[str, Any]]:
+        rows = self._cells[self._places.get(name, [])]
+        return [dict(zip(self._columns, row, strict=True)) for row in rows]
+
+
 class RatedScenes:
     """Each scene's ratings, their means, and the predictions of the fold that left it out."""
 
     def __init__(self, ratings: Ratings, held_out: Iterable[Mapping[str, Any]]) -> None:
         self._ratings = ratings
+        self._means, self._answers = _RowsByScene(ratings.means), _RowsByScene(ratings.table)
         self._held_out = _by_scene(held_out)
 
     def layers(self, name: str) -> dict[str, list[Mapping[str, Any]]]:
-        rows = scene_ratings(self._ratings, name).to_json()["tables"]
-        return rows | {"predictions": self._held_out.get(name, [])}
+        return {
+            "means": self._means.of(name),
+            "ratings": self._answers.of(name),
+            "predictions": self._held_out.get(name, []),
+        }
 
     def draw(self, picture: Image.Image, name: str, category: str, side: int) -> bytes:
         own = {
@@ -51,7 +67,7 @@ def rated_tiles(
     categories = ratings.means.groupby("stimulus")["category"].agg(list)
     for scene in scenes:
         if scene.name in categories:
-            picture = scene.open()
+            picture = ImageOps.contain(scene.open(), (THUMBNAIL_SIDE, THUMBNAIL_SIDE))
             for category in categories[scene.name]:
                 yield Tile(scene.name, rated.draw(picture, scene.name, category, THUMBNAIL_SIDE))
 
@@ -81,7 +97,7 @@ def changed_tiles(results: Results, scenes: Sequence[ScenePicture]) -> dict[str,
     for (category, outcome), rows in sorted(changed.items()):
         # Present scenes are listed first, so take them evenly.
         shown = rows[:: -(-len(rows) // CHANGED_SHOWN)]
-        heading = f"{outcome.capitalize()} for {category}: {len(shown)} of {len(rows)} scenes"
+        heading = f"{outcome.capitalize()} for {category} ({len(shown)} of {len(rows)} shown)"
         galleries[heading] = [
             Tile(
                 f"{row['stimulus']}: {'present' if row['present'] else 'absent'}, "

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 from typing import Any
 
 from PIL import Image, ImageDraw, ImageFont, ImageOps
@@ -11,6 +12,7 @@ from flaplab.expectations.rating_figures import COLOURS
 # Rows of ratings, of their means or of predictions.
 Rows = Iterable[Mapping[str, Any]]
 KEY = "Thin boxes are raters’, a thick box is their mean, and corners mark the prediction."
+_font = cache(ImageFont.load_default)
 
 
 def draw_overlay(
@@ -43,7 +45,7 @@ def draw_overlay(
     lines = [(f"{name}: {', '.join(said)}", colours[name]) for name, said in words.items() if said]
     if simulated:
         lines.append(("SIMULATED RATERS", "#FF9955"))
-    font = ImageFont.load_default(size := max(12, side // 40))
+    font = _font(size := max(12, side // 40))
     page = Image.new("RGB", (side, scene.height + (size + 3) * len(lines) + 4))
     page.paste(scene, ((side - scene.width) // 2, 0))
     for index, (text, colour) in enumerate(lines):

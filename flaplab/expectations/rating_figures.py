@@ -1,5 +1,6 @@
 """Raters' agreement, and how well models predict them (the paper's Figures 2 and 3)."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -18,6 +19,7 @@ ORANGE, SKY, GREEN, BLUE = "#E69F00", "#56B4E9", "#009E73", "#0072B2"
 COLOURS = [ORANGE, SKY, GREEN, "#F0E442", BLUE, "#D55E00", "#CC79A7"]
 AGREEMENTS = {"odd_even": "Odd against even", "split_half": "Random halves", "ceiling": "Ceiling"}
 LABELLED_OBJECTS = 10
+MOST_PAIRS = 6  # 20 categories would make 190 panels
 
 
 @framed
@@ -46,7 +48,8 @@ def comparisons_figure(result: Result) -> Figure:
 def weights_figure(result: Result) -> Figure:
     """What each other object adds to the likelihood of one category, against that of another."""
     weights = result.tables["weights"].pivot(index="object", columns="category", values="weight")
-    pairs = result.tables["weight_correlations"]
+    pairs = result.tables["weight_correlations"].astype({"r": float})
+    pairs = pairs.sort_values("r", key=abs, ascending=False).head(MOST_PAIRS)
     figure, grid = panels(len(pairs), (4.8, 4.2), across=2, share=False)
     for axes, pair in zip(grid, pairs.itertuples(), strict=True):
         x, y = weights[pair.first], weights[pair.second]
@@ -62,9 +65,12 @@ def weights_figure(result: Result) -> Figure:
 def named_points(axes: Axes, x: pd.Series, y: pd.Series, names: Sequence[str], test: Any) -> None:
     """`test` is a row from `tested_correlation`."""
     axes.scatter(x, y, s=16, color=BLUE)
+    labels = defaultdict(list)  # objects that are always seen together share a point
     for name in names:
-        place = x[name], y[name]
-        axes.annotate(plain(name), place, xytext=(3, 3), textcoords="offset points", fontsize=8)
+        labels[round(x[name], 6), round(y[name], 6)].append(name)
+    for place, own in labels.items():
+        text = plain(", ".join(own))
+        axes.annotate(text, place, xytext=(3, 3), textcoords="offset points", fontsize=8)
     axes.margins(0.12)
     if pd.isna(test.r):
         axes.set_title(f"No correlation: {test.gap}", fontsize=10)

@@ -30,13 +30,6 @@ def reliability(ratings: Ratings, *, splits: int = 1000, seed: int = 0) -> Resul
     return Result(tables, "measure", ratings.observer, ratings.notes, needs="a rating")
 
 
-def scene_ratings(ratings: Ratings, stimulus: str) -> Result:
-    """One scene's mean for each category, and each rater's own answer."""
-    tables = {"means": ratings.means, "ratings": ratings.table}
-    tables = {name: table[table["stimulus"] == stimulus] for name, table in tables.items()}
-    return Result(tables, "category", ratings.observer, [], needs="a rating of this scene")
-
-
 def spearman_brown(r: NDArray[np.float64]) -> NDArray[np.float64]:
     """2r / (1 + r). Below zero it is mirrored, since the formula runs off to minus infinity."""
     return 2 * r / (1 + np.abs(r))

@@ -12,7 +12,7 @@ from torchvision.transforms.functional import normalize
 from flaplab.errors import InputError
 from flaplab.expectations.choices import FASTER_RCNN
 from models.expectations.detectors import WEAK_SCORE, Hits
-from models.hub import hub_file
+from models.hub import hub_file, quieten_transformers
 from models.registry import choose_device
 
 RCNN_WEIGHTS = FasterRCNN_ResNet50_FPN_Weights.COCO_V1
@@ -39,12 +39,10 @@ def load_detector(name: str, side: int, device_name: str | None) -> Callable[[Im
 
 
 def _detr(name: str, device: torch.device) -> Forward:
-    from transformers import DetrForObjectDetection, logging
+    from transformers import DetrForObjectDetection
 
     hub_file(name, "config.json")
-    # Its report of batch-norm counters that it has no use for reads like a fault.
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
+    quieten_transformers()
     model: torch.nn.Module = DetrForObjectDetection.from_pretrained(hub_file(name).parent)
     model.eval().to(device)
 

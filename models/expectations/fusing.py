@@ -83,9 +83,8 @@ def fuse(
         "sources": pd.DataFrame(sources.items(), columns=["model", "source"]),
     }
     notes = [
-        f"{len(tested):,} scenes were tested, none of them rated. {sum(rated):,} rated scenes and "
-        f"{len(pools.reference) - sum(rated):,} others were set aside for the controls. "
-        f"Seed {seed}."
+        f"{len(tested):,} scenes were tested, none of them rated. {len(pools.reference):,} others "
+        f"were set aside for the controls. Seed {seed}."
     ]
     if empty := sum(not len(hits) for hits in features.detector.hits(tested)):
         notes.append(f"The detector has no hit of any kind in {empty:,} of them, which score 0.")

@@ -18,11 +18,14 @@ def predict(
     """JSON-ready results under "predictions". `features` takes the model's `card.networks`."""
     if not scenes:
         raise InputError("There is no scene to predict.")
+    best = None if channels else model.card.ranking[0]
     channels = _choose_channels(model, features, channels)
     table = prediction_table(model, scenes, expectations(model, scenes, features, channels))
     rated = dict(zip((s.name for s in scenes), were_rated(model, scenes, features), strict=True))
     table["rated"] = table["stimulus"].map(rated)
     notes = [f"Predicted by the {channels} model."]
+    if best and best != channels:
+        notes.append(f"{best} fitted better, but needs the hits of {model.card.detector}.")
     if "N" in channels:
         notes.append(f"Nontarget objects: {features.object_source(scenes)}.")
     if count := sum(rated.values()):

@@ -4,6 +4,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from models.hub import quieten_transformers
+
 CAPTIONS = (
     "a photo of a {}.",
     "a {}",
@@ -20,10 +22,9 @@ def embed_names(backbone: str, categories: list[str]) -> Tensor:
     """One unit vector for each category."""
     from transformers import AutoTokenizer, SiglipModel  # slow, and only training needs it
 
-    tokenizer, reader = (
-        AutoTokenizer.from_pretrained(backbone),
-        SiglipModel.from_pretrained(backbone).text_model,
-    )
+    quieten_transformers()
+    tokenizer = AutoTokenizer.from_pretrained(backbone)
+    reader = SiglipModel.from_pretrained(backbone).text_model
     embeddings = []
     for category in categories:
         captions = [caption.format(category).lower() for caption in CAPTIONS]

@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from flaplab.errors import InputError
+from flaplab.expectations.galleries import RatedScenes
 from flaplab.expectations.ratings import COLUMNS, select_ratings, with_sides
 from flaplab.expectations.ratings_file import read_ratings
-from flaplab.expectations.reliability import scene_ratings
 from flaplab.tabular import csv_chunks
 from tests.support.expectations import made_up_ratings
 
@@ -56,7 +56,7 @@ def test_bad_files_are_refused_with_the_cause(text, message):
 
 def test_a_zero_counts_for_likelihood_and_stays_out_of_the_box():
     ratings = select_ratings(read(HEADER + "1,a,car,0.8,0.4,0.6,0.2,0.5\n2,a,car,0,-1,-1,0,0\n"))
-    tables = json.loads(json.dumps(scene_ratings(ratings, "a").to_json()))["tables"]
+    tables = json.loads(json.dumps(RatedScenes(ratings, []).layers("a")))
     (mean,) = tables["means"]
     assert (mean["likelihood"], mean["x"], mean["area"], mean["raters"]) == (0.4, 0.4, 0.1, 2)
     assert [row["x"] for row in tables["ratings"]] == [0.4, None]

@@ -38,6 +38,13 @@ def test_where_objects_came_from_is_recorded(world, fitted):
     assert "annotated in 1 scenes, and in 1 detected by simulated-detections.json" in notes[1]
 
 
+def test_a_better_model_that_cannot_be_used_is_mentioned(world, fitted):
+    card = fitted.model.card.model_copy(update={"ranking": ["TC", "C"], "detector": "first.json"})
+    found = predict(replace(fitted.model, card=card), world.unrated[:2], world.features())
+    assert found["predictions"]["channels"] == "C"
+    assert "TC fitted better, but needs the hits of first.json." in found["predictions"]["notes"]
+
+
 def test_features_other_than_the_fits_are_refused(world, fitted):
     other = copy.copy(world.detector)
     other.title = "other.json"

@@ -46,9 +46,11 @@ class Scene:
     def circle(self, click: Point) -> tuple[Rect, Pixels]:
         """A click's window and its RGBA pixels, which are all zero outside the circle."""
         window, inside = self._footprint(click)
+        sharp = self.sharp[window.slices]
         pixels = np.full((*inside.shape, 4), 255, np.uint8)
-        pixels[..., :3] = self.sharp[window.slices]
-        pixels *= inside[..., None]
+        for channel in range(3):  # numpy is slow over an innermost axis of 3 or 4
+            pixels[..., channel] = sharp[..., channel]
+        pixels.view(np.uint32)[..., 0] *= inside
         return window, pixels
 
     def reveal(self, view: Pixels, click: Point) -> Rect:

@@ -13,7 +13,7 @@ from app.tasks.interface import Action, Conditions, Milliseconds, Response, Task
 from app.tasks.made_up import made_up_answer
 from flaplab.errors import InputError
 from flaplab.geometry import Point
-from flaplab.pictures import encode_png
+from flaplab.quick_png import encode_rgba
 
 if TYPE_CHECKING:
     from app.participation.frames import Frames
@@ -91,7 +91,7 @@ class Flap(Task):
 
     def reveal(self, trial: Trial, action: Action, frames: "Frames", *, repeat: bool) -> bytes:
         _, pixels = frames.scene(trial.stimulus, trial.design.viewing).circle(_point(action))
-        return encode_png(pixels)
+        return encode_rgba(pixels)
 
     def simulate(self, trial: Trial, rng: random.Random) -> tuple[list[Action], dict[str, Any]]:
         width, height = trial.frame_size

@@ -9,6 +9,7 @@ from PIL import Image
 from flaplab.errors import InputError
 from flaplab.geometry import Box, Point, Viewing
 from flaplab.pictures import encode_png
+from flaplab.quick_png import encode_rgba
 from flaplab.rendering import render_scene
 
 
@@ -36,8 +37,8 @@ def trials(draw):
 
 def everything_served(pixels, box, viewing, clicks):
     scene = render_scene(Image.fromarray(pixels), box, viewing)
-    circles = [scene.circle(click)[1] for click in clicks]
-    return [encode_png(p) for p in (scene.sharp, scene.blurred, scene.view(clicks), *circles)]
+    circles = [encode_rgba(scene.circle(click)[1]) for click in clicks]
+    return [*map(encode_png, (scene.sharp, scene.blurred, scene.view(clicks))), *circles]
 
 
 @given(trials())
@@ -67,7 +68,7 @@ def test_circles_drawn_on_the_blurred_frame_give_the_view(trial):
     for click in clicks:
         window, circle = scene.circle(click)
         assert not circle[circle[..., 3] == 0].any()
-        canvas.alpha_composite(Image.open(io.BytesIO(encode_png(circle))), window[:2])
+        canvas.alpha_composite(Image.open(io.BytesIO(encode_rgba(circle))), window[:2])
     assert np.array_equal(canvas.convert("RGB"), scene.view(clicks))
 
 

@@ -9,6 +9,9 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 LARGEST_BATCH = 500
+# A transaction costs as much as dozens of its items, so in a crowd small ones start this far apart.
+GATHER_SECONDS = 0.012
+SMALL_BATCH = 24
 
 
 class Batcher(Generic[Item, Result]):
@@ -31,7 +34,7 @@ class Batcher(Generic[Item, Result]):
         loop = asyncio.get_running_loop()
         while self._waiting:
             batch, self._waiting = self._waiting[:LARGEST_BATCH], self._waiting[LARGEST_BATCH:]
-            items = [item for item, _ in batch]
+            items, began = [item for item, _ in batch], loop.time()
             try:
                 outcomes = await loop.run_in_executor(self._thread, self._work, items)
             except Exception as error:
@@ -43,3 +46,5 @@ class Batcher(Generic[Item, Result]):
                     future.set_exception(outcome)
                 else:
                     future.set_result(outcome)
+            if 1 < len(batch) + len(self._waiting) < SMALL_BATCH:
+                await asyncio.sleep(began + GATHER_SECONDS - loop.time())

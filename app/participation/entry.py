@@ -6,14 +6,17 @@ import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import lru_cache
 
-from sqlalchemy import Connection, insert, select
+from sqlalchemy import Connection, bindparam, insert, select
 
+from app.database.bulk import insert_rows
 from app.database.connection import Database
 from app.database.keys import digest, installation_key
 from app.database.schema import now
+from app.participation.links import UNKNOWN_LINK
 from app.participation.places import take_place
-from app.participation.screens.sequence import first_locked_position
+from app.participation.screens.sequence import first_locked_position, screens_of
 from app.participation.tables import Status, assignments, trials
 from app.recruiting.interface import Arrival
 from app.recruiting.tables import identities
@@ -22,7 +25,7 @@ from app.studies.records import Study, read_versions, stimuli_by_id
 from app.studies.service import lock_study
 from app.studies.tables import Mode, State, versions
 from flaplab.allocation import Cell, trial_order
-from flaplab.errors import ConflictError
+from flaplab.errors import ConflictError, InputError, NotFoundError
 
 # No characters that are misread as others.
 CODE_CHARACTERS = "ACDEFHJKLMNPRTUVWXY34679"
@@ -32,6 +35,10 @@ NOT_OPEN = {
     State.PAUSED: "This study is paused. Please try again later.",
     State.CLOSED: "This study has ended. Thank you for your interest.",
 }
+
+_EARLIER = select(assignments).where(assignments.c.person == bindparam("person"))
+_ASSIGN = insert(assignments).returning(assignments.c.id)
+_IDENTIFY = insert(identities)
 
 
 @dataclass(frozen=True)
@@ -45,16 +52,24 @@ class Visitor:
 def admit_all(database: Database, visitors: Sequence[Visitor]) -> list[str | Exception]:
     """Each visitor's token, or why they are turned away."""
     outcomes: list[str | Exception] = []
+    key = _pseudonym_key(database)
     with database.write() as connection:
-        for study_id in sorted({visitor.study.id for visitor in visitors}):
-            lock_study(connection, study_id)
-        key = installation_key(connection, "pseudonyms")
+        study_ids = sorted({visitor.study.id for visitor in visitors})
+        deleted = {study_id for study_id in study_ids if not lock_study(connection, study_id)}
         for visitor in visitors:
             try:
+                if visitor.study.id in deleted:
+                    raise NotFoundError(UNKNOWN_LINK)
                 outcomes.append(_admit(connection, visitor, _pseudonym(key, visitor)))
-            except ConflictError as refusal:
+            except InputError as refusal:
                 outcomes.append(refusal)
     return outcomes
+
+
+@lru_cache(1)
+def _pseudonym_key(database: Database) -> bytes:
+    with database.write() as connection:
+        return installation_key(connection, "pseudonyms")
 
 
 def _pseudonym(key: bytes, visitor: Visitor) -> str:
@@ -67,7 +82,7 @@ def _pseudonym(key: bytes, visitor: Visitor) -> str:
 
 def _admit(connection: Connection, visitor: Visitor, person: str) -> str:
     study, mode = visitor.study, visitor.mode
-    earlier = connection.execute(select(assignments).where(assignments.c.person == person)).all()
+    earlier = connection.execute(_EARLIER, {"person": person}).all()
     for row in earlier:
         if (row.study_id, row.mode) == (study.id, mode):
             if visitor.arrival.resumable or row.owner == digest(visitor.secret):
@@ -87,8 +102,7 @@ def _seen_photographs(connection: Connection, study: Study, earlier: dict[int, i
     related = []
     for assignment_id, version_id in earlier.items():
         other = read_versions(connection, versions.c.id == version_id)[0].design
-        saw_whole = other.rules.shows_target or not other.rules.has_target
-        named_them = saw_whole and design.rules.has_target and not design.rules.shows_target
+        named_them = design.rules.hides_target and not other.rules.hides_target
         if named_them and other.stimuli == design.stimuli:
             raise ConflictError("You have seen this study's objects, so you cannot take part.")
         if (
@@ -120,9 +134,10 @@ def _assign(connection: Connection, visitor: Visitor, person: str, seen: set[str
     ]
     # So that the design's seed fixes each place's order too.
     seed = random.Random(f"{design.seed} {place}").getrandbits(31)
+    cells = practice + trial_order(place, seed)
     token = secrets.token_urlsafe(24)
     assignment_id = connection.scalar(
-        insert(assignments).returning(assignments.c.id),
+        _ASSIGN,
         {
             "token": token,
             "study_id": version.study_id,
@@ -133,13 +148,14 @@ def _assign(connection: Connection, visitor: Visitor, person: str, seen: set[str
             "place_id": place_id,
             "seed": seed,
             "status": Status.ACTIVE,
-            "unlocked": first_locked_position(design, len(practice), seed, done=()),
+            "unlocked": first_locked_position(screens_of(design, len(practice), seed), len(cells)),
             "completion_code": "".join(secrets.choice(CODE_CHARACTERS) for _ in range(8)),
             "expires_at": now() + timedelta(minutes=design.idle_minutes),
         },
     )
-    connection.execute(
-        insert(trials),
+    insert_rows(
+        connection,
+        trials,
         [
             {
                 "assignment_id": assignment_id,
@@ -148,16 +164,17 @@ def _assign(connection: Connection, visitor: Visitor, person: str, seen: set[str
                 "condition": cell.condition,
                 "practice": position < len(practice),
             }
-            for position, cell in enumerate(practice + trial_order(place, seed))
+            for position, cell in enumerate(cells)
         ],
     )
     if arrival.external_id:
         connection.execute(
-            insert(identities).values(
-                assignment_id=assignment_id,
-                recruiter=arrival.recruiter,
-                external_id=arrival.external_id,
-                details=arrival.details,
-            )
+            _IDENTIFY,
+            {
+                "assignment_id": assignment_id,
+                "recruiter": arrival.recruiter,
+                "external_id": arrival.external_id,
+                "details": arrival.details,
+            },
         )
     return token

@@ -19,11 +19,16 @@ from flaplab.pictures import encode_png
 from flaplab.rendering import Pixels, Scene, fit_frame, render_scene
 
 
-class Frames:
-    """A file that is missing is made again."""
+class NotRenderedError(Exception):
+    """For those who cannot wait for rendering."""
 
-    def __init__(self, database: Database) -> None:
+
+class Frames:
+    """A file that is missing is made again, unless `kept_only`."""
+
+    def __init__(self, database: Database, *, kept_only: bool = False) -> None:
         self._database = database
+        self._kept_only = kept_only
         self._folder = database.settings.cache_folder / "frames"
 
     def scene(self, stimulus: Stimulus, viewing: Viewing) -> Scene:
@@ -36,6 +41,8 @@ class Frames:
                 mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
             sharp = np.frombuffer(mapped, np.uint8).reshape(height, width, 3)
         except (OSError, ValueError):
+            if self._kept_only:
+                raise NotRenderedError from None
             sharp = render_scene(self._photograph(stimulus), stimulus.box, viewing).sharp
             _keep(path, sharp.tobytes())
         return Scene(sharp, viewing.flap(stimulus.box, stimulus.size), viewing)
@@ -65,6 +72,8 @@ class Frames:
         path = self._folder / f"{_recipe(stimulus.picture, stimulus.box, viewing)}.{kind}.png"
         with suppress(OSError):
             return path.read_bytes()
+        if self._kept_only:
+            raise NotRenderedError
         content = encode_png(render())
         _keep(path, content)
         return content

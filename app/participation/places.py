@@ -3,7 +3,18 @@
 from collections.abc import Collection
 from itertools import islice
 
-from sqlalchemy import ColumnElement, Connection, Select, exists, func, insert, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Select,
+    bindparam,
+    exists,
+    func,
+    insert,
+    literal,
+    select,
+    update,
+)
 
 from app.participation.tables import Status, assignments, current_status, places
 from app.studies.records import Version, plan_stimuli
@@ -13,17 +24,31 @@ from flaplab.errors import ConflictError
 
 TRADING_PARTNERS = 200
 
+_WANTED = select(places.c.id, places.c.cells).where(
+    places.c.plan_id == bindparam("plan_id"),
+    places.c.mode == bindparam("mode"),
+    places.c.number < bindparam("count"),
+)
+_HOLDERS = select(assignments.c.id).where(
+    assignments.c.place_id == places.c.id,
+    ~assignments.c.excluded,
+    current_status().in_([literal(Status.ACTIVE.value), literal(Status.COMPLETED.value)]),
+)
+_OPEN = _WANTED.where(~exists(_HOLDERS)).order_by(places.c.number)
+_FIRST_OPEN = _OPEN.limit(1)
+
 
 def take_place(
     connection: Connection, version: Version, mode: Mode, *, seen: Collection[str], overbook: bool
 ) -> tuple[int, Place]:
     """The first place that nobody holds, with none of the `seen` photographs in it."""
-    wanted = _target_places(version, mode)
-    _deal_missing(connection, version, mode)
-    open_places = wanted.where(~exists(_holders())).order_by(places.c.number)
-    rows = connection.execute(open_places.limit(TRADING_PARTNERS if seen else 1)).all()
+    wanted = {"plan_id": version.plan_id, "mode": mode, "count": _place_count(version, mode)}
+    rows = [] if seen else connection.execute(_FIRST_OPEN, wanted).all()
     if not rows:
-        rows = connection.execute(_shared_place(wanted, mode, overbook)).all()
+        _deal_missing(connection, version, mode)
+        rows = connection.execute(_OPEN.limit(TRADING_PARTNERS if seen else 1), wanted).all()
+    if not rows:
+        rows = connection.execute(_shared_place(mode, overbook), wanted).all()
     if not rows:
         raise ConflictError("This study is full for now. Thank you for your interest.")
 
@@ -56,34 +81,18 @@ def is_surplus() -> ColumnElement[bool]:
     return (assignments.c.status == Status.COMPLETED) & (assignments.c.place_id.is_(None) | filled)
 
 
-def _target_places(version: Version, mode: Mode) -> Select:
-    return select(places.c.id, places.c.cells).where(
-        places.c.plan_id == version.plan_id,
-        places.c.mode == mode,
-        places.c.number < _place_count(version, mode),
-    )
-
-
 def _place_count(version: Version, mode: Mode) -> int:
     return 1 if mode == Mode.PREVIEW else version.design.participants
 
 
-def _holders() -> Select:
-    return select(assignments.c.id).where(
-        assignments.c.place_id == places.c.id,
-        ~assignments.c.excluded,
-        current_status().in_([Status.ACTIVE, Status.COMPLETED]),
-    )
-
-
-def _shared_place(wanted: Select, mode: Mode, overbook: bool) -> Select:
+def _shared_place(mode: Mode, overbook: bool) -> Select:
     """The least held place, for those who are let in although every place is held."""
-    holders = _holders().with_only_columns(func.count()).scalar_subquery()
+    holders = _HOLDERS.with_only_columns(func.count()).scalar_subquery()
     if mode != Mode.LIVE:
-        return wanted.order_by(holders, places.c.number).limit(1)
-    finished = exists(_holders().where(assignments.c.status == Status.COMPLETED))
-    last_heard = _holders().with_only_columns(func.max(assignments.c.expires_at)).scalar_subquery()
-    return wanted.order_by(finished, holders, last_heard).limit(1 if overbook else 0)
+        return _WANTED.order_by(holders, places.c.number).limit(1)
+    finished = exists(_HOLDERS.where(assignments.c.status == Status.COMPLETED))
+    last_heard = _HOLDERS.with_only_columns(func.max(assignments.c.expires_at)).scalar_subquery()
+    return _WANTED.order_by(finished, holders, last_heard).limit(1 if overbook else 0)
 
 
 def _deal_missing(connection: Connection, version: Version, mode: Mode) -> None:

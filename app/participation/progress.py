@@ -1,25 +1,26 @@
 """Where a participant stands, and their replies to screens."""
 
-from dataclasses import dataclass
+from collections import Counter
 from typing import Any
 
 from pydantic import BaseModel
-from sqlalchemy import Connection, Row, func, insert, select, update
+from sqlalchemy import Connection, bindparam, func, insert, select
 
 from app.database.connection import Database
 from app.database.schema import now
 from app.participation.leaving.service import lock_assignment, way_back
-from app.participation.saving import stored_actions
+from app.participation.links import UNKNOWN_LINK
+from app.participation.saving import change_assignment, stored_actions
 from app.participation.screens.calibration import CALIBRATION, screen_measured
 from app.participation.screens.equipment import EQUIPMENT, demands
 from app.participation.screens.interface import Screen
-from app.participation.screens.sequence import first_locked_position, screens_of
+from app.participation.screens.sequence import first_locked_position
 from app.participation.scripts import Script
 from app.participation.tables import Status, assignments, responses, screen_replies, trials
 from app.recruiting.interface import HandBack
 from app.tasks.interface import Action
 from app.web.markdown import render_markdown
-from flaplab.errors import ConflictError
+from flaplab.errors import ConflictError, NotFoundError
 
 
 class ScreenState(BaseModel):
@@ -48,111 +49,126 @@ class Progress(BaseModel):
     calibrated_screen: list[float] | None  # its width, height and pixel ratio
 
 
-@dataclass(frozen=True)
+_ANSWERED = (
+    select(func.count())
+    .select_from(responses.join(trials))
+    .where(trials.c.assignment_id == assignments.c.id)
+)
+# One statement, so that its parts are of one moment. It gives a row for each reply.
+_STANDING = (
+    select(
+        assignments,
+        _ANSWERED.scalar_subquery().label("position"),
+        *screen_replies.c["screen", "done", "reply"],
+    )
+    .outerjoin(screen_replies)
+    .where(assignments.c.id == bindparam("own"))
+)
+_KEEP_REPLY = insert(screen_replies)
+
+
 class _Standing:
-    assignment: Row
-    position: int
-    replies: list[Row]
-    screen: Screen | None
+    def __init__(self, connection: Connection, script: Script) -> None:
+        rows = connection.execute(_STANDING, {"own": script.assignment_id}).all()
+        if not rows:
+            raise NotFoundError(UNKNOWN_LINK)
+        self.script = script
+        self.assignment = rows[0]
+        self.status = Status(self.assignment.status)
+        self.position = self.assignment.position
+        self.attempts = Counter(row.screen for row in rows)
+        self.kept = {row.screen: row.reply for row in rows if row.done}
 
     @property
-    def done(self) -> set[str]:
-        return {reply.screen for reply in self.replies if reply.done}
+    def screens_left(self) -> list[Screen]:
+        return [screen for screen in self.script.screens if screen.key not in self.kept]
 
-    def attempts(self, key: str) -> int:
-        return sum(reply.screen == key for reply in self.replies)
+    @property
+    def unlocked(self) -> int:
+        return first_locked_position(self.screens_left, len(self.script.trials))
+
+    @property
+    def screen(self) -> Screen | None:
+        due = self.status == Status.ACTIVE and self.unlocked <= self.position
+        return self.screens_left[0] if due else None
 
 
 def read_progress(database: Database, script: Script) -> Progress:
-    with database.snapshot() as connection:
-        return _progress(connection, script, _standing(connection, script))
+    with database.read() as connection:
+        return _progress(connection, _Standing(connection, script))
 
 
 def reply_to_screen(
     database: Database, script: Script, *, key: str, attempt: int, reply: dict[str, Any]
 ) -> Progress:
     """A repeated try changes nothing."""
-    own = assignments.c.id == script.assignment_id
     with database.write() as connection:
         lock_assignment(connection, script.assignment_id)
-        standing = _standing(connection, script)
-        if attempt < standing.attempts(key):
-            return _progress(connection, script, standing)
+        standing = _Standing(connection, script)
+        if attempt < standing.attempts[key]:
+            return _progress(connection, standing)
         screen = standing.screen
-        if screen is None or screen.key != key or attempt > standing.attempts(key):
+        if screen is None or screen.key != key or attempt > standing.attempts[key]:
             raise ConflictError("It is not this screen's turn")
         verdict = screen.judge(reply, attempt)
         connection.execute(
-            insert(screen_replies).values(
-                assignment_id=script.assignment_id,
-                screen=key,
-                attempt=attempt,
-                reply=verdict.kept,
-                passed=verdict.passed,
-                done=verdict.done,
-            )
+            _KEEP_REPLY,
+            {
+                "assignment_id": script.assignment_id,
+                "screen": key,
+                "attempt": attempt,
+                "reply": verdict.kept,
+                "passed": verdict.passed,
+                "done": verdict.done,
+            },
         )
-        done = standing.done | ({key} if verdict.done else set())
-        unlocked = first_locked_position(script.design, script.practice, script.seed, done=done)
-        changes: dict[str, Any] = {"unlocked": unlocked, "expires_at": now() + script.patience}
-        if verdict.ends_as or standing.position == len(script.trials) < unlocked:
+        standing.attempts[key] += 1
+        if verdict.done:
+            standing.kept[key] = verdict.kept
+        changes: dict[str, Any] = {
+            "unlocked": standing.unlocked,
+            "expires_at": now() + script.patience,
+        }
+        ends = verdict.ends_as or standing.position == len(script.trials) < standing.unlocked
+        if ends:
             changes |= {"status": verdict.ends_as or Status.COMPLETED, "ended_at": now()}
-        connection.execute(update(assignments).where(own).values(changes))
-        return _progress(connection, script, _standing(connection, script))
+        change_assignment(connection, script.assignment_id, changes)
+        return _progress(connection, _Standing(connection, script) if ends else standing)
 
 
 def give_up_place(database: Database, assignment_id: int) -> None:
     """Reopen the place now instead of after the idle time. The data stays, and so does the link."""
     with database.write() as connection:
-        connection.execute(update(assignments).filter_by(id=assignment_id).values(expires_at=now()))
+        change_assignment(connection, assignment_id, {"expires_at": now()})
 
 
-def _standing(connection: Connection, script: Script) -> _Standing:
-    assignment = connection.execute(select(assignments).filter_by(id=script.assignment_id)).one()
-    position = connection.execute(
-        select(func.count())
-        .select_from(responses.join(trials))
-        .where(trials.c.assignment_id == assignment.id)
-    ).scalar_one()
-    replies = connection.execute(
-        select(screen_replies).filter_by(assignment_id=assignment.id)
-    ).all()
-    done = {reply.screen for reply in replies if reply.done}
-    due = (
-        screen
-        for screen in screens_of(script.design, script.practice, script.seed)
-        if screen.before <= position and screen.key not in done
-    )
-    screen = next(due, None) if assignment.status == Status.ACTIVE else None
-    return _Standing(assignment, position, list(replies), screen)
-
-
-def _progress(connection: Connection, script: Script, standing: _Standing) -> Progress:
-    assignment, screen, procedure = standing.assignment, standing.screen, script.design.procedure
-    current = script.trial_ids[standing.position : standing.position + 1]
-    kept = {reply.screen: reply.reply for reply in standing.replies if reply.done}
-    ending = None
-    if assignment.status != Status.ACTIVE:
-        completed = assignment.status == Status.COMPLETED
+def _progress(connection: Connection, standing: _Standing) -> Progress:
+    script, screen, procedure = standing.script, standing.screen, standing.script.design.procedure
+    actions, ending = [], None
+    if standing.status != Status.ACTIVE:
+        completed = standing.status == Status.COMPLETED
         ending = Ending(
             debriefing=render_markdown(procedure.debriefing) if completed else "",
-            hand_back=way_back(connection, script.design, assignment),
+            hand_back=way_back(connection, script.design, standing.assignment),
             show_results=completed and procedure.show_results,
         )
+    elif standing.position < min(standing.assignment.unlocked, len(script.trials)):
+        trial_id = script.trial_ids[standing.position]
+        actions = stored_actions(connection, [trial_id])[trial_id]
     return Progress(
-        status=assignment.status,
+        status=standing.status,
         position=standing.position,
-        unlocked=assignment.unlocked,
-        actions=next(iter(stored_actions(connection, current).values()), []),
+        unlocked=standing.unlocked,
+        actions=actions,
         screen=ScreenState(
             key=screen.key,
             kind=screen.kind,
-            attempt=standing.attempts(screen.key),
+            attempt=standing.attempts[screen.key],
             content=screen.describe(),
         )
         if screen
         else None,
         ending=ending,
-        requirements=demands(procedure.requirements) if EQUIPMENT in kept else None,
-        calibrated_screen=screen_measured(kept.get(CALIBRATION, {})),
+        requirements=demands(procedure.requirements) if EQUIPMENT in standing.kept else None,
+        calibrated_screen=screen_measured(standing.kept.get(CALIBRATION, {})),
     )

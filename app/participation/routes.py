@@ -1,22 +1,26 @@
-"""The routes that participants use. A token in the path is all they need: no cookies."""
+"""The routes that participants use. A token in the path is all they need: no cookies.
 
+Requests reach them through `app.web.shortcut`, so they take no dependencies.
+"""
+
+from asyncio import to_thread
+from functools import partial
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, Path, Request, Response
-from fastapi.responses import HTMLResponse, JSONResponse
+from fastapi.responses import HTMLResponse
 from pydantic import BaseModel, Field, StringConstraints, ValidationError
 from starlette.concurrency import run_in_threadpool
 
+from app.database.connection import Database
 from app.participation.entry import Visitor
+from app.participation.links import follow_link
 from app.participation.progress import Progress, give_up_place, read_progress, reply_to_screen
 from app.participation.saving import Save
-from app.participation.scripts import Script
-from app.participation.stage import TokenScript, stage_of
+from app.participation.stage import stage_of
 from app.recruiting.door import identify
 from app.scoring.scorer import load_scorer
-from app.studies.records import find_link
-from app.tasks.interface import Action, Sent
-from app.web.dependencies import Db
+from app.tasks.interface import Action, Sent, Trial
 from app.web.pages import page
 from flaplab.errors import InputError, describe_invalid
 
@@ -61,8 +65,7 @@ async def save_action(
     trial = script.trial(position)
     repeat, stored = await stage.saves.submit(Save(script, position, action, index))
     assert stored is not None
-    # Loading the trial's picture has rendered it, and what is left costs less than a thread would.
-    png = script.design.rules.reveal(trial, stored, stage.frames, repeat=repeat)
+    png = await stage.png(partial(script.design.rules.reveal, trial, stored, repeat=repeat))
     return Response(png, media_type="image/png", headers={"X-Action": stored.model_dump_json()})
 
 
@@ -73,45 +76,41 @@ async def save_response(
     """Store the answer that ends a trial. Its fields are those of the task's `Response`."""
     stage = stage_of(request)
     script = await stage.script(token)
-    script.trial(position)
-    design = script.design
+    trial, design = script.trial(position), script.design
     try:
         response = design.rules.Response.model_validate(fields)
     except ValidationError as error:
         raise InputError(describe_invalid(error)) from None
     saved = await stage.saves.submit(Save(script, position, response))
-    receipt: dict[str, Any] = {"repeat": saved.repeat}
-    hidden = design.rules.has_target and not design.rules.shows_target
-    if position < script.practice and design.practice.feedback and hidden:
-        database = request.app.state.database
-        receipt["feedback"] = await run_in_threadpool(
-            _feedback, database, script, position, response.answer
-        )
-    return JSONResponse(receipt)
+    receipt = Receipt(repeat=saved.repeat)
+    if position < script.practice and design.practice.feedback and design.rules.hides_target:
+        receipt.feedback = await to_thread(_judge, stage.database, trial, response.answer)
+    return Response(receipt.model_dump_json(exclude_none=True), media_type="application/json")
 
 
-def _feedback(database: Db, script: Script, position: int, answer: str) -> dict[str, Any]:
-    stimulus = script.trials[position].stimulus
+def _judge(database: Database, trial: Trial, answer: str) -> Feedback:
     with database.read() as connection:
-        score = load_scorer(connection, script.design).score(stimulus, answer)
-    return {"correct": score.correct, "category": stimulus.category}
+        score = load_scorer(connection, trial.design).score(trial.stimulus, answer)
+    return Feedback(correct=score.correct, category=trial.stimulus.category)
 
 
 @router.get("/api/play/{token}/trials/{position}/picture", response_class=Response)
 async def trial_picture(request: Request, token: str, position: Count) -> Response:
     stage = stage_of(request)
     script = await stage.script(token)
-    png = await run_in_threadpool(script.design.rules.picture, script.trial(position), stage.frames)
+    png = await stage.png(partial(script.design.rules.picture, script.trial(position)))
     return Response(png, media_type="image/png")
 
 
 @router.get("/api/play/{token}")
-def progress(database: Db, script: TokenScript) -> Progress:
-    return read_progress(database, script)
+async def progress(request: Request, token: str) -> Progress:
+    stage = stage_of(request)
+    return await to_thread(read_progress, stage.database, await stage.script(token))
 
 
 @router.get("/api/play/{token}/trials")
-async def trial_list(script: TokenScript) -> TrialList:
+async def trial_list(request: Request, token: str) -> TrialList:
+    script = await stage_of(request).script(token)
     describe = script.design.rules.describe
     return TrialList(
         task=script.design.task,
@@ -121,38 +120,50 @@ async def trial_list(script: TokenScript) -> TrialList:
 
 
 @router.put("/api/play/{token}/screens/{key}/{attempt}")
-def save_screen_reply(
-    database: Db, script: TokenScript, key: str, attempt: Count, reply: dict[str, Any]
+async def save_screen_reply(
+    request: Request, token: str, key: str, attempt: Count, reply: dict[str, Any]
 ) -> Progress:
-    return reply_to_screen(database, script, key=key, attempt=attempt, reply=reply)
+    stage = stage_of(request)
+    script = await stage.script(token)
+    return await to_thread(
+        reply_to_screen, stage.database, script, key=key, attempt=attempt, reply=reply
+    )
 
 
 @router.post("/api/play/{token}/leave", status_code=204)
-def leave(database: Db, script: TokenScript) -> None:
+async def leave(request: Request, token: str) -> Response:
     """Stop for now: the place reopens at once, and the answers so far are kept."""
-    give_up_place(database, script.assignment_id)
+    stage = stage_of(request)
+    script = await stage.script(token)
+    await to_thread(give_up_place, stage.database, script.assignment_id)
+    return Response(status_code=204)
 
 
 @router.post("/s/{key}")
-async def enter(request: Request, database: Db, key: str, knock: Knock) -> Admission:
-    stage_of(request).entry_rate.check(request.client.host if request.client else "")
+async def enter(request: Request, key: str, knock: Knock) -> Admission:
+    stage = stage_of(request)
+    stage.entry_rate.check(request.client.host if request.client else "")
 
     def visitor() -> Visitor:
-        with database.read() as connection:
-            study, mode = find_link(connection, key)
-        return Visitor(study, mode, identify(database, study, mode, knock.parameters), knock.secret)
+        study, mode = follow_link(stage.database, key)
+        arrival = identify(stage.database, study, mode, knock.parameters)
+        return Visitor(study, mode, arrival, knock.secret)
 
-    return Admission(token=await stage_of(request).entries.submit(await run_in_threadpool(visitor)))
+    # Asking a recruiter may take seconds, so it takes none of the threads that the others share.
+    return Admission(token=await stage.entries.submit(await run_in_threadpool(visitor)))
 
 
 @router.get("/s/{key}", include_in_schema=False)
-def entry_page(request: Request, database: Db, key: str) -> HTMLResponse:
+async def entry_page(request: Request, key: str) -> HTMLResponse:
     """Takes no place, so that link previews and crawlers take none."""
-    with database.read() as connection:
-        study, mode = find_link(connection, key)
+    stage = stage_of(request)
+    if (found := stage.recent_links.get(key)) is None:
+        found = stage.recent_links[key] = await to_thread(follow_link, stage.database, key)
+    study, mode = found
     return page(request, "play/page.html", design=study.design, mode=mode, module="enter")
 
 
 @router.get("/play/{token}", include_in_schema=False)
-async def play_page(request: Request, script: TokenScript) -> HTMLResponse:
+async def play_page(request: Request, token: str) -> HTMLResponse:
+    script = await stage_of(request).script(token)
     return page(request, "play/page.html", design=script.design, mode=script.mode, module="play")

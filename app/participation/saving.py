@@ -5,14 +5,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, bindparam, insert, select, update
+from sqlalchemy import Connection, bindparam, select, update
 
+from app.database.bulk import insert_rows
 from app.database.connection import Database
 from app.database.schema import now
+from app.participation.links import UNKNOWN_LINK
 from app.participation.scripts import Script
 from app.participation.tables import Status, actions, assignments, responses
 from app.tasks.interface import Action, Response
-from flaplab.errors import ConflictError, InputError
+from flaplab.errors import ConflictError, InputError, NotFoundError
 
 # Renewing a place on every save would double the writes.
 RENEW_AFTER = 0.05
@@ -32,6 +34,7 @@ _STORED_ACTIONS = (
 _ANSWERED = select(responses.c.trial_id).where(
     responses.c.trial_id.in_(bindparam("ids", expanding=True))
 )
+_CHANGE = update(assignments).where(assignments.c.id == bindparam("own"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,6 +67,10 @@ def save_all(database: Database, saves: Sequence[Save]) -> list[Saved | Exceptio
     return outcomes
 
 
+def change_assignment(connection: Connection, assignment_id: int, values: dict[str, Any]) -> None:
+    connection.execute(_CHANGE, {"own": assignment_id, **values})
+
+
 def stored_actions(connection: Connection, trial_ids: list[int]) -> dict[int, list[Action]]:
     found = defaultdict(list)
     for trial_id, x, y, time_ms in connection.execute(_STORED_ACTIONS, {"ids": trial_ids}):
@@ -89,7 +96,8 @@ class _Batch:
 
     def add(self, save: Save) -> Saved:
         script = save.script
-        assignment = self.assignments[script.assignment_id]
+        if (assignment := self.assignments.get(script.assignment_id)) is None:
+            raise NotFoundError(UNKNOWN_LINK)  # its study has been deleted
         if isinstance(save.sent, Action):
             saved = self._add_action(save, save.sent)
         else:
@@ -115,7 +123,7 @@ class _Batch:
         earlier.append(action)
         self.new_actions.append(
             {
-                **dict(action),
+                **vars(action),
                 "trial_id": save.trial_id,
                 "index": save.index,
                 "stored_at": self.moment,
@@ -152,11 +160,7 @@ class _Batch:
             raise ConflictError("It is not yet this trial's turn")
 
     def write(self, connection: Connection) -> None:
-        if self.new_actions:
-            connection.execute(insert(actions), self.new_actions)
-        if self.new_responses:
-            connection.execute(insert(responses), self.new_responses)
+        insert_rows(connection, actions, self.new_actions)
+        insert_rows(connection, responses, self.new_responses)
         for assignment_id, values in self.changes.items():
-            connection.execute(
-                update(assignments).where(assignments.c.id == assignment_id).values(values)
-            )
+            change_assignment(connection, assignment_id, values)

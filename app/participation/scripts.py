@@ -1,22 +1,35 @@
 """The parts of an assignment that never change, kept in memory for the hot path."""
 
+from asyncio import to_thread
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import cached_property
 
 from cachetools import LRUCache
-from sqlalchemy import select
-from starlette.concurrency import run_in_threadpool
+from sqlalchemy import bindparam, select
 
 from app.database.connection import Database
+from app.participation.links import UNKNOWN_LINK, frozen_version
+from app.participation.screens.interface import Screen
+from app.participation.screens.sequence import screens_of
 from app.participation.tables import assignments, trials
 from app.stimuli.records import Stimulus
 from app.studies.design import Design
-from app.studies.records import Version, read_versions, stimuli_by_id
-from app.studies.tables import Mode, versions
+from app.studies.records import Version, stimuli_by_id
+from app.studies.tables import Mode
 from app.tasks.interface import Trial
 from flaplab.errors import NotFoundError
 
 TRIALS_IN_MEMORY = 300_000
+
+_ASSIGNMENT = select(*assignments.c["id", "version_id", "mode", "seed"]).where(
+    assignments.c.token == bindparam("token")
+)
+_TRIALS = (
+    select(*trials.c["id", "stimulus_id", "condition", "practice"])
+    .where(trials.c.assignment_id == bindparam("own"))
+    .order_by(trials.c.position)
+)
 
 
 @dataclass(frozen=True)
@@ -39,6 +52,10 @@ class Script:
     def patience(self) -> timedelta:
         return timedelta(minutes=self.design.idle_minutes)
 
+    @cached_property
+    def screens(self) -> list[Screen]:
+        return screens_of(self.design, self.practice, self.seed)
+
     def trial(self, position: int) -> Trial:
         if not 0 <= position < len(self.trials):
             raise NotFoundError(f"There is no trial {position}")
@@ -51,36 +68,31 @@ class Scripts:
         self._by_token: LRUCache[str, Script] = LRUCache(
             TRIALS_IN_MEMORY, getsizeof=lambda script: len(script.trials) + 1
         )
-        self._versions: dict[int, Version] = {}
         self._stimuli: dict[int, Stimulus] = {}
 
     async def get(self, token: str) -> Script:
         if (script := self._by_token.get(token)) is None:
-            script = self._by_token[token] = await run_in_threadpool(self.load, token)
+            script = self._by_token[token] = await to_thread(self.load, token)
         return script
 
     def load(self, token: str) -> Script:
         with self._database.read() as connection:
-            own = connection.execute(select(assignments).filter_by(token=token)).first()
-            if own is None:
-                raise NotFoundError("This link leads to no study. Check that it was copied whole.")
-            rows = connection.execute(
-                select(trials).filter_by(assignment_id=own.id).order_by(trials.c.position)
-            ).all()
-            if own.version_id not in self._versions:
-                [version] = read_versions(connection, versions.c.id == own.version_id)
-                self._versions[own.version_id] = version
-            unread = [row.stimulus_id for row in rows if row.stimulus_id not in self._stimuli]
+            own = connection.execute(_ASSIGNMENT, {"token": token}).first()
+            if own is None or not (rows := connection.execute(_TRIALS, {"own": own.id}).all()):
+                raise NotFoundError(UNKNOWN_LINK)
+            trial_ids, stimulus_ids, conditions, practice = zip(*rows, strict=True)
+            unread = [id_ for id_ in stimulus_ids if id_ not in self._stimuli]
             self._stimuli.update(stimuli_by_id(connection, unread))
-        version = self._versions[own.version_id]
+        version = frozen_version(self._database, own.version_id)
         return Script(
             assignment_id=own.id,
             version=version,
             mode=Mode(own.mode),
             seed=own.seed,
-            trial_ids=[row.id for row in rows],
+            trial_ids=list(trial_ids),
             trials=[
-                Trial(version.design, self._stimuli[row.stimulus_id], row.condition) for row in rows
+                Trial(version.design, self._stimuli[id_], condition)
+                for id_, condition in zip(stimulus_ids, conditions, strict=True)
             ],
-            practice=sum(row.practice for row in rows),
+            practice=sum(practice),
         )

@@ -11,7 +11,6 @@ from typing import Any
 import httpx
 
 from app.database.connection import Database
-from app.participation.screens.sequence import screens_of
 from app.participation.scripts import Script, Scripts
 from app.participation.tables import Status
 from app.studies.records import find_study, link_paths
@@ -39,9 +38,7 @@ class SimulatedParticipant:
     def play(self, *, stop_at: int | None = None) -> dict[str, Any]:
         """Carry on to the end, or up to the trial at `stop_at`, and return the progress."""
         script = self.script
-        screens = {
-            each.key: each for each in screens_of(script.design, script.practice, script.seed)
-        }
+        screens = {each.key: each for each in script.screens}
         progress = self._send("GET", self.api).json()
         self._send("GET", f"{self.api}/trials")
         while progress["status"] == Status.ACTIVE:

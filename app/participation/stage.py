@@ -1,8 +1,12 @@
 """What one server process keeps for its participants."""
 
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Annotated
 
+from cachetools import TTLCache
 from fastapi import Depends, Header, Request
 from sqlalchemy import select
 
@@ -10,10 +14,12 @@ from app.database.batching import Batcher
 from app.database.connection import Database
 from app.database.keys import digest
 from app.participation.entry import Visitor, admit_all
-from app.participation.frames import Frames
+from app.participation.frames import Frames, NotRenderedError
 from app.participation.saving import Save, Saved, save_all
 from app.participation.scripts import Script, Scripts
 from app.participation.tables import assignments
+from app.studies.records import Study
+from app.studies.tables import Mode
 from app.web.dependencies import Db
 from app.web.errors import ForbiddenError
 from app.web.rates import RateLimit
@@ -21,8 +27,13 @@ from app.web.rates import RateLimit
 
 class Stage:
     def __init__(self, database: Database) -> None:
+        self.database = database
         self.frames = Frames(database)
+        self._kept_frames = Frames(database, kept_only=True)
+        self._renderer = ThreadPoolExecutor(1, thread_name_prefix="render")
         self._scripts = Scripts(database)
+        # Only for the entry page's title. Who is let in is decided afresh each time.
+        self.recent_links: TTLCache[str, tuple[Study, Mode]] = TTLCache(100, ttl=1)
         self.entries: Batcher[Visitor, str] = Batcher(partial(admit_all, database))
         self.saves: Batcher[Save, Saved] = Batcher(partial(save_all, database))
         # A whole lecture hall may come from one address.
@@ -33,6 +44,13 @@ class Stage:
         script = await self._scripts.get(token)
         self._play_rate.check(token)
         return script
+
+    async def png(self, make: Callable[[Frames], bytes]) -> bytes:
+        """Kept frames cost less than a thread would. The others are rendered in turn."""
+        try:
+            return make(self._kept_frames)
+        except NotRenderedError:
+            return await asyncio.wrap_future(self._renderer.submit(make, self.frames))
 
 
 def stage_of(request: Request) -> Stage:

@@ -12,6 +12,7 @@ from sqlalchemy import (
     Table,
     Text,
     UniqueConstraint,
+    bindparam,
     case,
 )
 
@@ -117,6 +118,7 @@ screen_replies = Table(
 
 
 def current_status() -> ColumnElement[str]:
-    """An assignment's status at this moment."""
-    silent = (assignments.c.status == Status.ACTIVE) & (assignments.c.expires_at <= now())
+    """An assignment's status at the moment when the statement runs."""
+    moment = bindparam(None, callable_=now, type_=Timestamp)
+    silent = (assignments.c.status == Status.ACTIVE) & (assignments.c.expires_at <= moment)
     return case((silent, Status.ABANDONED.value), else_=assignments.c.status)

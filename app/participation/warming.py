@@ -1,17 +1,19 @@
-"""Renders a launched study's pictures before its crowd arrives."""
+"""Renders a launched study's pictures before its crowd arrives, in a process of low priority."""
 
+import asyncio
 import logging
 import threading
 import time
-from itertools import islice
 
 from sqlalchemy import func, select
 
 from app.database.connection import Database
-from app.participation.frames import Frames
-from app.studies.records import plan_stimuli, read_versions
+from app.participation.frames import Frames, NotRenderedError
+from app.participation.links import frozen_version
+from app.studies.records import plan_stimulus_ids, stimuli_by_id
 from app.studies.tables import State, studies, versions
 from app.tasks.interface import Trial
+from app.web.helpers import Helper
 
 log = logging.getLogger(__name__)
 
@@ -19,29 +21,42 @@ LOOK_SECONDS = 2
 # In a larger set each picture is seen seldom, and its 0.6 MB would mostly go unused.
 MOST_STIMULI = 1000
 
+_LIVE_VERSIONS = (
+    select(func.max(versions.c.id))
+    .join(studies)
+    .where(studies.c.state == State.LIVE)
+    .group_by(studies.c.id)
+)
+
 
 def start_warming(database: Database) -> None:
     threading.Thread(target=_keep_warm, args=(database,), daemon=True, name="warming").start()
 
 
+def render_pictures(database: Database, version_id: int, *, kept_only: bool = False) -> None:
+    version, frames = frozen_version(database, version_id), Frames(database, kept_only=kept_only)
+    design = version.design
+    with database.read() as connection:
+        ids = version.practice_ids + plan_stimulus_ids(connection, version.plan_id)[:MOST_STIMULI]
+        stimuli = stimuli_by_id(connection, ids)
+    for stimulus in stimuli.values():
+        design.rules.picture(Trial(design, stimulus, design.conditions[0]), frames)
+
+
 def _keep_warm(database: Database) -> None:
-    frames = Frames(database)
-    warm: set[int] = set()
-    newest = select(func.max(versions.c.id)).join(studies).group_by(studies.c.id)
+    helper = Helper(idle_seconds=10)
+    tried: set[int] = set()
     while True:
         time.sleep(LOOK_SECONDS)
         try:
             with database.read() as connection:
-                cold = set(connection.scalars(newest.where(studies.c.state == State.LIVE))) - warm
-                trials = [
-                    Trial(version.design, stimulus, version.design.conditions[0])
-                    for version in read_versions(connection, versions.c.id.in_(cold))
-                    for stimulus in islice(
-                        plan_stimuli(connection, version.plan_id).values(), MOST_STIMULI
-                    )
-                ]
-            warm |= cold
-            for trial in trials:
-                trial.design.rules.picture(trial, frames)
+                new = set(connection.scalars(_LIVE_VERSIONS)) - tried
+            for version_id in new:
+                tried.add(version_id)
+                try:
+                    render_pictures(database, version_id, kept_only=True)
+                except NotRenderedError:
+                    job = f"{__name__}:render_pictures"
+                    asyncio.run(helper.run(job, database, version_id=version_id))
         except Exception as error:  # each picture is still rendered when it is asked for
             log.warning("Pictures could not be rendered ahead: %s", error)

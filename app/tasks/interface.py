@@ -98,6 +98,11 @@ class Task(ABC):
     # Settings of the study file whose usual defaults do not suit this task.
     defaults: ClassVar[Mapping[str, Any]] = {}
 
+    @property
+    def hides_target(self) -> bool:
+        """Whether there is an object to guess."""
+        return self.has_target and not self.shows_target
+
     def with_defaults(self, fields: Mapping[str, Any]) -> dict[str, Any]:
         """A study file's fields, with `defaults` wherever it is silent."""
         filled = {**self.defaults, **fields}

@@ -1,10 +1,9 @@
 from functools import lru_cache
 
-from markdown_it import MarkdownIt
-
-_parser = MarkdownIt("js-default")  # raw HTML stays text, and script links are dropped
-
 
 @lru_cache(256)
 def render_markdown(text: str) -> str:
-    return _parser.render(text)
+    """Raw HTML stays text, and script links are dropped."""
+    from markdown_it import MarkdownIt  # commands that only read designs do without it
+
+    return MarkdownIt("js-default").render(text)

@@ -30,7 +30,8 @@ templates.filters["moment"] = lambda moment: f"{moment:%Y-%m-%d %H:%M} UTC" if m
 def page(request: Request, template: str, *, status_code: int = 200, **values: Any) -> HTMLResponse:
     """The guards leave `user` and `may_edit` on the request, for the layouts."""
     html = templates.get_template(template).render(
-        path=request.url.path,
+        path=request.scope["path"],
+        parameters=request.query_params,
         user=getattr(request.state, "user", None),
         may_edit=getattr(request.state, "may_edit", False),
         **values,

@@ -57,8 +57,7 @@ class Protection:
                 own = message.get("headers", [])
                 message["headers"] = [*own, *headers]
                 if not any(name == b"cache-control" for name, _ in own):
-                    caching = b"no-cache" if path.startswith("/static/") else b"no-store"
-                    message["headers"].append((b"cache-control", caching))
+                    message["headers"].append((b"cache-control", b"no-store"))
             await send(message)
 
         await self.app(scope, receive_within_limit, send_with_headers)

@@ -35,6 +35,7 @@ def serve(
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     shown = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
     address = f"http://{f'[{shown}]' if ':' in shown else shown}:{listener.getsockname()[1]}"
+    address = (database.settings.public_url or address).rstrip("/")
     with suppress(OSError):  # a full disk must not keep the server down
         database.settings.address_file.write_text(address, encoding="utf-8")
     # Uvicorn raises the signal again once it has stopped, which would skip all cleaning up.
@@ -42,5 +43,5 @@ def serve(
     collect_garbage_rarely()
     start_warming(database)
     with worker_beside() if worker else nullcontext(), suppress(KeyboardInterrupt):
-        announce((database.settings.public_url or address).rstrip("/"))
+        announce(address)
         uvicorn.Server(config).run([listener])

@@ -1,17 +1,22 @@
 """What is acknowledged is stored once, and what is served gives nothing away."""
 
 import json
+import shutil
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import httpx
 import pytest
 from PIL import Image
 from sqlalchemy import select
 
+from app.participation.frames import NotRenderedError
 from app.participation.saving import Save, save_all
 from app.participation.tables import actions, responses
+from app.participation.warming import render_pictures
 from app.stimuli.importing import import_boxes
 from app.tasks.interface import Action
+from flaplab.errors import NotFoundError
 from tests.support.databases import on_both_engines
 from tests.support.photographs import textured
 from tests.support.studies import DISPLAY, arrive, launch
@@ -87,6 +92,42 @@ def test_the_rules_of_a_trial_hold(client, person):
     assert "no more" in refusal(click(client, person, 2, x=80))
     assert refusal(answer(client, person, "x" * 201)).startswith("answer:")
     assert answer(client, person, "x" * 300_000).status_code == 413
+
+
+def test_a_click_is_revealed_though_its_picture_is_not_kept(database, client, person):
+    first = click(client, person, 0).content
+    shutil.rmtree(database.settings.cache_folder)
+    with pytest.raises(NotRenderedError):
+        render_pictures(database, person.script.version.id, kept_only=True)
+    assert click(client, person, 0).content == first
+    render_pictures(database, person.script.version.id)
+    render_pictures(database, person.script.version.id, kept_only=True)
+
+
+def test_a_save_for_a_deleted_study_fails_alone(database, person):
+    gone = replace(person.script, assignment_id=999)
+    action = Action(time_ms=1)
+    refused, saved = save_all(database, [Save(gone, 0, action), Save(person.script, 0, action)])
+    assert isinstance(refused, NotFoundError)
+    assert saved == (False, action)
+
+
+@pytest.mark.parametrize(
+    ("content", "kind", "cause"),
+    [
+        ('{"time_ms": 1}', "text/plain", "application/json"),
+        ("{", "application/json", "not JSON"),
+        ("[" * 100_000, "application/json", "not JSON"),
+        ('{"time_ms": NaN}', "application/json; charset=utf-8", "time_ms"),
+        ("[]", "application/json", "dictionary"),
+    ],
+    ids=range(5),
+)
+def test_a_malformed_click_is_refused_with_its_cause(client, person, content, kind, cause):
+    path = f"{person.api}/trials/0/actions/0"
+    reply = client.put(path, content=content, headers={"content-type": kind})
+    assert reply.status_code == 422
+    assert cause in reply.json()["detail"]
 
 
 def test_trials_wait_for_the_screens_before_them(database, stimuli, client):

@@ -1,23 +1,31 @@
 """Deletes what a participant gave. Their assignment stays, so they cannot start afresh."""
 
-from sqlalchemy import Connection, Row, delete, insert, literal, select, update
+from sqlalchemy import Connection, Row, bindparam, delete, insert, literal, select, update
 
 from app.accounts.audit import audit
+from app.database.bulk import insert_rows
 from app.database.connection import Database
 from app.database.schema import now
 from app.participation.leaving.tables import withdrawals
+from app.participation.links import UNKNOWN_LINK
 from app.participation.tables import Status, assignments, screen_replies, trials
 from app.quality.tables import exclusions, tallies
 from app.recruiting.door import hand_back
 from app.recruiting.interface import HandBack
 from app.recruiting.tables import identities
 from app.studies.design import Design
+from flaplab.errors import NotFoundError
+
+_LOCK = (
+    select(assignments).where(assignments.c.id == bindparam("own")).with_for_update(key_share=True)
+)
 
 
 def lock_assignment(connection: Connection, assignment_id: int) -> Row:
     """Saves take the same lock, so each falls wholly before or after this transaction."""
-    query = select(assignments).filter_by(id=assignment_id).with_for_update(key_share=True)
-    return connection.execute(query).one()
+    if (assignment := connection.execute(_LOCK, {"own": assignment_id}).first()) is None:
+        raise NotFoundError(UNKNOWN_LINK)
+    return assignment
 
 
 def withdraw(database: Database, assignment_id: int) -> None:
@@ -62,8 +70,7 @@ def _delete_data(connection: Connection, assignment: Row) -> None:
     # copies under new ids say which photographs a linked study must not show again.
     bare = (column for column in trials.c if column.name != "id")
     dealt = connection.execute(delete(trials).filter_by(**own).returning(*bare)).all()
-    if dealt:
-        connection.execute(insert(trials), [row._asdict() for row in dealt])
+    insert_rows(connection, trials, [row._asdict() for row in dealt])
     for table in (screen_replies, tallies, exclusions):
         connection.execute(delete(table).filter_by(**own))
     connection.execute(

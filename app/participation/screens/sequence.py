@@ -1,6 +1,6 @@
 """Which screens an assignment has, and where among its trials."""
 
-from collections.abc import Collection
+from collections.abc import Iterable
 
 from app.participation.design import Requirements
 from app.participation.screens.attention import attention_checks
@@ -57,9 +57,6 @@ def _opening(design: Design, practice: int) -> list[Screen]:
     return screens
 
 
-def first_locked_position(
-    design: Design, practice: int, seed: int, *, done: Collection[str]
-) -> int:
-    """Where the next screen stands; beyond the last trial's end if there is none."""
-    waiting = (screen for screen in screens_of(design, practice, seed) if screen.key not in done)
-    return next((screen.before for screen in waiting), practice + design.trials + 1)
+def first_locked_position(screens: Iterable[Screen], trials: int) -> int:
+    """Where the first of the screens that are left stands; beyond the last trial's end if none."""
+    return next((screen.before for screen in screens), trials + 1)

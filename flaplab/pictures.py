@@ -62,9 +62,14 @@ def read_picture_file(path: Path) -> bytes:
         raise UnusableError(f"picture cannot be read: {error.strerror}") from error
 
 
-def open_photograph(content: bytes) -> Image.Image:
-    """A picture file as upright sRGB, with white behind anything transparent."""
+def open_photograph(content: bytes, *, enough: int | None = None) -> Image.Image:
+    """A picture file as upright sRGB, with white behind anything transparent.
+
+    A JPEG is decoded much faster if sides of `enough` pixels will do, as for a thumbnail.
+    """
     with _opened(content) as image:
+        if enough:
+            image.draft(None, (enough, enough))
         image.load()  # which turns a TIFF, and removes its orientation
         turn = TURNS.get(_shape(image).orientation)
         photograph = _in_srgb(image)

@@ -1,26 +1,26 @@
 """The Fixations tab of a timed study, and the same import through the API."""
 
-import multiprocessing
 import shutil
 import tempfile
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response, UploadFile
+from fastapi.concurrency import run_in_threadpool
 from sqlalchemy import func, select
 
 from app.accounts.guards import EditableStudy, ReadableStudy, Staff
-from app.database.connection import Database
-from app.fixations.importing import import_fixations, timed_study
+from app.fixations.importing import timed_study
 from app.fixations.request import Options, Outcome
 from app.fixations.tables import recordings
 from app.participation.tables import assignments, trials
-from app.settings import Settings
 from app.web.dependencies import Db
+from app.web.helpers import Helper
 from app.web.pages import page
 
 router = APIRouter(tags=["fixations"])
+
+_importer = Helper(idle_seconds=60)  # long enough for an import to follow its check
 
 
 class Upload(Options):
@@ -41,7 +41,7 @@ def fixations_page(request: Request, database: Db, study: ReadableStudy) -> Resp
 
 
 @router.post("/api/studies/{name}/fixations/upload")
-def upload_report(
+async def upload_report(
     database: Db,
     user: Staff,
     study: EditableStudy,
@@ -49,24 +49,15 @@ def upload_report(
 ) -> Outcome:
     """Import an EyeLink Data Viewer fixation report into a timed study."""
     options = Options(**upload.model_dump(exclude={"report"}))
-    # In a process of its own, so that a long report takes no time from participants.
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool,
-    ):
+    with tempfile.TemporaryDirectory() as folder:
         with Path(folder, "report").open("wb") as file:
-            shutil.copyfileobj(upload.report.file, file)
-        job = pool.submit(
-            _import,
-            database.settings,
+            await run_in_threadpool(shutil.copyfileobj, upload.report.file, file)
+        return await _importer.run(
+            "app.fixations.importing:import_fixations",
+            database,
             name=study.name,
             source=Path(file.name),
             file_name=upload.report.filename,
             options=options,
             by=user.name,
         )
-        return job.result()
-
-
-def _import(settings: Settings, **arguments: Any) -> Outcome:
-    return import_fixations(Database(settings), **arguments)

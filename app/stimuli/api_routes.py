@@ -12,7 +12,7 @@ from app.stimuli.correcting import correct_stimulus
 from app.stimuli.deleting import delete_set
 from app.stimuli.editing import add_photograph, create_set, set_dropped
 from app.stimuli.listing import SetSummary, list_sets
-from app.stimuli.records import Stimulus, find_set, find_stimulus, load_photograph
+from app.stimuli.records import Stimulus, find_set, find_stimulus, picture_content
 from app.stimuli.thumbnails import LARGE, SMALL, one_at_a_time, shrunk_jpeg
 from app.stimuli.uploads import find_upload
 from app.web.dependencies import Db
@@ -156,8 +156,8 @@ async def photograph(
     def draw() -> bytes:
         with database.read() as connection:
             found = find_stimulus(connection, set_name, stimulus)
-            whole = load_photograph(connection, found.picture)
-        return shrunk_jpeg(whole, SMALL if size == "small" else LARGE)
+            content = picture_content(connection, found.picture)
+        return shrunk_jpeg(content, SMALL if size == "small" else LARGE)
 
     # The names alone may mean another photograph, once the set is deleted and made again.
     kept = {"Cache-Control": "private, max-age=86400"} if picture else {}

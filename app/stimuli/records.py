@@ -84,6 +84,10 @@ def stimuli_of_set(connection: Connection, name: str) -> list[Stimulus]:
     return read_stimuli(connection, stimuli.c.set_id == set_id, ~stimuli.c.dropped)
 
 
-def load_photograph(connection: Connection, picture: str) -> Image.Image:
+def picture_content(connection: Connection, picture: str) -> bytes:
     content = select(picture_files.c.content).where(picture_files.c.sha256 == picture)
-    return open_photograph(connection.execute(content).scalar_one())
+    return connection.execute(content).scalar_one()
+
+
+def load_photograph(connection: Connection, picture: str) -> Image.Image:
+    return open_photograph(picture_content(connection, picture))

@@ -6,14 +6,16 @@ from typing import TypeVar
 
 import anyio
 from fastapi import Request
-from PIL import Image
+
+from flaplab.pictures import open_photograph
 
 SMALL, LARGE = 320, 1600  # the longer side, in pixels
 
 Drawn = TypeVar("Drawn")
 
 
-def shrunk_jpeg(photograph: Image.Image, side: int) -> bytes:
+def shrunk_jpeg(content: bytes, side: int) -> bytes:
+    photograph = open_photograph(content, enough=side)
     photograph.thumbnail((side, side))
     file = io.BytesIO()
     photograph.save(file, "JPEG", quality=85)

@@ -1,5 +1,6 @@
 """Makes a set from an upload, in a process of its own, so that participants do not wait for it."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -134,6 +135,8 @@ def _import(
 
 
 if __name__ == "__main__":
+    if hasattr(os, "nice"):
+        os.nice(5)  # participants come first
     job = _Job.model_validate_json(sys.stdin.buffer.read())
     with closing(Database(job.settings)) as opened:
         run_import(opened, Upload(job.folder), job.options, actor=job.actor)

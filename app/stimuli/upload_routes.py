@@ -12,7 +12,7 @@ from app.stimuli.upload_import import ImportOptions, start_import
 from app.stimuli.uploads import Upload, UploadState, begin_upload, find_upload
 from app.web.dependencies import Db
 from flaplab.errors import InputError
-from flaplab.pictures import open_photograph, read_picture_file
+from flaplab.pictures import read_picture_file, read_shape
 
 router = APIRouter(prefix="/api/uploads", tags=["stimuli"])
 
@@ -70,8 +70,8 @@ async def uploaded_picture(request: Request, upload: OwnUpload, path: FileName) 
     """Upright and shrunk, for drawing on. `X-Size` is the width and height that boxes refer to."""
 
     def draw() -> Response:
-        photograph = open_photograph(read_picture_file(upload.path_of(path)))
-        size = {"X-Size": f"{photograph.width},{photograph.height}"}
-        return Response(shrunk_jpeg(photograph, LARGE), media_type="image/jpeg", headers=size)
+        content = read_picture_file(upload.path_of(path))
+        size = {"X-Size": ",".join(map(str, read_shape(content).upright))}
+        return Response(shrunk_jpeg(content, LARGE), media_type="image/jpeg", headers=size)
 
     return await one_at_a_time(request, draw)

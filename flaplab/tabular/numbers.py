@@ -5,6 +5,8 @@ import re
 
 _GROUPING = {".": ",", ",": "."}
 _SPACED_GROUPS = re.compile(r"(?<=[0-9])[\s'’](?=[0-9]{3}(?![0-9]))")
+# Nearly every number: digits, with any count of decimals but the three that could be a group.
+PLAIN_NUMBER = re.compile(r"-?[0-9]{1,15}(?:\.(?:[0-9]{1,2}|[0-9]{4,}))?")
 _NUMBER = {
     mark: re.compile(
         rf"[-+]?(?:(?:[1-9][0-9]{{0,2}}(?:[{group}][0-9]{{3}})+|[0-9]+)(?:[{mark}][0-9]*)?"

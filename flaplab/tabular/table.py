@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from flaplab.errors import InputError
-from flaplab.tabular.numbers import readings
+from flaplab.tabular.numbers import PLAIN_NUMBER, readings
 
 
 @dataclass(eq=False)
@@ -53,6 +53,8 @@ class Row:
     def number(self, column: str) -> float:
         """Reads 1.5, 1,5 and 1 234,5. Refuses 1,234 unless the table shows which is meant."""
         text = self[column]
+        if PLAIN_NUMBER.fullmatch(text):
+            return float(text)
         values = readings(text)
         if not values:
             found = f"is {text[:40]!r}" if text else "is empty"

@@ -10,13 +10,15 @@ from typer.testing import CliRunner
 
 from app.accounts.audit import COMMAND_LINE
 from app.accounts.tables import audit_log
-from app.cli.stimuli import cli
+from app.cli.main import build_cli
 from app.stimuli.previews import safe_file_names
 from flaplab.coco import read_coco
 from flaplab.errors import InputError
 from flaplab.geometry import Point, Viewing
 from flaplab.rendering import render_scene
 from tests.support.photographs import write_coco_set
+
+cli = build_cli()
 
 
 def run(*arguments):

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import ExifTags, Image
 from sqlalchemy import select
 
 from app.accounts.tables import audit_log
@@ -114,3 +114,22 @@ def test_the_preview_is_what_the_renderer_gives_a_participant(admin, database, s
     scene = render_scene(photograph, stimuli[0].box, Viewing())
     assert np.array_equal(shown, scene.view([Point(20, 30), Point(300, 350)]))
     assert admin.get("/api/stimuli/coco/view", params=query | {"click": "400,0"}).status_code == 422
+
+
+def test_a_large_turned_photograph_is_shown_small_and_upright_with_its_true_size(admin):
+    file, turned = io.BytesIO(), Image.Exif()
+    turned[ExifTags.Base.Orientation] = 6
+    Image.new("RGB", (4000, 3200)).save(file, "JPEG", exif=turned)
+    key = send(admin, {"phone.jpg": file.getvalue()})
+    shown = admin.get(f"/api/uploads/{key}/picture", params={"path": "phone.jpg"})
+    assert shown.headers["x-size"] == "3200,4000"
+    assert Image.open(io.BytesIO(shown.content)).size == (1280, 1600)
+
+
+def test_a_browser_keeps_a_thumbnail_only_by_its_pictures_hash(admin, stimuli):
+    assert f"picture={stimuli[0].picture}" in admin.get("/stimuli/coco").text
+    by_name = "/api/stimuli/coco/photograph?stimulus=1"
+    assert admin.get(by_name).headers["cache-control"] == "no-store"
+    assert (
+        "max-age" in admin.get(f"{by_name}&picture={stimuli[0].picture}").headers["cache-control"]
+    )

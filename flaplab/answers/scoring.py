@@ -34,6 +34,9 @@ def score_table(
     table = read_table(source, required=[accepted_column, answer_column], aliases=_ALIASES)
     if table.columns[accepted_column] == table.columns[answer_column]:
         raise InputError("The accepted names and the answers must be in different columns.")
+    for row in table:
+        if not row[accepted_column] and row[answer_column]:
+            raise row.error(f"{accepted_column} is empty. Every answer needs its accepted names.")
     added = ("correct", "matched_name", "rule", "doubtful")[: 4 if explain else 1]
     kept = [
         position

@@ -3,8 +3,10 @@
 from pathlib import Path
 
 from platformdirs import user_data_path
-from pydantic import Field, SecretStr, field_validator
+from pydantic import Field, SecretStr, ValidationInfo, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from flaplab.errors import InputError
 
 
 class Settings(BaseSettings):
@@ -27,9 +29,12 @@ class Settings(BaseSettings):
     def _absolute(cls, home: Path) -> Path:
         return home.expanduser().resolve()
 
-    @field_validator("prolific_api_url", "prolific_app_url", "sona_url")
+    @field_validator("prolific_api_url", "prolific_app_url", "sona_url", "public_url")
     @classmethod
-    def _no_last_slash(cls, url: str | None) -> str | None:
+    def _web_address(cls, url: str | None, field: ValidationInfo) -> str | None:
+        if url and not url.startswith(("http://", "https://")):
+            name = f"FLAPLAB_{field.field_name}".upper()
+            raise InputError(f"{name} must start with https:// or http://, but is {url!r}.")
         return url and url.rstrip("/")
 
     @property

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from app.cli.study import StudyName
-from app.memory import collect_garbage_rarely
+from app.memory import importing
 from app.results.files.formats import Format
 
 if TYPE_CHECKING:
@@ -33,14 +33,15 @@ def export(
     plan: Annotated[int | None, typer.Option(min=1, help="Only this plan's data.")] = None,
 ) -> None:
     """Write a study's trials, clicks, ratings and assignments, with a codebook."""
-    collect_garbage_rarely()
+    with importing():
+        from rich.console import Console
 
-    from rich.console import Console
+        from app.database.connection import open_database
+        from app.results.data.arrow import do_without_pandas
+        from app.results.files.exporting import export_study
+        from app.studies.tables import Mode
 
-    from app.database.connection import open_database
-    from app.results.files.exporting import export_study
-    from app.studies.tables import Mode
-
+    do_without_pandas()
     database = open_database()
     with Console(stderr=True).status("Exporting") as status:
         counts = export_study(

@@ -2,6 +2,8 @@ from typing import Annotated
 
 import typer
 
+from app.memory import importing
+
 cli = typer.Typer()
 
 Host = Annotated[str, typer.Option(help="Use 0.0.0.0 to let other machines in.")]
@@ -17,7 +19,7 @@ def configured_address() -> str:
 
     settings = Settings()
     if settings.public_url:
-        return settings.public_url.rstrip("/")
+        return settings.public_url
     if settings.address_file.exists():
         return settings.address_file.read_text(encoding="utf-8")
     return f"http://{DEFAULT_HOST}:{DEFAULT_PORT}"
@@ -26,9 +28,13 @@ def configured_address() -> str:
 @cli.command()
 def serve(host: Host = DEFAULT_HOST, port: Port = DEFAULT_PORT, worker: WithWorker = True) -> None:
     """Start the server."""
-    from app.accounts.service import first_run_path
-    from app.database.connection import open_database
-    from app.web import server
+    with importing():
+        from app.web.helpers import LIVE_VIEW, for_live
+
+        for_live.start_for(LIVE_VIEW)
+        from app.accounts.service import first_run_path
+        from app.database.connection import open_database
+        from app.web import server
 
     database = open_database()
 

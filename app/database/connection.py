@@ -25,8 +25,10 @@ class Database:
             self.engine = create_engine(
                 self.url, pool_size=8, max_overflow=24, hide_parameters=True
             )
+            event.listen(self.engine, "connect", _configure_postgres)
             self._reader: Engine = self.engine.execution_options(isolation_level="AUTOCOMMIT")
             self._snapshot = self.engine.execution_options(isolation_level="REPEATABLE READ")
+            event.listen(self._snapshot, "before_cursor_execute", _ask_for_binary)
         else:
             self.engine = _sqlite_engine(self.url)
             self._reader = self.engine
@@ -93,6 +95,19 @@ def _url(settings: Settings) -> URL:
             "Leave it unset to use SQLite in FLAPLAB_HOME."
         )
     return url.set(drivername="postgresql+psycopg")
+
+
+def _configure_postgres(connection: Any, _record: Any) -> None:
+    """Compiling a query that Postgres thinks large takes far longer than any of ours runs."""
+    connection.execute("SET jit = off")
+    connection.commit()
+
+
+def _ask_for_binary(_connection: Connection, cursor: Any, *_statement: Any) -> None:
+    """Snapshots are read in bulk, where writing numbers as text would double Postgres's work."""
+    from psycopg.pq import Format
+
+    cursor.format = Format.BINARY
 
 
 def _sqlite_engine(url: URL) -> Engine:

@@ -12,7 +12,7 @@ from app.results.warming import keep_warm
 from app.studies.records import link_paths
 from app.studies.tables import Mode
 from app.web.dependencies import Db, public_url
-from app.web.helpers import for_live
+from app.web.helpers import LIVE_VIEW, for_live
 from app.web.watching import Watchers
 
 LINKS = {Mode.LIVE: "Participants", Mode.PILOT: "Pilot", Mode.PREVIEW: "Preview"}
@@ -20,9 +20,7 @@ LINKS = {Mode.LIVE: "Participants", Mode.PILOT: "Pilot", Mode.PREVIEW: "Preview"
 
 @asynccontextmanager
 async def _watchers(app: FastAPI) -> AsyncIterator[None]:
-    app.state.watchers = Watchers(
-        app.state.database, for_live, "app.results.live:view", rest=(0.12, 0.3)
-    )
+    app.state.watchers = Watchers(app.state.database, for_live, LIVE_VIEW, rest=(0.12, 0.3))
     warming = asyncio.create_task(keep_warm(app.state.database))
     yield
     warming.cancel()

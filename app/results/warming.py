@@ -1,4 +1,4 @@
-"""Keeps large, running studies read in the live helper, so that their pages open at once."""
+"""Keeps large, running studies read in the live helper, so that pages and exports are quick."""
 
 import asyncio
 import logging
@@ -19,32 +19,28 @@ log = logging.getLogger(__name__)
 
 PAUSE_SECONDS = 10
 MOST_STUDIES = 4
-# A server with only small studies is spared the helper's memory until somebody looks.
-LEAST_TRIALS = 20_000
+LEAST_TRIALS = 20_000  # fewer are read in a moment
 RECENT = timedelta(days=30)
 
 
 async def keep_warm(database: Database) -> None:
-    read: dict[Source, int] = {}
     while True:
         try:
-            for source, people in (await asyncio.to_thread(large_studies, database)).items():
-                if read.get(source) != people:
-                    await for_live.run("app.results.live:catch_up", database, source=source)
-                    read[source] = people
+            for source in await asyncio.to_thread(large_studies, database):
+                await for_live.run("app.results.live:catch_up", database, source=source)
         except Exception as error:
             log.warning("Results could not be prepared ahead: %s", error)
         await asyncio.sleep(PAUSE_SECONDS)
 
 
-def large_studies(database: Database) -> dict[Source, int]:
-    """How many have entered each of the large studies that were entered last."""
+def large_studies(database: Database) -> list[Source]:
+    """Those that were entered last."""
     key, latest = (assignments.c.study_id, assignments.c.mode), func.max(assignments.c.started_at)
     query = select(*key, func.count()).group_by(*key).having(latest > now() - RECENT)
-    found: dict[Source, int] = {}
+    found: list[Source] = []
     with database.read() as connection:
         for study_id, mode, people in connection.execute(query.order_by(latest.desc())).all():
             [study] = read_studies(connection, studies.c.id == study_id)
             if people * study.design.trials >= LEAST_TRIALS and len(found) < MOST_STUDIES:
-                found[Source(study.name, find_plan(connection, study).number, Mode(mode))] = people
+                found.append(Source(study.name, find_plan(connection, study).number, Mode(mode)))
     return found

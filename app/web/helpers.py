@@ -6,6 +6,7 @@ import os
 import pkgutil
 import signal
 import traceback
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import lru_cache
@@ -15,11 +16,12 @@ from typing import Any
 from sqlalchemy.exc import OperationalError
 
 from app.database.connection import Database
-from app.memory import collect_garbage_rarely
+from app.memory import importing
 from app.settings import Settings
 from flaplab.errors import ConflictError, InputError
 
 IDLE_SECONDS = 600
+LIVE_VIEW = "app.results.live:view"
 
 
 class Helper:
@@ -38,6 +40,10 @@ class Helper:
             raise outcome
         return outcome
 
+    def start_for(self, job: str) -> None:
+        """Start now, and import what the job needs, while the server is still starting too."""
+        self._start(job)
+
     def _ask(self, call: tuple[Any, ...]) -> Any:
         # An earlier process may have ended since its last job, which earns one more try.
         for fresh in [True] if self._pipe is None else [False, True]:
@@ -48,11 +54,13 @@ class Helper:
                 return self._pipe.recv()
         return ConflictError("The process that prepares results stopped. Is memory short?")
 
-    def _start(self) -> None:
+    def _start(self, *jobs: str) -> None:
         context = multiprocessing.get_context("spawn")
         self._pipe, theirs = context.Pipe()
         with theirs:
-            context.Process(target=_serve, args=(theirs, self._idle_seconds), daemon=True).start()
+            context.Process(
+                target=_serve, args=(theirs, self._idle_seconds, jobs), daemon=True
+            ).start()
 
 
 # Apart, so that a long export holds up no analysis, and neither holds up a live page.
@@ -60,12 +68,13 @@ for_live, for_analyses, for_files = Helper(None), Helper(IDLE_SECONDS), Helper(I
 for_review = Helper(IDLE_SECONDS)
 
 
-def _serve(pipe: Any, idle_seconds: float | None) -> None:
+def _serve(pipe: Any, idle_seconds: float | None, jobs: tuple[str, ...]) -> None:
     if hasattr(os, "nice"):
         os.nice(5)  # after participants, before the models
-    collect_garbage_rarely()
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl+C ends it without a traceback
+    for job in jobs:
+        _function(job)
     with suppress(EOFError, OSError):
         while pipe.poll(idle_seconds):
             pipe.send(_outcome(*pipe.recv()))
@@ -73,11 +82,17 @@ def _serve(pipe: Any, idle_seconds: float | None) -> None:
 
 def _outcome(job: str, home: Path, url: str | None, arguments: dict[str, Any]) -> Any:
     try:
-        return pkgutil.resolve_name(job)(_database(home, url), **arguments)
+        return _function(job)(_database(home, url), **arguments)
     except (InputError, OperationalError) as error:  # the server has a reply for each
         return error
     except Exception:
         return RuntimeError(f"{job} failed in its helper process:\n{traceback.format_exc()}")
+
+
+@lru_cache
+def _function(job: str) -> Callable[..., Any]:
+    with importing():
+        return pkgutil.resolve_name(job)
 
 
 @lru_cache(2)

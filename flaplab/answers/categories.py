@@ -20,10 +20,12 @@ _OTHER_LABELS = {
 @lru_cache(maxsize=1 << 12)
 def category_names(category: str) -> tuple[str, ...]:
     """The category's own name, then its shipped model-labelled list, if it is one of COCO's."""
-    found = match(category, (*shipped_names(), *_OTHER_LABELS))
-    if found.name is None or found.rule == "typo" or found.doubtful:
-        return (category,)
-    label = _OTHER_LABELS.get(found.name, found.name)
+    label = category
+    if label not in shipped_names():  # which spares loading the dictionary
+        found = match(category, (*shipped_names(), *_OTHER_LABELS))
+        if found.name is None or found.rule == "typo" or found.doubtful:
+            return (category,)
+        label = _OTHER_LABELS.get(found.name, found.name)
     names = (label, *shipped_names()[label])
     return (category, *(name for name in names if normalise(name) != normalise(category)))
 

@@ -165,9 +165,9 @@ def test_a_helper_that_has_ended_is_replaced(database, study):
 def test_only_large_studies_are_read_ahead(database, client, study, monkeypatch):
     monkeypatch.setattr(warming, "LEAST_TRIALS", 24)
     arrive(client, database, study)
-    assert warming.large_studies(database) == {}
+    assert warming.large_studies(database) == []
     arrive(client, database, study)
-    assert warming.large_studies(database) == {LIVE: 2}
+    assert warming.large_studies(database) == [LIVE]
 
 
 def test_a_timed_study_without_fixations_has_nothing_to_replay(database, client, stimuli):

@@ -1,5 +1,6 @@
 """Moves rows into Arrow tables, which are joined and written a whole column at a time."""
 
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from pyarrow import json
 from sqlalchemy import Connection, Select
 
 from app.results.sheets import Column, Extra, Sheet
@@ -19,6 +21,21 @@ TYPES = {
     "flag": pa.int8(),  # 0 or 1 in every format
     "time": pa.timestamp("ms", "UTC"),
 }
+
+
+def do_without_pandas() -> None:
+    """Arrow's first array imports pandas if it can, which takes a sixth of a large export."""
+
+    class NoPandas:
+        def find_spec(self, name: str, *_where: object) -> None:
+            if name == "pandas":
+                raise ImportError(name)
+
+    sys.meta_path.insert(0, NoPandas())
+    try:
+        pa.array([])
+    finally:
+        del sys.meta_path[0]
 
 
 def schema_of(columns: Iterable[Column]) -> pa.Schema:
@@ -97,6 +114,17 @@ def with_extras(table: pa.Table, key: str, extras: Iterable[Extra]) -> pa.Table:
         names = [key, *(column.name for column in extra.columns)]
         table = beside(table, from_rows(rows, names).take(places))
     return table
+
+
+def json_column(texts: pa.ChunkedArray, name: str, kind: pa.DataType) -> pa.Array:
+    """One field of each row's JSON object, which must be on one line; null where it is absent."""
+    if not len(texts):
+        return pa.array([], kind)
+    lines = pc.binary_join(pa.ListArray.from_arrays([0, len(texts)], texts.combine_chunks()), "\n")
+    content = lines[0].as_buffer()
+    reading = json.ReadOptions(use_threads=False, block_size=content.size + 1)
+    parsing = json.ParseOptions(pa.schema({name: kind}), unexpected_field_behavior="ignore")
+    return json.read_json(pa.BufferReader(content), reading, parsing)[name].combine_chunks()
 
 
 def pieces(items: Iterable[Any], size: int = ROWS_AT_ONCE) -> Iterator[list[Any]]:

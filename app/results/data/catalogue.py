@@ -1,43 +1,40 @@
 """A plan's stimuli as columns, and the score of any answer to them."""
 
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from sqlalchemy import Connection
 
-from app.results.data.arrow import beside, conform, from_rows, integers, joined, labelled, schema_of
+from app.results.data.arrow import beside, from_rows, joined, labelled
 from app.results.data.columns import named
+from app.results.data.marking import Marker
 from app.results.plans import Plan
 from app.scoring.scorer import load_scorer
 from app.settings import Settings
 from app.stimuli.records import Stimulus
 from app.studies.records import plan_stimulus_ids, stimuli_by_id
+from app.studies.tables import Mode
 from app.worker.backlog import Player
-from flaplab.answers import categorise, match, normalise, shipped_names
 from flaplab.cards import ModelCard, available_cards
 
-SCORES_IN_MEMORY = 100_000
 STIMULUS_COLUMNS = named(
     "stimulus file_name coco_id category frame_width frame_height "
     "context_object_ratio flap_left flap_top flap_right flap_bottom"
 )
-SCORE_COLUMNS = named("correct matched_name rule list_version exact")
 
 
 class Catalogue:
-    def __init__(self, connection: Connection, settings: Settings, plan: Plan) -> None:
+    def __init__(self, connection: Connection, settings: Settings, plan: Plan, mode: Mode) -> None:
         self.plan = plan
         self.main_ids = plan_stimulus_ids(connection, plan.id)
         practice_ids = [id_ for version in plan.versions for id_ in version.practice_ids]
         self.stimuli = stimuli_by_id(connection, self.main_ids + practice_ids)
         self.scorer = load_scorer(connection, plan.design)
         self._settings = settings
-        self._score = lru_cache(SCORES_IN_MEMORY)(self._score_afresh)
-        self._category_of = lru_cache(SCORES_IN_MEMORY)(self._category_afresh)
-        self._category_named = lru_cache(None)(lambda name: categorise(name, self._lists))
+        folder = settings.cache_folder / "matches" / f"{plan.id}-{mode}"
+        self.marker = Marker(self.scorer, list(self.stimuli.values()), folder)
         self._trained_on: dict[str, pa.Table] = {}
 
     @cached_property
@@ -63,15 +60,7 @@ class Catalogue:
         answers = labelled(answers, observer=observer)
         if not self.plan.design.rules.has_target or not len(answers):
             return answers
-        coded = pc.dictionary_encode(answers["answer"].combine_chunks())
-        words = coded.dictionary.to_pylist()
-        pairs = integers(answers["stimulus_id"]) * len(words) + coded.indices.to_numpy()
-        distinct, places = np.unique(pairs, return_inverse=True)
-        rows = [
-            self._score(pair // len(words), words[pair % len(words)]) for pair in distinct.tolist()
-        ]
-        schema = schema_of(SCORE_COLUMNS)
-        scores = conform(from_rows(rows, schema.names), schema).take(places)
+        scores = self.marker.scores(answers["stimulus_id"], answers["answer"])
         if player is None:
             return beside(answers, scores.drop_columns("exact"))
         return joined(beside(answers, scores), self.trained_on(player.model), "stimulus_id")
@@ -86,37 +75,12 @@ class Catalogue:
             self._trained_on[model] = from_rows(rows, ["stimulus_id", "trained_on"])
         return self._trained_on[model]
 
-    def _score_afresh(self, stimulus_id: int, answer: str) -> tuple[Any, ...]:
-        stimulus = self.stimuli[stimulus_id]
-        score = self.scorer.score(stimulus, answer)
-        exact = normalise(answer) == normalise(stimulus.category or "")
-        return score.correct, score.matched_name, score.rule, score.list_version, exact
-
     def categorised(self, rows: pa.Table) -> pa.Table:
         """Adds `answer_category` to scored rows that have their `category`."""
         if "correct" not in rows.column_names:
             return rows
-        answers = pc.unique(rows["answer"])
-        names = pa.array(map(self._category_of, answers.to_pylist()), pa.string())
-        named = names.take(pc.index_in(rows["answer"], value_set=answers))
+        named = self.marker.categories(rows["answer"])
         # A wrong answer that names the hidden category is one that an admin rejected.
         other = pc.if_else(pc.equal(named, rows["category"]), None, named)
         right = rows["correct"].cast(pa.bool_())
         return rows.append_column("answer_category", pc.if_else(right, rows["category"], other))
-
-    def _category_afresh(self, answer: str) -> str | None:
-        # One match against all names, since most distinct answers are typos or name nothing.
-        found = match(answer, self._all_names)
-        return self._category_named(found.name) if found.correct else None
-
-    @cached_property
-    def _lists(self) -> dict[str, tuple[str, ...]]:
-        """The plan's categories, and COCO's others if the plan's are all COCO's."""
-        categories = {each.category for each in self.stimuli.values() if each.category}
-        if categories <= shipped_names().keys():
-            categories = set(shipped_names())
-        return {name: self.scorer.category_names(name) for name in sorted(categories)}
-
-    @cached_property
-    def _all_names(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(name for names in self._lists.values() for name in names))

@@ -1,11 +1,13 @@
 """Every file of an export, the features' own included."""
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor
 
 import pyarrow as pa
 from sqlalchemy import func, select
 
 from app.participation.tables import assignments, responses, trials
+from app.quality.tables import TALLY_HOLDS, tallies
 from app.results.data import arrow
 from app.results.data.columns import condition_columns, distinct, named, response_columns
 from app.results.data.people import read_assignments
@@ -15,8 +17,8 @@ from app.results.data.trials import PlanRows
 from app.results.sheets import Column, Extra, Scope, Sheet, hooks
 
 
-def sheets_of(scope: Scope) -> list[Sheet]:
-    """Their rows are read only as they are asked for."""
+def sheets_of(scope: Scope, reader: Executor) -> list[Sheet]:
+    """Their rows are read only as they are asked for, the largest on the one thread of `reader`."""
     parts = [PlanRows(scope, plan) for plan in scope.plans]
     extras = [extra for hook in hooks("extra_columns") for extra in hook(scope)]
     of_trials = [extra for extra in extras if extra.sheet == "trials"]
@@ -40,7 +42,7 @@ def sheets_of(scope: Scope) -> list[Sheet]:
             "trials",
             "One row a trial and observer. Cells that only models have played come last.",
             trial_columns + _columns(of_trials),
-            (table for part in parts for table in part.trials(of_trials)),
+            (table for part in parts for table in part.trials(of_trials, reader)),
         ),
         Sheet(
             "clicks",
@@ -48,7 +50,7 @@ def sheets_of(scope: Scope) -> list[Sheet]:
             named("study mode plan assignment trial observer stimulus")
             + conditions
             + named("index x y time_ms reveal_ms duration_ms"),
-            (table for part in parts for table in part.clicks()),
+            (table for part in parts for table in part.clicks(reader)),
         ),
         ratings_sheet(parts),
         Sheet(
@@ -88,11 +90,13 @@ def _assignments(scope: Scope, extras: Sequence[Extra]) -> Iterator[pa.Table]:
         .select_from(trials.join(responses))
         .where(trials.c.assignment_id == assignments.c.id, ~trials.c.practice)
     )
+    tallied = select(tallies.c.answered).where(TALLY_HOLDS)
+    answered = func.coalesce(tallied.scalar_subquery(), count.scalar_subquery())
     columns = [assignments.c[name] for name in ("person", "seed", "started_at", "ended_at")]
     times = arrow.schema_of(named("started_at ended_at"))
     for plan in scope.plans:
         table = read_assignments(
-            scope.connection, plan, scope.mode, *columns, count.label("trials_answered")
+            scope.connection, plan, scope.mode, *columns, answered.label("trials_answered")
         )
         start, end = (column.cast(pa.int64()) for column in arrow.conform(table, times).columns)
         seconds = pa.compute.divide(pa.compute.subtract(end, start), 1000.0)

@@ -47,10 +47,11 @@ class Feed:
         self.revision = 0  # grows whenever the trials change
         self.counts: list[Any] = []
         self._next_check = 0.0
+        self._kept_revision = 0
         self._start(connection)
 
     def _start(self, connection: Connection) -> None:
-        self.catalogue = Catalogue(connection, self._settings, self.plan)
+        self.catalogue = Catalogue(connection, self._settings, self.plan, self.mode)
         self.people = _HELD.empty_table()
         self.replayed = dict.fromkeys(self.plan.replayers, self.people)
         self.own_plays: list[OwnPlays] = []
@@ -92,7 +93,8 @@ class Feed:
             query = query.add_columns(flag.label("interrupted"))
         parts: list[ColumnElement[bool]] = []
         if self._last_response is None:
-            parts += groups_of(self._assigned, self.plan)
+            groups = groups_of(connection, self._assigned, self.plan)
+            parts += (group.holds(responses.c.trial_id) for group in groups)
         elif newest > self._last_response:
             new = select(responses.c.trial_id).where(responses.c.id > self._last_response)
             parts.append(trials.c.id.in_(new) & _among(self.plan, self.mode))
@@ -118,7 +120,8 @@ class Feed:
             waiting = np.setdiff1d(self.people["trial"], self.replayed[name]["trial"], True)
             for ids in arrow.pieces(waiting.tolist()):
                 player, which = self.plan.replayers[name], trials.c.id.in_(ids)
-                if len(found := read_replays(connection, self.catalogue, player, which)):
+                if len(found := read_replays(connection, player, which)):
+                    found = self.catalogue.scored(found, name, player)
                     whose = self.people.select(["trial", "assignment", "condition"])
                     found = arrow.joined(found, whose, "trial")
                     self.replayed[name] = self._grown(self.replayed[name], found)
@@ -135,11 +138,20 @@ class Feed:
         table = pa.concat_tables([held, arrow.conform(more, _HELD)])
         return table.combine_chunks() if table["trial"].num_chunks > 50 else table
 
+    def keep_matches(self) -> None:
+        """Match all that an export would, and leave the results for it."""
+        if self._kept_revision != self.revision and self.plan.design.rules.has_target:
+            self.catalogue.marker.categories(self._answers()["answer"])
+            self.catalogue.marker.keep()
+        self._kept_revision = self.revision
+
+    def _answers(self) -> pa.Table:
+        own = [arrow.conform(each.answers, _HELD) for each in self.own_plays]
+        return pa.concat_tables([self.people, *self.replayed.values(), *own])
+
     def trials(self, columns: Sequence[str], stimulus_id: int | None = None) -> pd.DataFrame:
         """As in trials.csv, but a model that plays by itself has one row a cell."""
-        own = [arrow.conform(each.answers, _HELD) for each in self.own_plays]
-        rows = pa.concat_tables([self.people, *self.replayed.values(), *own])
-        return self._frame(_of_stimulus(rows, stimulus_id), columns)
+        return self._frame(_of_stimulus(self._answers(), stimulus_id), columns)
 
     def clicks(self, connection: Connection, stimulus_id: int | None = None) -> pd.DataFrame:
         """As in clicks.csv, but a model's clicks are given once a cell."""

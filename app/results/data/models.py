@@ -67,18 +67,15 @@ def _own_plays(connection: Connection, catalogue: Catalogue, player: Player) -> 
     )
 
 
-def read_replays(
-    connection: Connection, catalogue: Catalogue, player: Player, which: ColumnElement[bool]
-) -> pa.Table:
-    """The scored last guess on each trial that meets a condition on `trials`."""
-    guesses = cast(replays.c.guesses, Text).label("guesses")
+def read_replays(connection: Connection, player: Player, which: ColumnElement[bool]) -> pa.Table:
+    """The last guess, as `answer`, in each replay that meets a condition."""
     query = (
-        select(replays.c.trial_id.label("trial"), trials.c.stimulus_id, guesses)
+        select(replays.c.trial_id.label("trial"), trials.c.stimulus_id)
+        .add_columns(cast(replays.c.guesses, Text).label("guesses"))
         .select_from(trials.join(replays))
         .where(which, replays.c.model == player.model, replays.c.weights == player.pin.weights)
     )
     found = fetch(connection, query)
     lists = json.loads(f"[{','.join(found['guesses'].to_pylist())}]")
     last = pa.array([each[-1] for each in lists], pa.string())
-    answers = found.drop_columns("guesses").append_column("answer", last)
-    return catalogue.scored(answers, player.replay_name, player)
+    return found.drop_columns("guesses").append_column("answer", last)

@@ -1,11 +1,10 @@
 """Reads what participants did: their assignments, answers and clicks."""
 
 import json
-from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
-from sqlalchemy import ColumnElement, Connection, Select, Text, cast, select
+from sqlalchemy import ColumnElement, Connection, Select, Text, cast, func, select
 
 from app.participation.places import is_surplus
 from app.participation.tables import assignments, current_status, responses, trials
@@ -38,19 +37,35 @@ def read_assignments(
     return fetch(connection, query.order_by(assignments.c.id))
 
 
-def groups_of(assigned: pa.Table, plan: Plan) -> Iterator[ColumnElement[bool]]:
-    """Conditions on `trials` that each cover some thousand, so that memory stays flat."""
-    size = max(1, ROWS_AT_ONCE // plan.design.trials)
+class Group(NamedTuple):
+    """Some assignments, with some thousand trials between them, so that memory stays flat."""
+
+    assignment_ids: list[int]
+    first_trial: int
+    last_trial: int
+
+    def holds(self, trial_id: ColumnElement[int]) -> ColumnElement[bool]:
+        """For a table joined to `trials`. Without the range, Postgres reads it whole each time."""
+        own = trials.c.assignment_id.in_(self.assignment_ids)
+        return own & trial_id.between(self.first_trial, self.last_trial)
+
+
+def groups_of(connection: Connection, assigned: pa.Table, plan: Plan) -> list[Group]:
+    size, groups = max(1, ROWS_AT_ONCE // plan.design.trials), []
+    # A sum, or the least id would be sought by reading the whole table in that order.
+    span = select(func.min(trials.c.id + 0), func.max(trials.c.id + 0))
     for ids in pieces(assigned["assignment"].to_pylist(), size):
-        yield trials.c.assignment_id.in_(ids)
+        first, last = connection.execute(span.where(trials.c.assignment_id.in_(ids))).one()
+        if first is not None:
+            groups.append(Group(ids, first, last))
+    return groups
 
 
-def answered(*columns: ColumnElement, practice: bool = False) -> Select:
+def answered(group: Group, *columns: ColumnElement, practice: bool = False) -> Select:
     """Answered trials, in the order in which each participant met them."""
     query = select(*columns).select_from(trials.join(responses))
-    return query.where(trials.c.practice == practice).order_by(
-        trials.c.assignment_id, trials.c.position
-    )
+    query = query.where(group.holds(responses.c.trial_id), trials.c.practice == practice)
+    return query.order_by(trials.c.assignment_id, trials.c.position)
 
 
 def details_of(answers: pa.Table) -> list[dict[str, Any]]:

@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 
 from app.results.data import arrow
 from app.results.data.columns import named
-from app.results.data.people import DETAILS, TRIAL, answered, details_of, groups_of
+from app.results.data.people import DETAILS, TRIAL, answered, details_of
 from app.results.data.trials import PlanRows
 from app.results.plans import find_plan
 from app.results.sheets import Column, Scope, Sheet
@@ -56,8 +56,8 @@ def _ratings(part: PlanRows) -> Iterator[pa.Table]:
     if "ratings" not in part.plan.design.rules.Response.model_fields:
         return
     names = ["trial", *(column.name for column in _MEASURES)]
-    for group in groups_of(part.assigned, part.plan):
-        answers = arrow.fetch(part.connection, answered(*TRIAL, DETAILS).where(group))
+    for group in part.groups:
+        answers = arrow.fetch(part.connection, answered(group, *TRIAL, DETAILS))
         keys = zip(answers["trial"].to_pylist(), answers["stimulus_id"].to_pylist(), strict=True)
         rows = [
             (trial, *_measures(rating, part.catalogue.stimuli[stimulus_id].size))

@@ -1,12 +1,14 @@
 """The rows of trials and clicks: each participant's trial, then the models' on the same one."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from sqlalchemy import ColumnElement, select
+from sqlalchemy import select
 
 from app.participation.tables import assignments, responses, trials
 from app.results.data import arrow
@@ -16,6 +18,7 @@ from app.results.data.models import OwnPlays, cells_of, read_own_plays, read_rep
 from app.results.data.people import (
     DETAILS,
     TRIAL,
+    Group,
     answered,
     details_of,
     groups_of,
@@ -25,6 +28,9 @@ from app.results.plans import Plan, people_name
 from app.results.points import points_query
 from app.results.sheets import Extra, Scope
 from app.tasks.interface import Response
+from app.worker.tables import replays
+
+Read = TypeVar("Read")
 
 _SHARED = ["trial", "assignment", "position", "stimulus_id", "condition"]
 
@@ -34,41 +40,56 @@ class PlanRows:
 
     def __init__(self, scope: Scope, plan: Plan) -> None:
         self.scope, self.plan, self.connection = scope, plan, scope.connection
-        self.catalogue = Catalogue(scope.connection, scope.settings, plan)
+        self.catalogue = Catalogue(scope.connection, scope.settings, plan, scope.mode)
         self.assigned = read_assignments(scope.connection, plan, scope.mode)
+        self.groups = groups_of(scope.connection, self.assigned, plan)
         self.people = people_name(scope.mode)
 
-    def trials(self, extras: Sequence[Extra]) -> Iterator[pa.Table]:
-        for group in groups_of(self.assigned, self.plan):
-            people = self._answers(group, extras, practice=False)
+    def trials(self, extras: Sequence[Extra], reader: Executor) -> Iterator[pa.Table]:
+        own_plays, replayers = self._own_plays, self.plan.replayers
+
+        def read(group: Group) -> tuple[pa.Table, list[pa.Table]]:
+            which = group.holds(replays.c.trial_id)
+            replayed = [read_replays(self.connection, each, which) for each in replayers.values()]
+            return self._answers(group, extras, practice=False), replayed
+
+        for people, replayed in _read_ahead(reader, read, self.groups):
+            people = self.catalogue.scored(people, self.people)
             shared, order = people.select(_SHARED), np.arange(len(people))
             parts, orders = [people], [order]
             sides = [
                 (own.answers, arrow.places_in(cells_of(people), cells_of(own.answers)))
-                for own in self._own_plays
+                for own in own_plays
             ]
-            for player in self.plan.replayers.values():
-                theirs = read_replays(self.connection, self.catalogue, player, group)
+            for (name, player), theirs in zip(replayers.items(), replayed, strict=True):
+                theirs = self.catalogue.scored(theirs, name, player)
                 sides.append((theirs, arrow.places_in(people["trial"], theirs["trial"])))
             for answers, places in sides:
                 played = pc.is_valid(places)
                 parts.append(arrow.beside(shared.filter(played), answers.take(places.drop_null())))
                 orders.append(order[np.asarray(played)])
             yield self.described(_interleaved(parts, orders))
-        for own in self._own_plays:
+        for own in own_plays:
             for places in self._unanswered(own):
                 yield self.described(own.answers.take(places))
+        self.catalogue.marker.keep()
 
     def practice(self) -> Iterator[pa.Table]:
-        for group in groups_of(self.assigned, self.plan):
-            yield self.described(self._answers(group, [], practice=True))
+        for group in self.groups:
+            answers = self._answers(group, [], practice=True)
+            yield self.described(self.catalogue.scored(answers, self.people))
 
-    def clicks(self) -> Iterator[pa.Table]:
+    def clicks(self, reader: Executor) -> Iterator[pa.Table]:
         if (query := points_query(self.plan)) is None:
             return
-        for group in groups_of(self.assigned, self.plan):
-            people = arrow.fetch(self.connection, answered(*TRIAL, DETAILS).where(group))
-            points = arrow.fetch(self.connection, query.where(group))
+        own_plays = self._own_plays
+
+        def read(group: Group) -> tuple[pa.Table, pa.Table]:
+            people = arrow.fetch(self.connection, answered(group, *TRIAL, DETAILS))
+            own = query.where(group.holds(query.selected_columns.trial))
+            return people, arrow.fetch(self.connection, own)
+
+        for people, points in _read_ahead(reader, read, self.groups):
             places = arrow.places_in(points["trial"], people["trial"])
             points, owner = points.filter(pc.is_valid(places)), np.asarray(places.drop_null())
             delays = _reveal_delays(people, owner, arrow.integers(points["index"]))
@@ -76,7 +97,7 @@ class PlanRows:
             people = people.drop_columns("details")
             parts = [arrow.labelled(arrow.beside(points, people.take(owner)), observer=self.people)]
             orders = [owner]
-            for own in self._own_plays:
+            for own in own_plays:
                 places = arrow.places_in(cells_of(people), cells_of(own.answers))
                 among, points = own.clicks(np.asarray(places.drop_null()))
                 owner = np.flatnonzero(pc.is_valid(places))[among]
@@ -86,7 +107,7 @@ class PlanRows:
                 orders.append(owner)
             indexes = [arrow.integers(part["index"]) for part in parts]
             yield self._named(_interleaved(parts, orders, indexes))
-        for own in self._own_plays:
+        for own in own_plays:
             for places in self._unanswered(own):
                 among, points = own.clicks(places)
                 yield self._named(arrow.beside(points, own.answers.take(places[among])))
@@ -108,9 +129,7 @@ class PlanRows:
             rows, study=scope.study.name, mode=scope.mode.value, plan=self.plan.number
         )
 
-    def _answers(
-        self, group: ColumnElement[bool], extras: Sequence[Extra], *, practice: bool
-    ) -> pa.Table:
+    def _answers(self, group: Group, extras: Sequence[Extra], *, practice: bool) -> pa.Table:
         columns = [*TRIAL, trials.c.position, responses.c.stored_at.label("answered_at")]
         columns += [responses.c[name] for name in Response.model_fields]
         own = [
@@ -118,12 +137,12 @@ class PlanRows:
             for column in response_columns(self.plan.design.rules.Response)
             if column.name not in Response.model_fields
         ]
-        query = answered(*columns, *([DETAILS] if own else []), practice=practice)
-        answers = arrow.fetch(self.connection, query.where(group))
+        query = answered(group, *columns, *([DETAILS] if own else []), practice=practice)
+        answers = arrow.fetch(self.connection, query)
         if own:
             cells = [[details.get(name) for name in own] for details in details_of(answers)]
             answers = arrow.beside(answers.drop_columns("details"), arrow.from_rows(cells, own))
-        return self.catalogue.scored(arrow.with_extras(answers, "trial", extras), self.people)
+        return arrow.with_extras(answers, "trial", extras)
 
     @cached_property
     def _own_plays(self) -> list[OwnPlays]:
@@ -145,6 +164,17 @@ class PlanRows:
         return cells_of(arrow.fetch(self.connection, query.distinct()))
 
 
+def _read_ahead(
+    reader: Executor, read: Callable[[Group], Read], groups: list[Group]
+) -> Iterator[Read]:
+    """The next group is read while this one is written. Meanwhile the connection is in use."""
+    coming = [reader.submit(read, group) for group in groups[:1]]
+    for group in groups[1:]:
+        coming.append(reader.submit(read, group))
+        yield coming.pop(0).result()
+    yield from (last.result() for last in coming)
+
+
 def _interleaved(
     parts: list[pa.Table], trials: list[np.ndarray], within: list[np.ndarray] | None = None
 ) -> pa.Table:
@@ -156,8 +186,7 @@ def _interleaved(
 
 def _reveal_delays(answers: pa.Table, owner: np.ndarray, index: np.ndarray) -> pa.Array:
     """Each click's entry in its answer's list. A browser may have sent too few."""
-    lists = [details.get("reveal_ms", []) for details in details_of(answers)]
-    delays = pa.array(lists, pa.list_(pa.float64()))
+    delays = arrow.json_column(answers["details"], "reveal_ms", pa.list_(pa.float64()))
     offsets = delays.offsets.to_numpy()
     places = offsets[owner] + index
     return delays.values.take(pa.array(places, mask=places >= offsets[owner + 1]))

@@ -1,6 +1,7 @@
 """Exports one mode of a study, all from one snapshot of the database."""
 
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
@@ -41,11 +42,11 @@ def export_study(
             progress(sheet.name, counts[sheet.name])
             yield part
 
-    with database.snapshot() as connection:
+    with database.snapshot() as connection, ThreadPoolExecutor(1) as reader:
         study = find_study(connection, name)
         plans = [find_plan(connection, study, plan)] if plan else _in_use(connection, study, mode)
         scope = Scope(connection, database.settings, study, mode, plans)
-        sheets = sheets_of(scope)
+        sheets = sheets_of(scope, reader)
         if table not in (None, "codebook", *(sheet.name for sheet in sheets)):
             names = ", ".join(sheet.name for sheet in sheets)
             raise NotFoundError(f"There is no table {table!r}. Tables: {names}, codebook.")

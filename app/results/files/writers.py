@@ -33,9 +33,9 @@ def _as_cells(column: pa.ChunkedArray) -> pa.ChunkedArray:
         return _iso_times(column)
     if pa.types.is_string(column.type):
         texts = pc.unique(column).drop_null()
-        plain = texts.to_pylist()
-        if (guarded := list(map(guard, plain))) != plain:
-            return pa.array(guarded).take(pc.index_in(column, value_set=texts))
+        if pc.any(pc.match_substring_regex(texts, "^[^A-Za-z0-9]")).as_py():
+            guarded = pa.array(map(guard, texts.to_pylist()))
+            return guarded.take(pc.index_in(column, value_set=texts))
     return column
 
 

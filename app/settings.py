@@ -1,12 +1,13 @@
 """Settings, read from FLAPLAB_* environment variables."""
 
 from pathlib import Path
+from typing import Any
 
 from platformdirs import user_data_path
-from pydantic import Field, SecretStr, ValidationInfo, field_validator
+from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from flaplab.errors import InputError
+from flaplab.errors import InputError, describe_invalid
 
 
 class Settings(BaseSettings):
@@ -24,6 +25,13 @@ class Settings(BaseSettings):
     sona_url: str | None = None  # a site that is not under sona-systems.com
     mturk_urls: str = "https://www.mturk.com https://workersandbox.mturk.com"
 
+    def __init__(self, **values: Any) -> None:
+        try:
+            super().__init__(**values)
+        except ValidationError as error:
+            name, fault = describe_invalid(error).split(":", 1)
+            raise InputError(f"FLAPLAB_{name.upper()}:{fault}") from None
+
     @field_validator("home")
     @classmethod
     def _absolute(cls, home: Path) -> Path:
@@ -31,10 +39,9 @@ class Settings(BaseSettings):
 
     @field_validator("prolific_api_url", "prolific_app_url", "sona_url", "public_url")
     @classmethod
-    def _web_address(cls, url: str | None, field: ValidationInfo) -> str | None:
+    def _web_address(cls, url: str | None) -> str | None:
         if url and not url.startswith(("http://", "https://")):
-            name = f"FLAPLAB_{field.field_name}".upper()
-            raise InputError(f"{name} must start with https:// or http://, but is {url!r}.")
+            raise ValueError(f"it must start with https:// or http://, but is {url!r}")
         return url and url.rstrip("/")
 
     @property

@@ -28,7 +28,7 @@ def read_counts(connection: Connection, ids: Sequence[int]) -> Counts:
 
 def read_flagged(connection: Connection, ids: Sequence[int]) -> dict[int, list[int]]:
     """Fast, repeated and empty, by the id of each trial that is any of them."""
-    flagged = {}
+    flagged: dict[int, list[list[int]]] = {}
     for some in _pieces(ids):
         stored = _STORED.add_columns(tallies.c.flagged).where(assignments.c.id.in_(some))
         flagged.update(dict(connection.execute(stored).all()))

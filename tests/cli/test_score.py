@@ -62,3 +62,8 @@ def test_writes_a_workbook(score, tmp_path):
 def test_a_missing_column_is_named(score):
     with pytest.raises(InputError, match="no column named accepted"):
         score("word,answer\ndog,dog\n")
+
+
+def test_an_answer_without_names_is_refused(score):
+    with pytest.raises(InputError, match="3: accepted is empty"):
+        score("accepted,answer\ndog,dog\n,dogs\n")

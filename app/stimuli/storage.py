@@ -1,6 +1,7 @@
 """Writes photographs and their stimuli, in transactions too short to hold up a running study."""
 
 import hashlib
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -21,6 +22,7 @@ from flaplab.pictures import Shape, open_photograph, perceptual_hash, read_shape
 
 BATCH_BYTES = 4_000_000
 BATCH_ROWS = 500
+BATCH_SECONDS = 0.05
 LONGEST_NAME = 64
 ABANDONED_AFTER = timedelta(days=1)
 
@@ -162,16 +164,28 @@ def box_columns(box: Box | None) -> dict[str, float | None]:
 
 
 def discard_set(database: Database, set_id: int) -> None:
-    """Remove a set that has no name, and the pictures that only it used."""
-    some = select(stimuli.c.id).where(stimuli.c.set_id == set_id).limit(BATCH_ROWS // 5)
+    """Remove a set that has no name, and the pictures that only it used.
+
+    What a row costs depends on its picture and on the lab's trials, so batches go by the clock.
+    """
+    count = 1
     while True:
         with database.write() as connection:
-            removed = delete(stimuli).where(stimuli.c.id.in_(some)).returning(stimuli.c.picture)
-            unused = set(connection.scalars(removed))
-            if not unused:
+            started = time.monotonic()
+            if not _remove_stimuli(connection, set_id, count):
                 connection.execute(delete(stimulus_sets).where(stimulus_sets.c.id == set_id))
                 return
-            still_used = select(stimuli.c.picture).where(stimuli.c.picture.in_(unused))
-            unused -= set(connection.scalars(still_used))
-            for table in (picture_files, pictures):
-                connection.execute(delete(table).where(table.c.sha256.in_(unused)))
+        took = time.monotonic() - started
+        count = max(1, min(2 * count, BATCH_ROWS, int(count * BATCH_SECONDS / (took + 0.001))))
+        time.sleep(took)  # SQLite keeps no queue: others write only if they find it free
+
+
+def _remove_stimuli(connection: Connection, set_id: int, count: int) -> bool:
+    some = select(stimuli.c.id).where(stimuli.c.set_id == set_id).limit(count)
+    removed = delete(stimuli).where(stimuli.c.id.in_(some)).returning(stimuli.c.picture)
+    shown = set(connection.scalars(removed))
+    still_used = connection.scalars(select(stimuli.c.picture).where(stimuli.c.picture.in_(shown)))
+    unused = shown.difference(still_used)
+    for table in (picture_files, pictures):
+        connection.execute(delete(table).where(table.c.sha256.in_(unused)))
+    return bool(shown)

@@ -6,6 +6,7 @@ function tell(kind, message) {
   const outcome = document.getElementById("outcome");
   outcome.className = `notice lines ${kind}`;
   say(outcome, message);
+  outcome.scrollIntoView({ block: "nearest" });
 }
 
 /** The form stays as it is, for the next report. */

@@ -34,6 +34,9 @@ def import_set(
         typer.Argument(help="A COCO file, a table of boxes, or a zip of one with its pictures"),
     ],
     images: Annotated[Path | None, IMAGES] = None,
+    boxes: Annotated[
+        str | None, typer.Option(metavar="FILE", help="In a zip with several, the file to read")
+    ] = None,
     per_category: Annotated[int | None, PER_CATEGORY] = None,
     seed: Seed = 0,
     drawn_on: Annotated[
@@ -49,7 +52,9 @@ def import_set(
     if annotations.suffix.lower() == ".zip":
         if images:
             raise InputError("A zip brings its own pictures: leave out --images, or unpack it.")
-        _make_set(import_archive, archive=annotations, **options)
+        _make_set(import_archive, archive=annotations, annotations=boxes, **options)
+    elif boxes:
+        raise InputError("--boxes names a file inside a zip, and this is no zip.")
     elif images:
         _make_set(import_boxes, annotations=annotations, images=images, **options)
     else:

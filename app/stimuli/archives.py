@@ -40,7 +40,7 @@ def import_archive(
         matching = annotation_files(folder, annotations)
         if len(matching) != 1:
             raise InputError(
-                "The zip must hold one COCO file or table of boxes, or be told which to use. "
+                "The zip needs a COCO file or table of boxes; name one of several with --boxes. "
                 f"It holds: {', '.join(annotation_files(folder)[:10]) or 'none'}."
             )
         return import_boxes(

@@ -43,8 +43,12 @@ def test_import_then_render_gives_what_an_observer_sees(annotations, tmp_path):
 
 def test_import_takes_a_zip(tmp_path):
     write_coco_set(tmp_path / "lab", 1)
+    (tmp_path / "lab/captions.json").write_text("{}", encoding="utf-8")
     archive = shutil.make_archive(tmp_path / "lab", "zip", tmp_path / "lab")
-    assert "1 stimulus in 1 category, from 1 photograph," in run("import", "s", archive)
+    with pytest.raises(InputError, match="--boxes"):
+        run("import", "s", archive)
+    report = run("import", "s", archive, "--boxes", "instances.json")
+    assert "1 stimulus in 1 category, from 1 photograph," in report
 
 
 def test_list_drop_restore_correct_and_delete(annotations, tmp_path):

@@ -10,7 +10,7 @@ from functools import partial
 
 from flaplab.analysis.accuracy import compare_accuracy
 from flaplab.analysis.registry import ANALYSES, Finding, analyse
-from flaplab.figures import render
+from flaplab.figures import MEDIA_TYPES, render
 from tests.support.made_up_trials import clicks_for, study
 
 
@@ -28,6 +28,11 @@ def svg(finding: Finding) -> bytes:
     return render(finding.figure(), "svg")
 
 
+def all_files(findings: dict[str, Finding]) -> list[bytes]:
+    figures = (finding.figure() for finding in findings.values())
+    return [render(figure, format) for figure in figures for format in MEDIA_TYPES]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=100_000, help="participants' trials")
@@ -42,6 +47,7 @@ def main() -> None:
     for name in ANALYSES:
         alone = seconds(partial(analyse, trials, clicks, names=[name]))
         print(f"{name:20}{alone:7.2f} s, and {seconds(partial(svg, findings[name])):.2f} s as SVG")
+    print(f"{'all figure files':20}{seconds(partial(all_files, findings)):7.2f} s")
 
 
 if __name__ == "__main__":

@@ -11,12 +11,15 @@ from app.results.export_routes import Downloading
 from app.results.filters import Filtered, filter_form
 from app.web.dependencies import Db
 from app.web.helpers import for_analyses
+from app.web.pages import see_other
 
 router = APIRouter(tags=["results"])
 
 
 @router.get("/studies/{name}/analysis", include_in_schema=False)
 def analysis_page(request: Request, database: Db, choice: Chosen, filters: Filtered) -> Response:
+    if not choice.plan.design.rules.has_target:
+        return see_other(choice.link("/expectations"))
     return results_page(
         request, choice, "results/analysis.html", **filter_form(database, choice, filters)
     )

@@ -28,26 +28,23 @@ FILTERS_IN_MEMORY = 3
 
 def analyses_for(plan: Plan) -> dict[str, Analysis]:
     """Those that can have something to say about this task."""
-    rules = plan.design.rules
-    return {
-        name: analysis
-        for name, analysis in ANALYSES.items()
-        if rules.has_target and not (rules.shows_target and name in _FOR_HIDDEN_TARGETS)
-    }
-
-
-_FOR_HIDDEN_TARGETS = {"t_tests", "click_consistency", "flap_distance", "differences"}
+    design = plan.design
+    if not design.rules.has_target:
+        return {}
+    idle = set() if design.models else {"differences"}
+    if design.rules.shows_target:
+        idle |= {"t_tests", "click_consistency", "flap_distance"}
+    return {name: analysis for name, analysis in ANALYSES.items() if name not in idle}
 
 
 def selection_of(feed: Feed, filters: Filters) -> Selection:
     """Refuses a value that the plan lacks, which would otherwise look like missing data."""
-    plan = feed.plan
+    plan, design = feed.plan, feed.plan.design
+    hidden = sorted({each.category or "" for each in feed.catalogue.stimuli.values()})
     offered: dict[str, Sequence[object]] = {
-        "condition": plan.design.conditions if plan.condition else [],
-        "category": sorted({each.category or "" for each in feed.catalogue.stimuli.values()})
-        if plan.design.rules.has_target
-        else plan.design.options.categories,
-        "model": plan.design.models,
+        "condition": design.conditions if plan.condition else [],
+        "category": hidden if design.rules.has_target else design.options.categories,
+        "model": design.models,
     }
     for name, values in offered.items():
         if unknown := [each for each in getattr(filters, name) if each not in values]:
@@ -84,7 +81,8 @@ class Findings:
     def get(self, name: str) -> Finding:
         offered = analyses_for(self.plan)
         if name not in offered:
-            raise NotFoundError(f"There is no analysis {name!r}. There are: {', '.join(offered)}.")
+            known = ", ".join(offered) or "none"
+            raise NotFoundError(f"There is no analysis {name!r}. There are: {known}.")
         if name not in self.found:
             given = self._with_clicks if offered[name].needs_clicks else self._inputs(None)
             self.found[name] = Finding(offered[name], offered[name].compute(given))

@@ -25,7 +25,7 @@ def methods(connection: Connection, feed: Feed, filters: Filters) -> str:
         _task(design),
         _exclusions(connection, feed),
         _scoring(design),
-        *(_model(feed, model) for model in filters.model or design.models),
+        *(_model(feed, model) for model in dict.fromkeys(filters.model or design.models)),
         _analysis(design, filters),
     )
     return " ".join(sentences)

@@ -3,7 +3,7 @@
 import mimetypes
 from typing import Literal
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Depends, Request, Response
 from starlette.concurrency import run_in_threadpool
 
 from app.participation.tables import assignments, responses, trials
@@ -17,10 +17,16 @@ from app.web.helpers import for_analyses
 from app.web.paging import Pages
 from flaplab.errors import NotFoundError
 
-router = APIRouter(tags=["results"])
-
 PAGE_SIZE = 48
 TRIALS_OFFERED = 200
+
+
+def _has_targets(choice: Chosen) -> None:
+    if not choice.plan.design.rules.has_target:
+        raise NotFoundError("This study's scenes have no target")
+
+
+router = APIRouter(tags=["results"], dependencies=[Depends(_has_targets)])
 
 
 @router.get("/studies/{name}/analysis/stimuli", include_in_schema=False)
@@ -48,7 +54,7 @@ def stimulus_page(
     trial: Filter = None,
 ) -> Response:
     """`trial` is the one to replay: by default, the first with the most clicks."""
-    stimulus = _target(database, choice, stimulus_id)
+    stimulus = _stimulus(database, choice, stimulus_id)
     query = trials_query().where(choice.plan.holds(choice.mode), responses.c.id.is_not(None))
     query = query.where(trials.c.stimulus_id == stimulus_id, ~trials.c.practice)
     if filters.condition:
@@ -79,7 +85,7 @@ async def stimulus_drawing(
     trial: Filter = None,
 ) -> Response:
     """Every observer's click map and answers, or a trial step by step beside the models' runs."""
-    await run_in_threadpool(_target, database, choice, stimulus_id)
+    await run_in_threadpool(_stimulus, database, choice, stimulus_id)
     asked = {"source": choice.source, "filters": filters, "stimulus_id": stimulus_id}
     content = await for_analyses.run(
         "app.results.stimulus:drawing", database, **asked, trial_id=trial, kind=kind, format=format
@@ -87,8 +93,6 @@ async def stimulus_drawing(
     return Response(content, media_type=mimetypes.guess_type(f"{kind}.{format}")[0])
 
 
-def _target(database: Db, choice: Choice, stimulus_id: int) -> Stimulus:
-    if not choice.plan.design.rules.has_target:
-        raise NotFoundError("This study's scenes have no target")
+def _stimulus(database: Db, choice: Choice, stimulus_id: int) -> Stimulus:
     with database.read() as connection:
         return stimulus_of(connection, choice, stimulus_id)

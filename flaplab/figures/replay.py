@@ -12,6 +12,7 @@ from flaplab.observers import Play
 from flaplab.rendering import Pixels, Scene
 
 _TILE_INCHES, _GAP_INCHES, _TITLE_INCHES, _NAME_INCHES = 1.35, 0.06, 0.24, 0.42
+_ONE_PERSON = {"human": "A participant", "simulated": "A simulated\nparticipant"}
 
 
 def replay_figure(
@@ -28,7 +29,7 @@ def replay_figure(
     rows = sum(1 if play.attention is None else 2 for play in plays.values())
     sheet = _Sheet(scene, rows, steps)
     for observer, play in plays.items():
-        sheet.start_row(label(observer, titles or {}).replace(" ", "\n", 1))
+        sheet.start_row(_ONE_PERSON.get(observer) or label(observer, titles or {}))
         for done in range(1, len(play.clicks) + 1) or [0]:
             guess = len(play.guesses) - 1 - len(play.clicks) + done
             said = f": {plain(play.guesses[guess], 14)}" if guess >= 0 else ""

@@ -1,3 +1,5 @@
+import "../copying.js";
+
 const pulse = document.getElementById("pulse");
 const RETRY_MS = 3000;
 let events, trouble;
@@ -28,13 +30,3 @@ function listen() {
 
 document.addEventListener("visibilitychange", listen);
 listen();
-
-for (const button of document.querySelectorAll("[data-copy]")) {
-  button.onclick = async () => {
-    const field = button.previousElementSibling;
-    field.select();
-    await navigator.clipboard?.writeText(field.value);
-    button.textContent = navigator.clipboard ? "Copied" : "Selected";
-    setTimeout(() => (button.textContent = "Copy"), 1500);
-  };
-}

@@ -153,6 +153,8 @@ def test_an_expectation_study_points_to_its_own_report(database, admin, stimuli,
     assert "It has: car, person" in str(CliRunner().invoke(build_cli(), [*report, "cat"]).exception)
     assert "expectations fit --study" in CliRunner().invoke(build_cli(), [*report, "car"]).output
     assert "Expectations tab" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert admin.get("/studies/study/analysis", follow_redirects=True).url.path.endswith("ations")
+    assert admin.get("/studies/study/analysis/stimuli").status_code == 404
     assert "/expectations/fit?mode=pilot" in admin.get("/studies/study/expectations/fit").text
 
 
@@ -162,6 +164,7 @@ def test_a_report_without_data_says_so_and_where_the_data_is(database, client, s
     assert "add --mode simulated" in result.output
     results = json.loads((tmp_path / "results.json").read_text(encoding="utf-8"))
     assert all(each["message"].startswith("Not enough") for each in results["analyses"].values())
+    assert set(ANALYSES) - set(results["analyses"]) == {"differences"}  # it has no model
 
 
 @pytest.mark.parametrize(

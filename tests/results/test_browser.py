@@ -37,6 +37,16 @@ def test_a_visitor_plays_while_an_experimenter_watches(
     expect(staff.locator("table.accuracy")).to_contain_text("tiny-humanclick")
     expect(staff.locator("#models")).to_contain_text("12 of 12")
 
+    def as_if_trained_on_the_first(route):
+        results = route.fetch().json()
+        results["trials"][0]["runs"][1]["trained_on"] = True
+        route.fulfill(json=results)
+
+    visitor.route("**/results", as_if_trained_on_the_first)
+    visitor.reload()
+    expect(lifted.locator(".tally strong")).to_contain_text(["of 1", "of 1"])
+    expect(lifted.locator(".caveat")).to_have_count(1)
+
     staff.get_by_role("link", name="Trials").click()
     staff.locator("tbody a").first.click()
     marks = staff.locator(".panel text")

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from app.results.data import arrow
 from app.results.data.catalogue import Catalogue
 from app.results.data.columns import COLUMNS, named
 from app.results.data.models import OwnPlays, read_own_plays, read_replays
-from app.results.data.people import TRIAL, groups_of, read_assignments
+from app.results.data.people import TRIAL, groups_of, read_assignments, read_for_trials
 from app.results.plans import Plan, people_name
 from app.results.points import points_query
 from app.results.progress import assignment_counts, count_answers
@@ -118,13 +119,12 @@ class Feed:
             return
         for name in behind:
             waiting = np.setdiff1d(self.people["trial"], self.replayed[name]["trial"], True)
-            for ids in arrow.pieces(waiting.tolist()):
-                player, which = self.plan.replayers[name], trials.c.id.in_(ids)
-                if len(found := read_replays(connection, player, which)):
-                    found = self.catalogue.scored(found, name, player)
-                    whose = self.people.select(["trial", "assignment", "condition"])
-                    found = arrow.joined(found, whose, "trial")
-                    self.replayed[name] = self._grown(self.replayed[name], found)
+            player = self.plan.replayers[name]
+            whose = self.people.select(["trial", "assignment", "condition"])
+            read = partial(read_replays, connection, player)
+            for found in read_for_trials(waiting, replays.c.trial_id, read):
+                scored = self.catalogue.scored(arrow.joined(found, whose, "trial"), name, player)
+                self.replayed[name] = self._grown(self.replayed[name], scored)
 
     def _sum_of_fixations(self, connection: Connection) -> Row | None:
         """Differs once fixations have been imported or replaced."""
@@ -173,9 +173,13 @@ class Feed:
     def _read_points(self, connection: Connection, answers: pa.Table) -> pa.Table:
         parts = [_POINTS.empty_table()]
         if (query := points_query(self.plan)) is not None:
-            for ids in arrow.pieces(answers["trial"].to_pylist()):
-                found = arrow.fetch(connection, query.where(trials.c.id.in_(ids)))
-                parts.append(arrow.conform(found, _POINTS))
+            query = query.with_only_columns(*(query.selected_columns[n] for n in _POINTS.names))
+            found = read_for_trials(
+                answers["trial"].to_numpy(),
+                query.selected_columns.trial,
+                lambda which: arrow.fetch(connection, query.where(which)),
+            )
+            parts += (arrow.conform(each, _POINTS) for each in found)
         return pa.concat_tables(parts)
 
     def _frame(self, rows: pa.Table, names: Sequence[str]) -> pd.DataFrame:

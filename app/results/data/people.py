@@ -1,14 +1,16 @@
 """Reads what participants did: their assignments, answers and clicks."""
 
 import json
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 from sqlalchemy import ColumnElement, Connection, Select, Text, cast, func, select
 
 from app.participation.places import is_surplus
 from app.participation.tables import assignments, current_status, responses, trials
-from app.results.data.arrow import ROWS_AT_ONCE, fetch, pieces
+from app.results.data.arrow import ROWS_AT_ONCE, fetch, pieces, places_in
 from app.results.plans import Plan
 from app.studies.tables import Mode, versions
 
@@ -59,6 +61,18 @@ def groups_of(connection: Connection, assigned: pa.Table, plan: Plan) -> list[Gr
         if first is not None:
             groups.append(Group(ids, first, last))
     return groups
+
+
+def read_for_trials(
+    ids: np.ndarray, trial_id: ColumnElement[int], read: Callable[[ColumnElement[bool]], pa.Table]
+) -> Iterator[pa.Table]:
+    """The rows whose `trial` is among the ids, some thousand trials at a time."""
+    for some in pieces(np.sort(ids).tolist()):
+        # A long list is slower to send than a range that holds some other rows too.
+        dense = some[-1] - some[0] < 3 * len(some)
+        found = read(trial_id.between(some[0], some[-1]) if dense else trial_id.in_(some))
+        if len(found := found.filter(places_in(found["trial"], some).is_valid())):
+            yield found
 
 
 def answered(group: Group, *columns: ColumnElement, practice: bool = False) -> Select:

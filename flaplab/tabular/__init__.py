@@ -8,14 +8,10 @@ for row in table:
 """
 
 from flaplab.tabular.reading import read_table
-from flaplab.tabular.sources import MAX_BYTES, MAX_COLUMNS, MAX_ROWS
 from flaplab.tabular.table import Row, Table
 from flaplab.tabular.writing import Sheet, csv_chunks, write_csv, write_table, write_xlsx
 
 __all__ = [
-    "MAX_BYTES",
-    "MAX_COLUMNS",
-    "MAX_ROWS",
     "Row",
     "Sheet",
     "Table",

@@ -69,7 +69,7 @@ trials = Table(
     Column("id", Integer, primary_key=True),
     Column("assignment_id", ForeignKey("assignments.id"), nullable=False),
     Column("position", Integer, nullable=False),
-    Column("stimulus_id", ForeignKey("stimuli.id"), nullable=False),
+    Column("stimulus_id", ForeignKey("stimuli.id"), nullable=False, index=True),
     Column("condition", Integer, nullable=False),
     Column("practice", Boolean, nullable=False),
     UniqueConstraint("assignment_id", "position"),

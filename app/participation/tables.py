@@ -61,6 +61,7 @@ assignments = Table(
     Column("ended_at", Timestamp),
     UniqueConstraint("person", "study_id", "mode"),
     Index(None, "study_id", "mode"),
+    sqlite_autoincrement=True,
 )
 
 trials = Table(

@@ -3,7 +3,7 @@
 from fastapi import APIRouter
 from pydantic import BaseModel
 
-from app.studies.records import find_link
+from app.participation.links import follow_link
 from app.web.dependencies import Db
 from app.web.markdown import render_markdown
 
@@ -18,7 +18,6 @@ class Instructions(BaseModel):
 @router.get("/s/{key}/instructions")
 def instructions(database: Db, key: str) -> Instructions:
     """For somebody who has not accepted the HIT yet. It reserves nothing."""
-    with database.read() as connection:
-        design = find_link(connection, key)[0].design
+    design = follow_link(database, key)[0].design
     text = design.procedure.instructions or design.rules.instructions(design)
     return Instructions(heading=design.heading, html=render_markdown(text))

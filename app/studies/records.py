@@ -91,13 +91,6 @@ def find_version(connection: Connection, study: Study, number: int) -> Version:
     return read_versions(connection, own, versions.c.number == number)[0]
 
 
-def find_link(connection: Connection, key: str) -> tuple[Study, Mode]:
-    link = connection.execute(select(links).where(links.c.key == key)).first()
-    if link is None:
-        raise NotFoundError("This link leads to no study. Check that it was copied whole.")
-    return read_studies(connection, studies.c.id == link.study_id)[0], Mode(link.mode)
-
-
 def link_paths(connection: Connection, study_id: int) -> dict[Mode, str]:
     rows = connection.execute(select(links).where(links.c.study_id == study_id))
     return {Mode(row.mode): f"/s/{row.key}" for row in rows}

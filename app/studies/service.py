@@ -5,7 +5,7 @@
 
 import secrets
 
-from sqlalchemy import Connection, exists, insert, select, update
+from sqlalchemy import Connection, bindparam, exists, insert, select, update
 
 from app.accounts.audit import COMMAND_LINE, audit
 from app.accounts.credentials import User
@@ -27,6 +27,7 @@ NEXT_STATES = {
     State.CLOSED: {State.LIVE},
 }
 DEEDS = {State.LIVE: "launched", State.PAUSED: "paused", State.CLOSED: "closed"}
+_LOCK = select(studies.c.id).where(studies.c.id == bindparam("id")).with_for_update(key_share=True)
 
 
 class NewPlanError(ConflictError):
@@ -153,8 +154,7 @@ def lock_study(connection: Connection, study_id: int) -> bool:
 
     False if it has been deleted.
     """
-    own = select(studies.c.id).where(studies.c.id == study_id)
-    return connection.scalar(own.with_for_update(key_share=True)) is not None
+    return connection.scalar(_LOCK, {"id": study_id}) is not None
 
 
 def _lock(connection: Connection, name: str) -> Study:

@@ -61,6 +61,9 @@ def test_a_successor_inherits_nothing_from_a_running_server(admin, database):
     second = arrive(admin, database, launch(database, task="naming"))
     assert second.script.assignment_id != first.script.assignment_id
     assert admin.get(f"{second.api}/trials").json()["task"] == "naming"
+    click = {"x": 5, "y": 5, "time_ms": 1}
+    assert admin.put(f"{first.api}/trials/1/actions/0", json=click).status_code == 404
+    assert admin.get(first.api).status_code == 404
 
 
 def test_whatever_people_gave_keeps_the_study(admin, database):

@@ -1,5 +1,4 @@
-"""The builder. Routes are tried in the order of their packages' names, and `/studies/new` must
-come before `/studies/{name}`."""
+"""The pages on which a study is designed and launched."""
 
 import json
 from functools import partial
@@ -10,11 +9,11 @@ from jinja2.utils import htmlsafe_json_dumps
 
 from app.accounts.credentials import User
 from app.accounts.guards import Experimenter, ReadableStudy, Staff
-from app.builder.choices import picker_choices
 from app.studies.deleting import why_it_stays
 from app.studies.design import parse_study_file, study_schema, toml_of
 from app.studies.notes import SET_HAS_CHANGED
 from app.studies.overview import FOR_EDITORS, details_of, history_of
+from app.studies.pickers import picker_choices
 from app.studies.records import Study, plan_stimulus_ids
 from app.web.dependencies import Db, public_url
 from app.web.markdown import render_markdown

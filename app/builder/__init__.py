@@ -1,1 +1,0 @@
-"""The pages on which a study is designed and launched."""

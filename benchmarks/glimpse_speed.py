@@ -35,7 +35,10 @@ def main(
     rounds: int = 3,
     trials: Annotated[int, typer.Option(help="In each call")] = 6,
     threads: int = 2,
+    bfloat16: Annotated[bool, typer.Option(help="Use it if the processor has it")] = True,
 ):
+    if not bfloat16:
+        torch.cpu._is_avx512_bf16_supported = lambda: False
     torch.set_num_threads(threads)
     chosen = read_targets(annotations, images, targets)
     order = np.random.default_rng(0).integers(len(chosen), size=(rounds, trials))

@@ -45,13 +45,16 @@ class Worker:
             with self._database.write() as connection:
                 claims.retire(connection, self._id)
 
-    def catch_up(self) -> None:
-        """Do what is missing now, in this thread, and return."""
+    def catch_up(self) -> int:
+        """Do what is missing now, in this thread. Returns the number of jobs that it ran."""
         self._beat()
+        count = 0
         while self._sweep() or self._huey.pending_count():
             while task := self._huey.dequeue():
                 self._huey.execute(task)
+                count += 1
             self._beat()
+        return count
 
     def _repeat(self, work: Callable[[], object], seconds: float) -> None:
         while not self._stopping.wait(seconds):

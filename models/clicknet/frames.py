@@ -1,15 +1,13 @@
 """`flaplab.rendering` for a batch, on the network's device. Tests hold the two equal."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 
 import numpy as np
 import torch
-from scipy.ndimage import gaussian_filter1d
 from torch import Tensor
 
-from flaplab.geometry import Viewing
 from flaplab.rendering import Scene
+from models.blur import blur_matrix
 from models.click_sources import SharpScene
 
 FAR = 2**30
@@ -40,8 +38,8 @@ class Frames:
         return masks
 
     def blurred_on_device(self) -> Tensor:
-        down = _blur_matrix(self.height, self.viewing, self._sharp.device)
-        across = _blur_matrix(self.width, self.viewing, self._sharp.device)
+        down = blur_matrix(self.height, self.viewing, self._sharp.device)
+        across = blur_matrix(self.width, self.viewing, self._sharp.device)
         # Sums in float64, stored as float32 after each axis, round as SciPy's do.
         planes = (down @ self._sharp.permute(0, 3, 1, 2).double()).float()
         planes = (planes.double() @ across.T).float()
@@ -73,11 +71,3 @@ class Frames:
         if not has_room.all():  # a small frame can run out of centres
             pixels = torch.where(has_room, pixels, nearest.argmax(1))
         return torch.stack([pixels % self.width, pixels // self.width], 1)
-
-
-@lru_cache(maxsize=16)
-def _blur_matrix(length: int, viewing: Viewing, device: torch.device) -> Tensor:
-    matrix = gaussian_filter1d(
-        np.eye(length), viewing.blur_sigma, axis=0, mode="mirror", radius=viewing.blur_kernel // 2
-    )
-    return torch.from_numpy(matrix).to(device)

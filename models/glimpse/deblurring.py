@@ -6,14 +6,12 @@ Blur and flap both separate into rows and columns, so that system is never built
 """
 
 import math
-from functools import lru_cache
 
-import numpy as np
 import torch
-from scipy.ndimage import gaussian_filter1d
 from torch import Tensor
 
 from flaplab.geometry import Viewing
+from models.blur import blur_matrix
 
 COSINES_PER_SIGMA = 1.12  # a finer cosine comes out of the blur weaker than the rounding
 MOST_COSINES = 96  # a frame that holds more is sharp enough as it is
@@ -21,20 +19,6 @@ CONTRAST = 18.0  # grey levels in a photograph's coarsest cosine
 # Noise variance and iterations. The last variance is near that of rounding to 8 bits; starting
 # far above it settles the flap's edges in a sixth of the iterations.
 ROUNDS = ((1000, 30), (20, 20), (0.3, 10))
-
-
-@lru_cache(maxsize=8)
-def blur_matrix(length: int, viewing: Viewing, device: torch.device) -> Tensor:
-    """The renderer's blur along one axis."""
-    return torch.from_numpy(
-        gaussian_filter1d(
-            np.eye(length),
-            viewing.blur_sigma,
-            axis=0,
-            mode="mirror",
-            radius=viewing.blur_kernel // 2,
-        )
-    ).to(device)
 
 
 def between(starts: Tensor, stops: Tensor, length: int) -> Tensor:

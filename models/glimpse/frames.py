@@ -23,9 +23,8 @@ class Frames:
     @cached_property
     def flap_fractions(self) -> Tensor:
         width, height = self.size
-        return torch.stack([self.flaps[:, 0::2] / width, self.flaps[:, 1::2] / height], 2).flatten(
-            1
-        )
+        across, down = self.flaps[:, 0::2] / width, self.flaps[:, 1::2] / height
+        return torch.stack([across, down], 2).flatten(1)
 
     def revealed(self, view: Tensor, clicks: Tensor) -> Tensor:
         """`view` with one more circle in each frame. Clicks are (batch, 2) as x and y."""

@@ -8,9 +8,10 @@ from torch import Tensor
 from torch.nn import functional
 
 from flaplab.geometry import Viewing
+from models.blur import blur_matrix
 from models.glimpse import boxes
 from models.glimpse.clicking import choose_clicks
-from models.glimpse.deblurring import blur_matrix, deblur, flap_mask
+from models.glimpse.deblurring import deblur, flap_mask
 from models.glimpse.examples import Example, Examples
 from models.glimpse.frames import Frames
 from models.glimpse.reader import Reader, Reading

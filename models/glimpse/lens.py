@@ -52,9 +52,8 @@ class Lens:
         """(batch, side, length): a triangular filter, widened wherever pixels are spread apart."""
         edges = torch.linspace(0, 1, length + 1, device=self.knots.device)
         edges = side * self._along(axis, edges.expand(len(self.knots), -1))[:, None]
-        apart = (edges[..., 1:] + edges[..., :-1]) / 2 - side * _middles(side, edges.device)[
-            :, None
-        ]
+        sources = (edges[..., 1:] + edges[..., :-1]) / 2
+        apart = sources - side * _middles(side, edges.device)[:, None]
         weights = (1 - apart.abs() / edges.diff().clamp_min(1)).clamp_min(0)
         return weights / weights.sum(-1, keepdim=True)
 

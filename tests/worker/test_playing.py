@@ -49,7 +49,8 @@ def test_the_model_plays_every_stimulus_and_replays_people(database, client, stu
     assert (waiting.unplayed, waiting.unreplayed) == (12, 3)
     assert "No worker" in waiting.reason
 
-    Worker(database).catch_up()
+    assert Worker(database).catch_up() > 0
+    assert Worker(database).catch_up() == 0
     assert behind(database, study).reason is None
     observer = registry.load_observer(find_card("tiny", database.settings.models_folder), "cpu")
     frames, viewing = Frames(database), study.design.viewing

@@ -92,7 +92,7 @@ def import_lists(connection: Connection, lists: Mapping[str, Sequence[str]], *, 
     for category in strays[:STRAYS_NAMED]:
         near = nearest(category, list(known.values()), cutoff=0.75)
         hint = f" Did you mean {near!r}?" if near else ""
-        lines.append(f"No stimulus has the category {category!r}, so its list is idle.{hint}")
+        lines.append(f"No stimulus has the category {category!r}, so its list is unused.{hint}")
     if len(strays) > STRAYS_NAMED:
         lines.append(f"So are {len(strays) - STRAYS_NAMED:,} more.")
     return "\n".join(lines)

@@ -1,5 +1,7 @@
 """Deletes a study that holds nothing that people gave. Previews and simulations go with it."""
 
+import time
+
 from sqlalchemy import ColumnElement, Connection, Table, delete, func, select, true, update
 
 from app.accounts.audit import COMMAND_LINE, audit
@@ -28,10 +30,12 @@ def delete_study(database: Database, study: Study, *, by: User | None = None) ->
     with database.read() as connection:
         _check(connection, study, by)
     while True:
+        started = time.monotonic()
         with database.write() as connection:
             if not (ids := connection.scalars(some).all()):
                 break
             _delete(connection, assignments, assignments.c.id.in_(ids))
+        time.sleep(time.monotonic() - started)  # so that their turn comes
     with database.write() as connection:
         if not lock_study(connection, study.id):
             raise NotFoundError(f"There is no study named {study.name!r}")
@@ -52,14 +56,14 @@ def why_it_stays(connection: Connection, study: Study, by: User | None) -> str |
     counts = (assignments.c.mode == Mode.LIVE) | (assignments.c.status != Status.WITHDRAWN)
     people = dict(connection.execute(entered.where(counts).group_by(assignments.c.mode)).all())
     if Mode.LIVE in people:
-        return "The study stays, since participants have come. It can be closed."
+        return "The study stays, since participants have come."
     if Mode.PILOT in people:
         return (
             "The study stays, since people have come by its pilot link. "
             "It can go once they have withdrawn, or an admin has erased them."
         )
     if (listing := find_listing(connection, study.id)) and listing.status != DRAFT:
-        return "The study stays, since it has been published on Prolific. It can be closed."
+        return "The study stays, since it has been published on Prolific."
     if _naming_it(connection, study, true()):
         named = _naming_it(connection, study, visible_to(by) if by else true())
         others = ", ".join(named) or "a colleague's"

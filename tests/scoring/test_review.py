@@ -170,7 +170,7 @@ def test_a_misspelt_category_is_pointed_out_and_can_be_removed(admin):
 
     file = b"category,name\ncoutch,divan\ncup,urn\n"
     said = html.unescape(admin.post("/names", files={"file": ("names.csv", file)}).text)
-    assert "'coutch', so its list is idle. Did you mean 'couch'?" in said
+    assert "'coutch', so its list is unused. Did you mean 'couch'?" in said
     assert lists()["cup"]["edited"]
     admin.patch("/api/names", json={"coutch": [], "cup": lists()["cup"]["shipped"]})
     assert "coutch" not in lists()

@@ -11,13 +11,13 @@ from app.results.data.arrow import beside, from_rows, joined, labelled
 from app.results.data.columns import named
 from app.results.data.marking import Marker
 from app.results.plans import Plan
+from app.results.titles import Cards, cards_of
 from app.scoring.scorer import load_scorer
 from app.settings import Settings
 from app.stimuli.records import Stimulus
 from app.studies.records import plan_stimulus_ids, stimuli_by_id
 from app.studies.tables import Mode
 from app.worker.backlog import Player
-from flaplab.cards import ModelCard, available_cards
 
 STIMULUS_COLUMNS = named(
     "stimulus file_name coco_id category frame_width frame_height "
@@ -49,11 +49,8 @@ class Catalogue:
         return *names, *viewing.frame_size(size), *target
 
     @cached_property
-    def cards(self) -> dict[str, ModelCard | None]:
-        """By the name that the study uses; None for a model that is no longer installed."""
-        pins = self.plan.versions[0].pins
-        installed = available_cards(self._settings.models_folder) if pins else {}
-        return {model: installed.get(pin.card) for model, pin in pins.items()}
+    def cards(self) -> Cards:
+        return cards_of(self._settings, self.plan)
 
     def scored(self, answers: pa.Table, observer: str, player: Player | None = None) -> pa.Table:
         """Adds scores to `stimulus_id` and `answer`. `player` is given for a model's answers."""

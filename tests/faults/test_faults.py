@@ -2,12 +2,14 @@
 
 import json
 import random
-import sys
+import shutil
+import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import httpx
+import psutil
 import pytest
 from sqlalchemy import func, select
 
@@ -139,20 +141,42 @@ def test_the_server_is_killed(database, server_process):
     crowd.assert_each_save_is_stored_once()
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="it sets another process's limits")
-def test_the_disk_is_full(database, server_process):
-    """With a file size limit of nothing, every write of the server's fails."""
-    import resource
+def limit_files(pid, size, *, user=None):
+    """With a limit of nothing, each write of the process fails."""
+    subprocess.run(["prlimit", f"--pid={pid}", f"--fsize={size}:"], user=user)
 
-    def limit_files(size):
-        resource.prlimit(server_process.process.pid, resource.RLIMIT_FSIZE, (size, -1))
 
+needs_prlimit = pytest.mark.skipif(not shutil.which("prlimit"), reason="prlimit is Linux's")
+
+
+@needs_prlimit
+def test_the_servers_disk_is_full(database, server_process):
     crowd = Crowd(database, small_study(database), [server_process.url])
     with crowd.playing():
-        limit_files(0)
+        limit_files(server_process.process.pid, 0)
         crowd.let_go()
         assert crowd.failed.wait(60)
-        limit_files(resource.RLIM_INFINITY)
+        limit_files(server_process.process.pid, "unlimited")
+    crowd.assert_each_save_is_stored_once()
+
+
+@needs_prlimit
+@pytest.mark.parametrize("engine", ["postgres"])
+def test_the_disk_of_postgres_is_full(database, postgres, server_process):
+    """Postgres stops when it cannot write its log, and is started again once there is room."""
+    pid = (postgres.folder / "data" / "postmaster.pid").read_text(encoding="utf-8").split()[0]
+    parent = psutil.Process(int(pid))
+    crowd = Crowd(database, small_study(database), [server_process.url])
+    with crowd.playing():
+        try:
+            for process in [parent, *parent.children()]:
+                limit_files(process.pid, 0, user=postgres.user)
+            crowd.let_go()
+            assert crowd.failed.wait(60)
+        finally:
+            with suppress(subprocess.CalledProcessError):  # it has stopped by itself
+                postgres.kill()
+            postgres.start()
     crowd.assert_each_save_is_stored_once()
 
 

@@ -45,8 +45,7 @@ async function playTrials(trials, progress) {
   let { actions } = progress;
   for (let position = progress.position; position < Math.min(progress.unlocked, trials.count); position++) {
     await meetRequirements(progress);
-    const playOne = () => trials.run({ position, unlocked: position + 1, actions });
-    await watcher.during(position, progress.calibrated_screen, playOne);
+    await watcher.during(position, progress.calibrated_screen, () => trials.run(position, actions));
     actions = [];
   }
 }

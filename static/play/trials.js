@@ -42,19 +42,17 @@ export class Trials {
     }
   }
 
-  /** Plays on from `progress` until a screen is due or the trials are over. */
-  async run({ position, unlocked, actions }) {
-    for (let at = position; at < Math.min(unlocked, this.count); at++) {
-      const watching = new AbortController();
-      try {
-        await this.#runOne(at, at === position ? actions : [], watching.signal);
-      } finally {
-        watching.abort();
-      }
+  /** Plays one trial, whose stored actions are `actions`. */
+  async run(position, actions) {
+    const watching = new AbortController();
+    try {
+      await this.#run(position, actions, watching.signal);
+    } finally {
+      watching.abort();
     }
   }
 
-  async #runOne(position, actions, signal) {
+  async #run(position, actions, signal) {
     const { outbox, token } = this.#session;
     const { practice } = this.#list;
     this.preload(position);

@@ -4,7 +4,7 @@ const LONGEST_ANSWER = 200;
 
 /** A field for a typed answer, closed until `ask` is called. */
 export class AnswerForm {
-  constructor(question) {
+  constructor(question, placeholder = "") {
     this.input = element("input", {
       name: "answer",
       maxLength: LONGEST_ANSWER,
@@ -13,6 +13,7 @@ export class AnswerForm {
       autocapitalize: "none",
       spellcheck: false,
       enterKeyHint: "send",
+      placeholder,
       disabled: true,
       "aria-label": question,
     });

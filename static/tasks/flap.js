@@ -5,6 +5,7 @@ import { Frame, roundMs } from "./frame.js";
 import { listenForPoints } from "./pointing.js";
 
 const QUESTION = "What is behind the black flap?";
+const MOST_PIPS = 12;
 const KEYS_HINT = "Without a mouse: arrow keys to move, Enter to click.";
 
 export async function run({ trial, picture, actions, act, notes, keep, signal }) {
@@ -12,8 +13,9 @@ export async function run({ trial, picture, actions, act, notes, keep, signal })
   const prompt = element("span", { "aria-live": "polite" });
   const pips = Array.from({ length: trial.clicks }, () => element("i"));
   const hint = element("p", { className: "hint", "aria-live": "polite" });
-  const form = new AnswerForm(QUESTION);
-  const heading = element("h1", { className: "prompt" }, prompt, element("span", { className: "pips" }, ...pips));
+  const form = new AnswerForm(QUESTION, "Use your clicks first");
+  const budget = element("span", { className: "pips" }, ...pips);
+  const heading = element("h1", { className: "prompt" }, prompt, budget);
   show(element("section", { className: "trial" }, heading, frame.element, form.element, hint));
 
   const clicks = [];
@@ -22,6 +24,8 @@ export async function run({ trial, picture, actions, act, notes, keep, signal })
   function showBudget() {
     const left = trial.clicks - clicks.length;
     pips.forEach((pip, index) => pip.classList.toggle("used", index >= left));
+    // On a phone the heading would take a second line, and move the picture.
+    budget.hidden = !left || pips.length > MOST_PIPS;
     prompt.textContent = left ? `${left} ${left === 1 ? "click" : "clicks"} left` : QUESTION;
     hint.textContent = left && matchMedia("(pointer: fine)").matches ? KEYS_HINT : "";
   }

@@ -238,3 +238,12 @@ def test_few_pictures_load_ahead_and_the_clock_waits_for_the_picture(database, s
     play_flap_trial(page)
     assert rows(database, responses)[0].rt_ms < page.evaluate("performance.now()") - released
     assert 2 <= len(asked) <= 4
+
+
+def test_the_picture_stays_where_it_is_on_a_phone(start):
+    page = start(clicks=(8,), browser={"viewport": {"width": 360, "height": 640}})
+    before = page.locator("canvas").bounding_box()
+    for index in range(8):
+        click_frame(page, 0.1 + 0.1 * index, 0.5)
+    page.locator("input[name=answer]:enabled").wait_for()
+    assert page.locator("canvas").bounding_box() == before

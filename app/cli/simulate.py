@@ -18,14 +18,11 @@ def simulate(
     seed: Annotated[int | None, typer.Option(help="Fixes their clicks and answers.")] = None,
 ) -> None:
     """Play a study over HTTP with made-up participants. Their data is kept apart."""
-    from rich.console import Console
-    from rich.progress import Progress
-
+    from app.cli.terminal import progress_bars
     from app.database.connection import open_database
     from app.participation import simulation
 
-    with Progress(console=Console(stderr=True), transient=True) as progress:
-        bar = progress.add_task("Simulating", total=participants)
+    with progress_bars() as progress:
         endings = simulation.simulate(
             open_database(),
             study,
@@ -34,7 +31,7 @@ def simulate(
             concurrency=concurrency,
             dropout=dropout,
             seed=seed,
-            on_done=lambda: progress.advance(bar),
+            progress=progress,
         )
     counts = ", ".join(f"{count} {status}" for status, count in endings.most_common())
     typer.echo(f"Simulated participants: {counts}. Export them with --mode simulated.")

@@ -2,8 +2,6 @@
 
 import hashlib
 import mmap
-import os
-import uuid
 from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
@@ -12,6 +10,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from app.caching import keep_file
 from app.database.connection import Database
 from app.stimuli.records import Stimulus, load_photograph
 from flaplab.geometry import Box, Viewing
@@ -44,7 +43,7 @@ class Frames:
             if self._kept_only:
                 raise NotRenderedError from None
             sharp = render_scene(self._photograph(stimulus), stimulus.box, viewing).sharp
-            _keep(path, sharp.tobytes())
+            keep_file(path, sharp.tobytes())
         return Scene(sharp, viewing.flap(stimulus.box, stimulus.size), viewing)
 
     def flapped_png(self, stimulus: Stimulus, viewing: Viewing) -> bytes:
@@ -75,24 +74,10 @@ class Frames:
         if self._kept_only:
             raise NotRenderedError
         content = encode_png(render())
-        _keep(path, content)
+        keep_file(path, content)
         return content
 
 
 @lru_cache(20_000)
 def _recipe(picture: str, box: Box | None, viewing: Viewing) -> str:
     return hashlib.sha256(f"{picture} {box} {viewing.model_dump_json()}".encode()).hexdigest()[:32]
-
-
-def _keep(path: Path, content: bytes) -> None:
-    partial = path.with_suffix(f".{uuid.uuid4().hex}")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with partial.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())  # or a power cut could leave the name on an empty file
-        partial.replace(path)
-    except OSError:  # a full disk costs only speed here
-        with suppress(OSError):
-            partial.unlink()

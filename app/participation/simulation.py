@@ -4,7 +4,6 @@ import random
 import secrets
 import time
 from collections import Counter
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -16,6 +15,7 @@ from app.participation.tables import Status
 from app.studies.records import find_study, link_paths
 from app.studies.tables import Mode
 from flaplab.errors import InputError
+from flaplab.progress import Progress, no_progress
 
 PATIENCE_SECONDS = 60
 
@@ -96,7 +96,7 @@ def simulate(
     concurrency: int = 8,
     dropout: float = 0,
     seed: int | None = None,
-    on_done: Callable[[], None] = lambda: None,
+    progress: Progress = no_progress,
 ) -> Counter[str]:
     """Send `participants` through the study's simulated link, and count how each ended."""
     with database.read() as connection:
@@ -115,11 +115,14 @@ def simulate(
             status = person.play(stop_at=stop_at)["status"]
             if drops_out:
                 person.leave()
-        on_done()
         return Status.ABANDONED if drops_out else status
 
+    endings: Counter[str] = Counter()
     with ThreadPoolExecutor(concurrency) as pool:
-        return Counter(pool.map(one, [seeds.getrandbits(64) for _ in range(participants)]))
+        for ending in pool.map(one, [seeds.getrandbits(64) for _ in range(participants)]):
+            endings[ending] += 1
+            progress("Simulating", endings.total(), participants)
+    return endings
 
 
 def _check_server(url: str, link: str) -> None:

@@ -17,4 +17,4 @@ Db = Annotated[Database, Depends(_database)]
 
 def public_url(request: Request) -> str:
     """The address at which others reach this server, with no slash at the end."""
-    return (request.app.state.database.settings.public_url or str(request.base_url)).rstrip("/")
+    return request.app.state.database.settings.public_url or str(request.base_url).rstrip("/")

@@ -31,11 +31,12 @@ def serve(
     try:
         listener = socket.create_server((host, port), family=family, backlog=config.backlog)
     except OSError as error:
-        raise InputError(f"Cannot listen on {host}, port {port}: {error.strerror}") from None
+        cause = str(error.strerror).partition(" (")[0]  # the rest repeats the address
+        raise InputError(f"Cannot listen on --host {host} --port {port}: {cause}") from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     shown = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
     address = f"http://{f'[{shown}]' if ':' in shown else shown}:{listener.getsockname()[1]}"
-    address = (database.settings.public_url or address).rstrip("/")
+    address = database.settings.public_url or address
     with suppress(OSError):  # a full disk must not keep the server down
         database.settings.address_file.write_text(address, encoding="utf-8")
     # Uvicorn raises the signal again once it has stopped, which would skip all cleaning up.

@@ -66,9 +66,16 @@ def read_versions(
 
 
 def _version(row: Row) -> Version:
-    stored = {name: row._mapping[column] for name, column in versions.c.items()}
-    pins = {name: Pin(**pin) for name, pin in row.pins.items()}
-    return Version(**stored | {"design": parse_design(row.design), "pins": pins})
+    return Version(
+        id=row.id,
+        study_id=row.study_id,
+        number=row.number,
+        plan_id=row.plan_id,
+        design=parse_design(row.design),
+        practice_ids=row.practice_ids,
+        pins={name: Pin(**pin) for name, pin in row.pins.items()},
+        created_at=row.created_at,
+    )
 
 
 def read_studies(connection: Connection, *conditions: ColumnElement[bool]) -> list[Study]:

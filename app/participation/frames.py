@@ -5,7 +5,6 @@ import mmap
 from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
-from pathlib import Path
 
 import numpy as np
 from PIL import Image

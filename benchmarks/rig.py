@@ -15,12 +15,21 @@ from typing import Any
 import psutil
 
 from app.database.connection import Database, open_database
+from app.resources import resource_folder
 from app.studies.records import Study
 from benchmarks.wire import Wire
 from tests.support.databases import PostgresCluster, postgres_programs
 from tests.support.photographs import import_test_set
 from tests.support.servers import ServerProcess, wait_until
 from tests.support.studies import DISPLAY, launch, link
+
+STATIC = resource_folder("static")
+# As many scripts and styles as Chromium fetches before the first screen.
+FILES = [
+    f"/static/{path.relative_to(STATIC).as_posix()}"
+    for folder in ("play", "tasks")
+    for path in sorted((STATIC / folder).rglob("*.*"))
+][:30]
 
 
 @contextmanager
@@ -87,6 +96,8 @@ class Participant:
         token = json.loads(await send("POST", path, {"secret": secrets.token_hex(16)}))["token"]
         self.api = f"/api/play/{token}"
         await send("GET", f"/play/{token}")
+        for file in FILES:
+            await send("GET", file)
         self.trials = json.loads(await send("GET", f"{self.api}/trials"))["trials"]
         await send("GET", self.api)
         await send("PUT", f"{self.api}/screens/instructions/0", {})

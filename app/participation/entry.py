@@ -36,7 +36,9 @@ NOT_OPEN = {
     State.CLOSED: "This study has ended. Thank you for your interest.",
 }
 
-_EARLIER = select(assignments).where(assignments.c.person == bindparam("person"))
+_EARLIER = select(*assignments.c["id", "study_id", "version_id", "mode", "owner", "token"]).where(
+    assignments.c.person == bindparam("person")
+)
 _ASSIGN = insert(assignments).returning(assignments.c.id)
 _IDENTIFY = insert(identities)
 

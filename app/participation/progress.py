@@ -57,11 +57,11 @@ _ANSWERED = (
 # One statement, so that its parts are of one moment. It gives a row for each reply.
 _STANDING = (
     select(
-        assignments,
+        *assignments.c["status", "unlocked"],
         _ANSWERED.scalar_subquery().label("position"),
         *screen_replies.c["screen", "done", "reply"],
     )
-    .outerjoin(screen_replies)
+    .select_from(assignments.outerjoin(screen_replies))
     .where(assignments.c.id == bindparam("own"))
 )
 _KEEP_REPLY = insert(screen_replies)
@@ -73,9 +73,9 @@ class _Standing:
         if not rows:
             raise NotFoundError(UNKNOWN_LINK)
         self.script = script
-        self.assignment = rows[0]
-        self.status = Status(self.assignment.status)
-        self.position = self.assignment.position
+        self.status = Status(rows[0].status)
+        self.position = rows[0].position
+        self.may_have_actions = self.position < min(rows[0].unlocked, len(script.trials))
         self.attempts = Counter(row.screen for row in rows)
         self.kept = {row.screen: row.reply for row in rows if row.done}
 
@@ -129,11 +129,11 @@ def reply_to_screen(
             "unlocked": standing.unlocked,
             "expires_at": now() + script.patience,
         }
-        ends = verdict.ends_as or standing.position == len(script.trials) < standing.unlocked
-        if ends:
-            changes |= {"status": verdict.ends_as or Status.COMPLETED, "ended_at": now()}
+        if verdict.ends_as or standing.position == len(script.trials) < standing.unlocked:
+            standing.status = verdict.ends_as or Status.COMPLETED
+            changes |= {"status": standing.status, "ended_at": now()}
         change_assignment(connection, script.assignment_id, changes)
-        return _progress(connection, _Standing(connection, script) if ends else standing)
+        return _progress(connection, standing)
 
 
 def give_up_place(database: Database, assignment_id: int) -> None:
@@ -149,10 +149,10 @@ def _progress(connection: Connection, standing: _Standing) -> Progress:
         completed = standing.status == Status.COMPLETED
         ending = Ending(
             debriefing=render_markdown(procedure.debriefing) if completed else "",
-            hand_back=way_back(connection, script.design, standing.assignment),
+            hand_back=way_back(connection, script.design, script.assignment_id),
             show_results=completed and procedure.show_results,
         )
-    elif standing.position < min(standing.assignment.unlocked, len(script.trials)):
+    elif standing.may_have_actions:
         trial_id = script.trial_ids[standing.position]
         actions = stored_actions(connection, [trial_id])[trial_id]
     return Progress(

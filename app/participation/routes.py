@@ -4,24 +4,22 @@ Requests reach them through `app.web.shortcut`, so they take no dependencies.
 """
 
 from asyncio import to_thread
-from functools import partial
+from functools import lru_cache, partial
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, Path, Request, Response
 from fastapi.responses import HTMLResponse
 from pydantic import BaseModel, Field, StringConstraints, ValidationError
-from starlette.concurrency import run_in_threadpool
 
 from app.database.connection import Database
-from app.participation.entry import Visitor
 from app.participation.links import follow_link
 from app.participation.progress import Progress, give_up_place, read_progress, reply_to_screen
 from app.participation.saving import Save
 from app.participation.stage import stage_of
-from app.recruiting.door import identify
 from app.scoring.scorer import load_scorer
+from app.studies.tables import Mode
 from app.tasks.interface import Action, Sent, Trial
-from app.web.pages import page
+from app.web.pages import templates
 from flaplab.errors import InputError, describe_invalid
 
 router = APIRouter(tags=["participants"])
@@ -143,14 +141,7 @@ async def leave(request: Request, token: str) -> Response:
 async def enter(request: Request, key: str, knock: Knock) -> Admission:
     stage = stage_of(request)
     stage.entry_rate.check(request.client.host if request.client else "")
-
-    def visitor() -> Visitor:
-        study, mode = follow_link(stage.database, key)
-        arrival = identify(stage.database, study, mode, knock.parameters)
-        return Visitor(study, mode, arrival, knock.secret)
-
-    # Asking a recruiter may take seconds, so it takes none of the threads that the others share.
-    return Admission(token=await stage.entries.submit(await run_in_threadpool(visitor)))
+    return Admission(token=await stage.admit(key, knock.parameters, knock.secret))
 
 
 @router.get("/s/{key}", include_in_schema=False)
@@ -160,10 +151,17 @@ async def entry_page(request: Request, key: str) -> HTMLResponse:
     if (found := stage.recent_links.get(key)) is None:
         found = stage.recent_links[key] = await to_thread(follow_link, stage.database, key)
     study, mode = found
-    return page(request, "play/page.html", design=study.design, mode=mode, module="enter")
+    return HTMLResponse(_page(study.design.heading, mode, "enter"))
 
 
 @router.get("/play/{token}", include_in_schema=False)
 async def play_page(request: Request, token: str) -> HTMLResponse:
     script = await stage_of(request).script(token)
-    return page(request, "play/page.html", design=script.design, mode=script.mode, module="play")
+    return HTMLResponse(_page(script.design.heading, script.mode, "play"))
+
+
+@lru_cache(256)
+def _page(heading: str, mode: Mode, module: str) -> str:
+    return templates.get_template("play/page.html").render(
+        heading=heading, mode=mode, module=module
+    )

@@ -1,7 +1,7 @@
 """What one server process keeps for its participants."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Annotated
@@ -15,9 +15,11 @@ from app.database.connection import Database
 from app.database.keys import digest
 from app.participation.entry import Visitor, admit_all
 from app.participation.frames import Frames, NotRenderedError
+from app.participation.links import follow_link
 from app.participation.saving import Save, Saved, save_all
 from app.participation.scripts import Script, Scripts
 from app.participation.tables import assignments
+from app.recruiting.door import identify
 from app.studies.records import Study
 from app.studies.tables import Mode
 from app.web.dependencies import Db
@@ -34,11 +36,21 @@ class Stage:
         self._scripts = Scripts(database)
         # Only for the entry page's title. Who is let in is decided afresh each time.
         self.recent_links: TTLCache[str, tuple[Study, Mode]] = TTLCache(100, ttl=1)
-        self.entries: Batcher[Visitor, str] = Batcher(partial(admit_all, database))
+        self._entries: Batcher[Visitor, str] = Batcher(partial(admit_all, database))
         self.saves: Batcher[Save, Saved] = Batcher(partial(save_all, database))
+        self._door = ThreadPoolExecutor(40, thread_name_prefix="door")  # recruiters may be slow
         # A whole lecture hall may come from one address.
         self.entry_rate = RateLimit(burst=2000, per_second=20)
         self._play_rate = RateLimit(burst=5000, per_second=100)
+
+    async def admit(self, key: str, parameters: Mapping[str, str], secret: str) -> str:
+        """The token of somebody who has opened a study's link."""
+
+        def visitor() -> Visitor:
+            study, mode = follow_link(self.database, key)
+            return Visitor(study, mode, identify(self.database, study, mode, parameters), secret)
+
+        return await self._entries.submit(await asyncio.wrap_future(self._door.submit(visitor)))
 
     async def script(self, token: str) -> Script:
         script = await self._scripts.get(token)

@@ -47,8 +47,9 @@ def erase(database: Database, assignment_id: int, *, actor: str) -> None:
         )
 
 
-def way_back(connection: Connection, design: Design, assignment: Row) -> HandBack:
+def way_back(connection: Connection, design: Design, assignment_id: int) -> HandBack:
     """Withdrawing after the end does not take back the code that the end gave."""
+    assignment = connection.execute(select(assignments).filter_by(id=assignment_id)).one()
     if assignment.status == Status.WITHDRAWN:
         record = connection.execute(
             select(withdrawals).filter_by(assignment_id=assignment.id)

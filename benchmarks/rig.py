@@ -80,7 +80,8 @@ def rig(
         try:
             yield Rig(database, server)
         finally:
-            server.kill()
+            server.process.terminate()  # its helpers then end before the folder goes
+            server.process.wait()
             database.close()
 
 

@@ -71,9 +71,10 @@ def worker(
         os.nice(10)  # participants come first
     # Spinning threads would take the cores that a busy server needs.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
-    running = Worker(open_database())
+    database = open_database()
+    running = Worker(database)
     if once:
-        running.catch_up()
+        typer.echo(f"Ran {running.catch_up():,} jobs on {database.url}.")
     else:
         typer.echo("The worker is running.")
         running.serve()

@@ -1,6 +1,7 @@
 """What one server process keeps for its participants."""
 
 import asyncio
+import os
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -26,13 +27,15 @@ from app.web.dependencies import Db
 from app.web.errors import ForbiddenError
 from app.web.rates import RateLimit
 
+RENDERERS = min(max((os.cpu_count() or 1) - 1, 1), 8)  # one core is left for saves
+
 
 class Stage:
     def __init__(self, database: Database) -> None:
         self.database = database
         self.frames = Frames(database)
         self._kept_frames = Frames(database, kept_only=True)
-        self._renderer = ThreadPoolExecutor(1, thread_name_prefix="render")
+        self._renderer = ThreadPoolExecutor(RENDERERS, "render")
         self._scripts = Scripts(database)
         # Only for the entry page's title. Who is let in is decided afresh each time.
         self.recent_links: TTLCache[str, tuple[Study, Mode]] = TTLCache(100, ttl=1)
@@ -58,7 +61,7 @@ class Stage:
         return script
 
     async def png(self, make: Callable[[Frames], bytes]) -> bytes:
-        """Kept frames cost less than a thread would. The others are rendered in turn."""
+        """Kept frames cost less than a thread would. Others wait their turn for a core."""
         try:
             return make(self._kept_frames)
         except NotRenderedError:

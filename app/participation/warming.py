@@ -10,7 +10,7 @@ from sqlalchemy import func, select
 from app.database.connection import Database
 from app.participation.frames import Frames, NotRenderedError
 from app.participation.links import frozen_version
-from app.studies.records import plan_stimulus_ids, stimuli_by_id
+from app.studies.records import Version, plan_stimulus_ids, stimuli_by_id
 from app.studies.tables import State, studies, versions
 from app.tasks.interface import Trial
 from app.web.helpers import Helper
@@ -20,6 +20,7 @@ log = logging.getLogger(__name__)
 LOOK_SECONDS = 2
 # In a larger set each picture is seen seldom, and its 0.6 MB would mostly go unused.
 MOST_STIMULI = 1000
+STIMULI_A_JOB = 20  # a server that is told to stop waits for the job in hand
 
 _LIVE_VERSIONS = (
     select(func.max(versions.c.id))
@@ -33,12 +34,13 @@ def start_warming(database: Database) -> None:
     threading.Thread(target=_keep_warm, args=(database,), daemon=True, name="warming").start()
 
 
-def render_pictures(database: Database, version_id: int, *, kept_only: bool = False) -> None:
-    version, frames = frozen_version(database, version_id), Frames(database, kept_only=kept_only)
-    design = version.design
+def render_pictures(
+    database: Database, *, version_id: int, stimulus_ids: list[int], kept_only: bool = False
+) -> None:
+    design = frozen_version(database, version_id).design
+    frames = Frames(database, kept_only=kept_only)
     with database.read() as connection:
-        ids = version.practice_ids + plan_stimulus_ids(connection, version.plan_id)[:MOST_STIMULI]
-        stimuli = stimuli_by_id(connection, ids)
+        stimuli = stimuli_by_id(connection, stimulus_ids)
     for stimulus in stimuli.values():
         design.rules.picture(Trial(design, stimulus, design.conditions[0]), frames)
 
@@ -53,10 +55,19 @@ def _keep_warm(database: Database) -> None:
                 new = set(connection.scalars(_LIVE_VERSIONS)) - tried
             for version_id in new:
                 tried.add(version_id)
-                try:
-                    render_pictures(database, version_id, kept_only=True)
-                except NotRenderedError:
-                    job = f"{__name__}:render_pictures"
-                    asyncio.run(helper.run(job, database, version_id=version_id))
+                _warm(database, helper, frozen_version(database, version_id))
         except Exception as error:  # each picture is still rendered when it is asked for
-            log.warning("Pictures could not be rendered ahead: %s", error)
+            if threading.main_thread().is_alive():
+                log.warning("Pictures could not be rendered ahead: %s", error)
+
+
+def _warm(database: Database, helper: Helper, version: Version) -> None:
+    with database.read() as connection:
+        ids = version.practice_ids + plan_stimulus_ids(connection, version.plan_id)[:MOST_STIMULI]
+    for start in range(0, len(ids), STIMULI_A_JOB):
+        some = ids[start : start + STIMULI_A_JOB]
+        try:
+            render_pictures(database, version_id=version.id, stimulus_ids=some, kept_only=True)
+        except NotRenderedError:
+            job = f"{__name__}:render_pictures"
+            asyncio.run(helper.run(job, database, version_id=version.id, stimulus_ids=some))

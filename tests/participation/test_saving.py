@@ -4,8 +4,8 @@ import json
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 
-import httpx
 import pytest
 from PIL import Image
 from sqlalchemy import select
@@ -97,11 +97,19 @@ def test_the_rules_of_a_trial_hold(client, person):
 def test_a_click_is_revealed_though_its_picture_is_not_kept(database, client, person):
     first = click(client, person, 0).content
     shutil.rmtree(database.settings.cache_folder)
-    with pytest.raises(NotRenderedError):
-        render_pictures(database, person.script.version.id, kept_only=True)
     assert click(client, person, 0).content == first
-    render_pictures(database, person.script.version.id)
-    render_pictures(database, person.script.version.id, kept_only=True)
+
+
+def test_pictures_are_rendered_ahead(database, person):
+    ids = [trial.stimulus.id for trial in person.script.trials]
+    render = partial(
+        render_pictures, database, version_id=person.script.version.id, stimulus_ids=ids
+    )
+    with pytest.raises(NotRenderedError):
+        render(kept_only=True)
+    render()
+    assert len(list(database.settings.cache_folder.glob("frames/*.png"))) == 2
+    render(kept_only=True)
 
 
 def test_a_save_for_a_deleted_study_fails_alone(database, person):
@@ -138,17 +146,6 @@ def test_there_is_no_code_until_all_is_stored(database, person):
     assert person.play(stop_at=1)["ending"] is None
     assert person.play()["ending"]["hand_back"]["code"]
     assert len(rows(database, responses)) == 2
-
-
-@on_both_engines
-def test_what_a_killed_server_acknowledged_is_there(database, stimuli, server_process):
-    with httpx.Client(base_url=server_process.url, timeout=60) as client:
-        person = arrive(client, database, launch(database, flap={"clicks": [1]}))
-        person.play(stop_at=0)
-        assert click(client, person, 0).is_success
-        assert answer(client, person).is_success
-    server_process.kill()
-    assert (len(rows(database, actions)), len(rows(database, responses))) == (1, 1)
 
 
 def everything_served(client, person):

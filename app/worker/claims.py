@@ -10,7 +10,8 @@ from app.worker.interface import Job
 from app.worker.tables import claims, failures, workers
 
 SILENCE = timedelta(seconds=20)
-WAIT_IN_QUEUE = timedelta(minutes=10)
+# Nothing is enqueued while a job waits, so this only bounds how long a lost job is missed.
+WAIT_IN_QUEUE = timedelta(seconds=10)
 LONGEST_JOB = timedelta(days=1)
 FIRST_REST = timedelta(seconds=5)
 LONGEST_REST = timedelta(minutes=1)

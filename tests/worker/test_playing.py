@@ -1,9 +1,11 @@
 import subprocess
 import sys
+from datetime import timedelta
 
 import pytest
 from sqlalchemy import delete, select
 
+from app.database.schema import now
 from app.participation.frames import Frames
 from app.participation.saving import stored_actions
 from app.studies.records import plan_stimuli
@@ -141,6 +143,16 @@ def test_a_job_that_died_with_its_worker_is_done_by_another(database, study):
     with database.write() as connection:
         connection.execute(delete(workers))
     Worker(database).catch_up()
+    assert len(rows(database, plays)) == 12
+
+
+def test_a_job_that_a_living_worker_lost_is_soon_done_again(database, study, monkeypatch):
+    worker = Worker(database)
+    worker._beat()
+    worker._sweep()
+    assert worker._huey.dequeue()
+    monkeypatch.setattr("app.worker.claims.now", lambda: now() + timedelta(seconds=11))
+    worker.catch_up()
     assert len(rows(database, plays)) == 12
 
 

@@ -1,8 +1,9 @@
 """Opens SQLite or Postgres, and gives transactions that behave alike on both."""
 
 import sqlite3
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, make_url
@@ -21,6 +22,8 @@ class Database:
         self.settings = settings
         self.url = _url(settings)
         self.is_postgres = self.url.get_backend_name() == "postgresql"
+        # SQLite's own waiting sleeps for ever longer, and lets later writers go first.
+        self._writing = nullcontext() if self.is_postgres else threading.RLock()
         if self.is_postgres:
             self.engine = create_engine(
                 self.url, pool_size=8, max_overflow=24, hide_parameters=True
@@ -52,7 +55,7 @@ class Database:
         SQLite runs these one at a time. On Postgres, select a row `with_for_update()` before
         deciding anything from it.
         """
-        with self.engine.begin() as connection:
+        with self._writing, self.engine.begin() as connection:
             if not self.is_postgres:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection

@@ -7,6 +7,7 @@ Each figure is the median over whole commands, run in turns. VENV is made if it 
 
 import argparse
 import os
+import shutil
 import statistics
 import subprocess
 import tempfile
@@ -20,6 +21,9 @@ import httpx
 import psutil
 
 from app.database.connection import open_database
+from app.results.choice import Source
+from app.results.live import catch_up
+from app.studies.tables import Mode
 from benchmarks import psiturk_peer
 from benchmarks.export_data import fill, launch_large, made_up_people, stimuli_of
 from benchmarks.rig import postgres_cluster
@@ -47,7 +51,7 @@ def main() -> None:
     parser.add_argument("--model", action="store_true", help="add a model's plays and replays")
     parser.add_argument("--format", nargs="+", default=["csv"])
     parser.add_argument("--sqlite", action="store_true", help="in place of Postgres, for Flaplab")
-    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--runs", type=int, default=5)
     options = parser.parse_args()
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
@@ -57,11 +61,18 @@ def main() -> None:
         database = open_database()
         study = launch_large(database, "large", options.trials, model=options.model)
         fill(database, study, options.trials)
+        catch_up(database, source=Source("large", 1, Mode.LIVE))  # as a running server would have
         export = partial(start_command, "export", "large", stdout=subprocess.DEVNULL)
+
+        def uncached(*arguments: object) -> subprocess.Popen[bytes]:
+            shutil.rmtree(database.settings.cache_folder / "matches")
+            return export(*arguments)
+
         commands: dict[str, Start] = {
             f"Flaplab, {format}": partial(export, "--out", folder / format, "--format", format)
             for format in options.format
         }
+        commands["Flaplab, csv, with an empty cache"] = partial(uncached, "--out", folder / "csv")
         if options.psiturk:
             peer = stack.enter_context(
                 psiturk_peer.project(options.psiturk, cluster.create_database(), workers=1)

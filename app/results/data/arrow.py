@@ -56,7 +56,8 @@ def fetch(connection: Connection, query: Select) -> pa.Table:
     # As one array a column, which keeps a sorted subquery's order and halves Python's work.
     columns = query.subquery().c
     with connection.execute(select(*map(func.array_agg, columns))) as result:
-        return pa.table([pa.array(each or []) for each in result.cursor.fetchone()], columns.keys())
+        [arrays] = result.cursor.fetchall()
+    return pa.table([pa.array(each or []) for each in arrays], columns.keys())
 
 
 def conform(table: pa.Table, schema: pa.Schema) -> pa.Table:

@@ -9,7 +9,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import json
-from sqlalchemy import Connection, Select, func, select
 
 from app.results.sheets import Column, Extra, Sheet
 
@@ -46,18 +45,6 @@ def from_rows(rows: Sequence[Sequence[Any]], names: Sequence[str]) -> pa.Table:
     """Types follow the values."""
     cells = list(zip(*rows, strict=True)) or [()] * len(names)
     return pa.table([pa.array(column) for column in cells], names=list(names))
-
-
-def fetch(connection: Connection, query: Select) -> pa.Table:
-    """The driver's own rows, unconverted: SQLite gives flags as numbers and times as text."""
-    if connection.dialect.name != "postgresql":
-        with connection.execute(query) as result:
-            return from_rows(result.cursor.fetchall(), list(result.keys()))
-    # As one array a column, which keeps a sorted subquery's order and halves Python's work.
-    columns = query.subquery().c
-    with connection.execute(select(*map(func.array_agg, columns))) as result:
-        [arrays] = result.cursor.fetchall()
-    return pa.table([pa.array(each or []) for each in arrays], columns.keys())
 
 
 def conform(table: pa.Table, schema: pa.Schema) -> pa.Table:

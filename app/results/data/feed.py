@@ -15,6 +15,7 @@ from app.participation.tables import assignments, responses, trials
 from app.results.data import arrow
 from app.results.data.catalogue import Catalogue
 from app.results.data.columns import COLUMNS, named
+from app.results.data.fetching import fetch
 from app.results.data.models import OwnPlays, read_own_plays, read_replays
 from app.results.data.people import TRIAL, groups_of, read_assignments, read_for_trials
 from app.results.plans import Plan, people_name
@@ -101,7 +102,7 @@ class Feed:
             parts.append(trials.c.id.in_(new) & _among(self.plan, self.mode))
         self._last_response = newest
         for part in parts:
-            answers = arrow.fetch(connection, query.where(part))
+            answers = fetch(connection, query.where(part))
             if len(answers):
                 scored = self.catalogue.scored(answers, people_name(self.mode))
                 self.people = self._grown(self.people, scored)
@@ -177,7 +178,7 @@ class Feed:
             found = read_for_trials(
                 answers["trial"].to_numpy(),
                 query.selected_columns.trial,
-                lambda which: arrow.fetch(connection, query.where(which)),
+                lambda which: fetch(connection, query.where(which)),
             )
             parts += (arrow.conform(each, _POINTS) for each in found)
         return pa.concat_tables(parts)

@@ -8,8 +8,9 @@ import pyarrow as pa
 from sqlalchemy import ColumnElement, Connection, Text, cast, select
 
 from app.participation.tables import trials
-from app.results.data.arrow import fetch, from_rows, integers
+from app.results.data.arrow import from_rows, integers
 from app.results.data.catalogue import Catalogue
+from app.results.data.fetching import fetch
 from app.worker.backlog import Player
 from app.worker.tables import plays, replays
 

@@ -10,7 +10,8 @@ from sqlalchemy import ColumnElement, Connection, Select, Text, cast, func, sele
 
 from app.participation.places import is_surplus
 from app.participation.tables import assignments, current_status, responses, trials
-from app.results.data.arrow import ROWS_AT_ONCE, fetch, pieces, places_in
+from app.results.data.arrow import ROWS_AT_ONCE, pieces, places_in
+from app.results.data.fetching import fetch
 from app.results.plans import Plan
 from app.studies.tables import Mode, versions
 

@@ -8,6 +8,7 @@ from sqlalchemy import Connection
 
 from app.results.data import arrow
 from app.results.data.columns import named
+from app.results.data.fetching import fetch
 from app.results.data.people import DETAILS, TRIAL, answered, details_of
 from app.results.data.trials import PlanRows
 from app.results.plans import find_plan
@@ -57,7 +58,7 @@ def _ratings(part: PlanRows) -> Iterator[pa.Table]:
         return
     names = ["trial", *(column.name for column in _MEASURES)]
     for group in part.groups:
-        answers = arrow.fetch(part.connection, answered(group, *TRIAL, DETAILS))
+        answers = fetch(part.connection, answered(group, *TRIAL, DETAILS))
         keys = zip(answers["trial"].to_pylist(), answers["stimulus_id"].to_pylist(), strict=True)
         rows = [
             (trial, *_measures(rating, part.catalogue.stimuli[stimulus_id].size))

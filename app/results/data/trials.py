@@ -14,6 +14,7 @@ from app.participation.tables import assignments, responses, trials
 from app.results.data import arrow
 from app.results.data.catalogue import Catalogue
 from app.results.data.columns import response_columns
+from app.results.data.fetching import fetch
 from app.results.data.models import OwnPlays, cells_of, read_own_plays, read_replays
 from app.results.data.people import (
     DETAILS,
@@ -85,9 +86,9 @@ class PlanRows:
         own_plays = self._own_plays
 
         def read(group: Group) -> tuple[pa.Table, pa.Table]:
-            people = arrow.fetch(self.connection, answered(group, *TRIAL, DETAILS))
+            people = fetch(self.connection, answered(group, *TRIAL, DETAILS))
             own = query.where(group.holds(query.selected_columns.trial))
-            return people, arrow.fetch(self.connection, own)
+            return people, fetch(self.connection, own)
 
         for people, points in _read_ahead(reader, read, self.groups):
             places = arrow.places_in(points["trial"], people["trial"])
@@ -138,7 +139,7 @@ class PlanRows:
             if column.name not in Response.model_fields
         ]
         query = answered(group, *columns, *([DETAILS] if own else []), practice=practice)
-        answers = arrow.fetch(self.connection, query)
+        answers = fetch(self.connection, query)
         if own:
             cells = [[details.get(name) for name in own] for details in details_of(answers)]
             answers = arrow.beside(answers.drop_columns("details"), arrow.from_rows(cells, own))
@@ -161,7 +162,7 @@ class PlanRows:
             .select_from(assignments.join(trials).join(responses))
             .where(self.plan.holds(self.scope.mode), ~trials.c.practice)
         )
-        return cells_of(arrow.fetch(self.connection, query.distinct()))
+        return cells_of(fetch(self.connection, query.distinct()))
 
 
 def _read_ahead(

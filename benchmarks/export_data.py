@@ -26,9 +26,11 @@ NAMES = [name for category, names in shipped_names().items() for name in (catego
 DISPLAY = {"display_width": 612.5, "display_height": 612.5, "pixel_ratio": 1.25, "resumed": False}
 
 
-def launch_large(database: Database, name: str, count: int, *, model: bool) -> Study:
-    """With room for `count` trials and some more, on the paper's number of stimuli."""
-    import_test_set(database, name, STIMULI, categories=CATEGORIES, size=(96, 72))
+def launch_large(
+    database: Database, name: str, count: int, *, model: bool, stimuli: int = STIMULI
+) -> Study:
+    """With room for `count` trials and some more, by default on the paper's number of stimuli."""
+    import_test_set(database, name, stimuli, categories=CATEGORIES, size=(96, 72))
     install_oracle(database)
     size = {"participants": count // TRIALS_EACH + 100, "trials": TRIALS_EACH}
     return launch(database, name=name, stimuli=name, models=["oracle"] * model, viewing={}, **size)

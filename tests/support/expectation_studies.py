@@ -39,14 +39,14 @@ def stand_in_models():
 class RatedStudy:
     """The set `scenes` has neither car nor person; `boxes` has some of those scenes, and others."""
 
-    def __init__(self, database, client, folder):
+    def __init__(self, database, client, folder, scenes=SCENES):
         self.database, self.client, self.images = database, client, folder / "images"
         self._rng = random.Random(0)
-        make_data(folder, rated=SCENES, unrated=60)
+        make_data(folder, rated=scenes, unrated=60)
         files = {"annotations": folder / "instances.json", "images": self.images}
-        import_scenes(database, name="scenes", count=SCENES, **files)
+        import_scenes(database, name="scenes", count=scenes, **files)
         import_boxes(database, name="boxes", **files)
-        self.study = launch(database, task="expectation", stimuli="scenes", trials=SCENES)
+        self.study = launch(database, task="expectation", stimuli="scenes", trials=scenes)
 
     def add_raters(self, count, mode=Mode.LIVE):
         scripts = Scripts(self.database)

@@ -1,5 +1,7 @@
 """Errors whose message is meant for the person who gave the input."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -26,3 +28,14 @@ def describe_invalid(error: "ValidationError") -> str:
         message = fault["msg"].removeprefix("Value error, ")
         lines.append(f"{field}: {message}" if field else message)
     return "\n".join(lines)
+
+
+@contextmanager
+def named_faults() -> Iterator[None]:
+    """What pydantic refuses becomes a plain message."""
+    from pydantic import ValidationError  # every command imports this module, --help too
+
+    try:
+        yield
+    except ValidationError as error:
+        raise InputError(describe_invalid(error)) from None

@@ -1,7 +1,5 @@
 """flaplab model ..."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from shutil import get_terminal_size
 from textwrap import TextWrapper
@@ -10,7 +8,7 @@ from typing import Annotated
 import typer
 
 from app.cli.terminal import print_columns
-from flaplab.errors import InputError, describe_invalid
+from flaplab.errors import named_faults
 
 cli = typer.Typer()
 commands = typer.Typer(help="List, train and evaluate models.", no_args_is_help=True)
@@ -26,17 +24,6 @@ Height = Annotated[int, typer.Option(help="Frame height in pixels")]
 BlurSigma = Annotated[float, typer.Option(help="Standard deviation of the blur")]
 BlurKernel = Annotated[int, typer.Option(help="Width of the blur kernel")]
 Radius = Annotated[int, typer.Option(help="Radius that a click reveals")]
-
-
-@contextmanager
-def named_faults() -> Iterator[None]:
-    """Options that a settings class refuses become a plain message."""
-    from pydantic import ValidationError
-
-    try:
-        yield
-    except ValidationError as error:
-        raise InputError(describe_invalid(error)) from error
 
 
 @commands.command("list")

@@ -16,8 +16,8 @@ from app.cli.model import (
     Seed,
     Width,
     commands,
-    named_faults,
 )
+from flaplab.errors import named_faults
 
 if TYPE_CHECKING:
     from models.stepping import Run

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, Path, Request, Response
 from fastapi.responses import HTMLResponse
-from pydantic import BaseModel, Field, StringConstraints, ValidationError
+from pydantic import BaseModel, Field, StringConstraints
 
 from app.database.connection import Database
 from app.participation.links import follow_link
@@ -20,7 +20,7 @@ from app.scoring.scorer import load_scorer
 from app.studies.tables import Mode
 from app.tasks.interface import Action, Sent, Trial
 from app.web.pages import templates
-from flaplab.errors import InputError, describe_invalid
+from flaplab.errors import named_faults
 
 router = APIRouter(tags=["participants"])
 
@@ -75,10 +75,8 @@ async def save_response(
     stage = stage_of(request)
     script = await stage.script(token)
     trial, design = script.trial(position), script.design
-    try:
+    with named_faults():
         response = design.rules.Response.model_validate(fields)
-    except ValidationError as error:
-        raise InputError(describe_invalid(error)) from None
     saved = await stage.saves.submit(Save(script, position, response))
     receipt = Receipt(repeat=saved.repeat)
     if position < script.practice and design.practice.feedback and design.rules.hides_target:

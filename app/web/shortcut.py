@@ -10,12 +10,12 @@ from typing import Any
 
 from fastapi import APIRouter, Request, Response
 from fastapi.routing import APIRoute
-from pydantic import ValidationError, create_model
+from pydantic import create_model
 from pydantic_core import to_json
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from app.web.errors import EXPECTED, reply_to_error
-from flaplab.errors import InputError, describe_invalid
+from flaplab.errors import InputError, named_faults
 
 
 class Shortcut:
@@ -52,10 +52,8 @@ class _Endpoint:
     async def call(self, request: Request, given: dict[str, Any]) -> Response:
         if self._body:
             given[self._body] = await _json_body(request)
-        try:
+        with named_faults():
             arguments = self._arguments.model_validate(given)
-        except ValidationError as error:
-            raise InputError(describe_invalid(error)) from None
         reply = await self.route.endpoint(request, **vars(arguments))
         if isinstance(reply, Response):
             return reply

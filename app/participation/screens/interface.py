@@ -6,11 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, TypeVar
 
-from pydantic import ValidationError
-
 from app.participation.tables import Status
 from app.tasks.interface import Sent
-from flaplab.errors import InputError, describe_invalid
+from flaplab.errors import InputError, named_faults
 
 Reply = TypeVar("Reply", bound=Sent)
 
@@ -43,10 +41,8 @@ class Screen(ABC):
 
 
 def parse_reply(shape: type[Reply], reply: dict[str, Any]) -> Reply:
-    try:
+    with named_faults():
         return shape.model_validate(reply, strict=True)
-    except ValidationError as error:
-        raise InputError(describe_invalid(error)) from None
 
 
 def check_offered(choice: object, options: Sequence[object], question: str) -> None:

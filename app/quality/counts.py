@@ -1,10 +1,11 @@
 """Assignments' counts and flags as they are now: from their tallies, or else worked out afresh."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from sqlalchemy import Connection, select
 
+from app.database.pieces import pieces
 from app.participation.tables import assignments
 from app.quality.flags import Counts, add_events_and_checks, designs_of, judge_answers
 from app.quality.tables import COUNTS, TALLY_HOLDS, tallies
@@ -16,7 +17,7 @@ _STORED = select(assignments.c.id).join_from(assignments, tallies, TALLY_HOLDS)
 
 def read_counts(connection: Connection, ids: Sequence[int]) -> Counts:
     counts: Counts = defaultdict(Counter)
-    for some in _pieces(ids):
+    for some in pieces(ids, ASSIGNMENTS_AT_ONCE):
         stored = _STORED.add_columns(*tallies.c[COUNTS]).where(assignments.c.id.in_(some))
         for id_, *values in connection.execute(stored).all():
             counts[id_].update(dict(zip(COUNTS, values, strict=True)))
@@ -29,14 +30,9 @@ def read_counts(connection: Connection, ids: Sequence[int]) -> Counts:
 def read_flagged(connection: Connection, ids: Sequence[int]) -> dict[int, list[int]]:
     """Fast, repeated and empty, by the id of each trial that is any of them."""
     flagged: dict[int, list[list[int]]] = {}
-    for some in _pieces(ids):
+    for some in pieces(ids, ASSIGNMENTS_AT_ONCE):
         stored = _STORED.add_columns(tallies.c.flagged).where(assignments.c.id.in_(some))
         flagged.update(dict(connection.execute(stored).all()))
         if missing := [id_ for id_ in some if id_ not in flagged]:
             flagged.update(judge_answers(connection, designs_of(connection, missing))[1])
     return {trial_id: flags for own in flagged.values() for trial_id, *flags in own}
-
-
-def _pieces(ids: Sequence[int]) -> Iterator[Sequence[int]]:
-    for start in range(0, len(ids), ASSIGNMENTS_AT_ONCE):
-        yield ids[start : start + ASSIGNMENTS_AT_ONCE]

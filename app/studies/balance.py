@@ -6,11 +6,12 @@ from enum import StrEnum
 
 from sqlalchemy import Connection, Select, case, func, select
 
+from app.database.pieces import pieces
 from app.participation.places import is_surplus
 from app.participation.tables import Status, assignments, current_status, places, trials
 from app.results.plans import Plan
 from app.stimuli.tables import stimuli
-from app.studies.records import IDS_IN_ONE_QUERY, plan_stimulus_ids
+from app.studies.records import plan_stimulus_ids
 from app.studies.tables import Mode
 
 
@@ -112,10 +113,8 @@ def _named(connection: Connection, ids: list[int]) -> list[tuple[int, str, str |
     query = select(stimuli.c.id, stimuli.c.name, stimuli.c.category).order_by(stimuli.c.id)
     return [
         (id_, name, category)
-        for start in range(0, len(ids), IDS_IN_ONE_QUERY)
-        for id_, name, category in connection.execute(
-            query.where(stimuli.c.id.in_(ids[start : start + IDS_IN_ONE_QUERY]))
-        )
+        for some in pieces(ids)
+        for id_, name, category in connection.execute(query.where(stimuli.c.id.in_(some)))
     ]
 
 

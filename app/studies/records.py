@@ -6,13 +6,12 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Row, func, select
 
+from app.database.pieces import pieces
 from app.stimuli.records import Stimulus, read_stimuli
 from app.stimuli.tables import stimuli
 from app.studies.design import Design, parse_design
 from app.studies.tables import Mode, State, links, plans, studies, versions
 from flaplab.errors import NotFoundError
-
-IDS_IN_ONE_QUERY = 10_000
 
 _own = versions.alias()
 _newest = select(func.max(_own.c.number)).where(_own.c.study_id == studies.c.id).scalar_subquery()
@@ -111,10 +110,8 @@ def plan_stimulus_ids(connection: Connection, plan_id: int) -> list[int]:
 def stimuli_by_id(connection: Connection, ids: list[int]) -> dict[int, Stimulus]:
     return {
         stimulus.id: stimulus
-        for start in range(0, len(ids), IDS_IN_ONE_QUERY)
-        for stimulus in read_stimuli(
-            connection, stimuli.c.id.in_(ids[start : start + IDS_IN_ONE_QUERY])
-        )
+        for some in pieces(ids)
+        for stimulus in read_stimuli(connection, stimuli.c.id.in_(some))
     }
 
 

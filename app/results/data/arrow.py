@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import json
 
+from app.database.pieces import pieces
 from app.results.sheets import Column, Extra, Sheet
 
 ROWS_AT_ONCE = 10_000
@@ -118,12 +119,6 @@ def json_column(texts: pa.ChunkedArray, name: str, kind: pa.DataType) -> pa.Arra
     reading = json.ReadOptions(use_threads=False, block_size=content.size + 1)
     parsing = json.ParseOptions(pa.schema({name: kind}), unexpected_field_behavior="ignore")
     return json.read_json(pa.BufferReader(content), reading, parsing)[name].combine_chunks()
-
-
-def pieces(items: Iterable[Any], size: int = ROWS_AT_ONCE) -> Iterator[list[Any]]:
-    rest = iter(items)
-    while piece := list(islice(rest, size)):
-        yield piece
 
 
 def tables_of(sheet: Sheet) -> Iterator[pa.Table]:

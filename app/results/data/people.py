@@ -8,9 +8,10 @@ import numpy as np
 import pyarrow as pa
 from sqlalchemy import ColumnElement, Connection, Select, Text, cast, func, select
 
+from app.database.pieces import pieces
 from app.participation.places import is_surplus
 from app.participation.tables import assignments, current_status, responses, trials
-from app.results.data.arrow import ROWS_AT_ONCE, pieces, places_in
+from app.results.data.arrow import ROWS_AT_ONCE, places_in
 from app.results.data.fetching import fetch
 from app.results.plans import Plan
 from app.studies.tables import Mode, versions

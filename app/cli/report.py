@@ -4,7 +4,7 @@ import typer
 
 from app.cli.export import Data, Out, WhichData, record_and_advise
 from app.cli.study import StudyName
-from app.memory import collect_garbage_rarely
+from app.memory import importing
 
 cli = typer.Typer()
 
@@ -28,16 +28,15 @@ def report(
     ] = False,
 ) -> None:
     """Write report.html, results.json, a methods paragraph, and each figure with its table."""
-    collect_garbage_rarely()
+    with importing():
+        from rich.console import Console
 
-    from rich.console import Console
-
-    from app.database.connection import open_database
-    from app.results.files.reporting import write_report
-    from app.results.filters import Filters
-    from app.results.plans import plans_of
-    from app.studies.records import find_study
-    from app.studies.tables import Mode
+        from app.database.connection import open_database
+        from app.results.files.reporting import write_report
+        from app.results.filters import Filters
+        from app.results.plans import plans_of
+        from app.studies.records import find_study
+        from app.studies.tables import Mode
 
     database = open_database()
     filters = Filters(

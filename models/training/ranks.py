@@ -1,5 +1,6 @@
 """This process's place among those that torchrun started, or alone."""
 
+import gc
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -8,6 +9,9 @@ from datetime import timedelta
 from typing import Any, TypeVar
 
 import torch
+
+# Imported any later, it would hold the process group for good, as a default argument.
+import torch.distributed.nn
 from torch import distributed
 
 from models.progress import console
@@ -56,4 +60,7 @@ def joined_ranks(device_name: str | None) -> Iterator[Rank]:
         console.quiet = not rank.leads
         yield rank
     finally:
+        # The group's threads end only once nothing holds it, not even a discarded network.
+        # One that is still at work when Python exits aborts the process.
+        gc.collect()
         distributed.destroy_process_group()

@@ -27,6 +27,20 @@ from tests.support.models import (
 )
 
 SMALL = {"width": 64, "height": 64, "radius": 10, "blur_kernel": 9, "blur_sigma": 2}
+LIST_THREADS_AT_EXIT = """
+import atexit, gc, os, pathlib
+from app.cli.main import main
+
+@atexit.register
+def list_threads():
+    names = "".join(path.read_text() for path in pathlib.Path("/proc/self/task").glob("*/comm"))
+    pathlib.Path(__file__).with_name(f"threads{os.environ['RANK']}").write_text(names)
+
+gc.disable()  # or a collection could free the group by luck
+main()
+"""
+
+with_torchrun = pytest.mark.skipif(sys.platform != "linux", reason="torchrun is tested on Linux")
 
 
 @pytest.fixture(scope="module")
@@ -171,22 +185,36 @@ def test_a_mirrored_scene_keeps_its_flap_on_the_hidden_pixels():
     assert np.array_equal(mirrored(scene).blurred, scene.blurred[:, ::-1])
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="torchrun is tested on Linux")
-def test_two_ranks_train_one_model(data, tmp_path):
+def train_on_two_ranks(data, home, *program):
     options = SMALL | {"name": "two", "backbone": data / "backbone.safetensors", "hidden": 16}
     options |= {"epochs": 8, "clicks": 2, "per_category": 7, "batch_size": 2, "fine_tune": 1}
     options |= {"learning_rate": 0.02, "dropout": 0, "device": "cpu", "images": data / "train"}
     options |= {"validation": data / "dev/instances.json", "validation_images": data / "dev"}
     launcher = "-m torch.distributed.run --standalone --local-addr 127.0.0.1 --nproc-per-node 2"
-    command = [sys.executable, *launcher.split(), "-m", "app", "model", "train"]
+    command = [sys.executable, *launcher.split(), *program, "model", "train"]
     command += [data / "train/instances.json"]
     command += [f"--{key.replace('_', '-')}={value}" for key, value in options.items()]
-
-    done = subprocess.run(
-        command, env=os.environ | {"FLAPLAB_HOME": str(tmp_path)}, capture_output=True, text=True
+    return subprocess.run(
+        command, env=os.environ | {"FLAPLAB_HOME": str(home)}, capture_output=True, text=True
     )
+
+
+@with_torchrun
+def test_two_ranks_train_one_model(data, tmp_path):
+    done = train_on_two_ranks(data, tmp_path, "-m", "app")
 
     assert done.returncode == 0, done.stderr
     assert done.stdout.count("Saved in") == 1
     assert curves(tmp_path / "models/two")[-1]["validation_accuracy"] == 1
     assert len(find_card("two", tmp_path / "models").trained_on.phashes) == 24
+
+
+@with_torchrun
+def test_ranks_leave_no_thread_that_could_abort_their_exit(data, tmp_path):
+    (tmp_path / "program.py").write_text(LIST_THREADS_AT_EXIT)
+
+    done = train_on_two_ranks(data, tmp_path, tmp_path / "program.py")
+
+    assert done.returncode == 0, done.stderr
+    for rank in range(2):
+        assert "gloo" not in (tmp_path / f"threads{rank}").read_text()

@@ -16,7 +16,7 @@ from sqlalchemy import func, select
 from app.participation.scripts import Scripts
 from app.participation.simulation import SimulatedParticipant
 from app.participation.tables import actions, assignments, responses, trials
-from app.worker.tables import plays, replays
+from app.worker.tables import plays, replays, workers
 from tests.support.databases import on_both_engines
 from tests.support.models import install_tiny_model
 from tests.support.servers import ServerProcess, start_command, wait_until
@@ -193,6 +193,7 @@ def test_two_servers_and_two_workers_outlive_postgres_and_a_worker(
     second = ServerProcess()
     second.start()
     try:
+        wait_until(lambda: count(database, workers) == 2)  # none starts without its database
         crowd = Crowd(database, study, [server_process.url, second.url])
         with crowd.playing():
             wait_until(lambda: count(database, replays))

@@ -81,7 +81,7 @@ def _headers(grid: Grid, spellings: Mapping[str, Sequence[str]]) -> Iterator[_He
 
 
 def _has_text(record: Record) -> bool:
-    return bool("".join(record[1]).strip())
+    return "".join(record[1]).strip() not in ("", "```")  # or Markdown's fence
 
 
 def _raising(error: InputError) -> Iterator[Record]:

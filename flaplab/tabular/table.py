@@ -64,7 +64,7 @@ class Row:
         if "." in text and self.table.separator is None:
             return values["."]  # a workbook's numeric cells reach us with a decimal point
         mark = self.table.decimal_mark(column)
-        if mark is None and "." in text and self.table.separator != ";":
+        if mark is None and "." in text and self.table.separator == ",":
             mark = "."
         if mark is None:
             small, large = sorted(values.values())

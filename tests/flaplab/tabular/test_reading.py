@@ -40,6 +40,7 @@ SAVED_FORMS = {
     "old mac": CLEAN.replace("\n", "\r"),
     "title": "Boxes, by image\nLabel\n\n" + CLEAN,
     "empty rows": CLEAN.replace("\n", "\n,\n\n"),
+    "fenced": f"```csv\n{CLEAN}\n```\n",
     "empty columns": CLEAN.replace("\n", ",,\n"),
     "headings": CLEAN.replace("image,label", " IMAGE , Label:"),
     "quoted": '"image";"label"\n"007";"café crème"\n"NA";"Löffel"',
@@ -139,10 +140,11 @@ def test_other_numbers_settle_an_ambiguous_one():
     assert numbers("1.234", separator=",") == [1.234]
 
 
+@pytest.mark.parametrize("separator", ";\t|")
 @pytest.mark.parametrize("text", ["1,234", "1.234"])
-def test_an_ambiguous_number_is_refused(text):
+def test_an_ambiguous_number_is_refused(text, separator):
     with pytest.raises(InputError, match=r"line 2: .*could mean 1\.234 or 1234"):
-        numbers(text, "7")
+        numbers(text, "7", separator=separator)
 
 
 @pytest.mark.parametrize("text", ["", "nan", "inf", "1e999", "1_0", "1,2,3", "12 px"])

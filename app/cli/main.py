@@ -26,3 +26,9 @@ def main() -> None:
         build_cli()(prog_name="flaplab")
     except (InputError, OSError) as error:
         sys.exit(f"Error: {error}")
+    except Exception as error:
+        from sqlalchemy.exc import OperationalError  # too slow an import for --help
+
+        if not isinstance(error, OperationalError):
+            raise
+        sys.exit(f"Error: The database failed: {error.orig}")

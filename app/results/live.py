@@ -11,7 +11,7 @@ from app.results.choice import Source
 from app.results.data.feed import Feed
 from app.results.data.feeds import current_feed
 from app.results.display import html_of, inline_svg
-from app.results.progress import progress_from, recent_backlog, why_behind
+from app.results.progress import progress_from, recent_backlog
 from app.results.titles import titles_of
 from flaplab.analysis.accuracy import accuracy
 from flaplab.analysis.result import Result
@@ -73,13 +73,14 @@ def _models(connection: Connection, feed: Feed) -> dict[str, Any]:
             total = done + recent_backlog(connection, player, feed.mode).unreplayed
             if not total and player.pin.plays_alone:
                 continue
+        reason = recent_backlog(connection, player, feed.mode).reason if done < total else None
         rows.append(
             {
                 "name": titles_of(feed).get(player.model, player.model),
                 "alone": alone,
                 "done": done,
                 "total": total,
-                "reason": why_behind(connection, player, feed.mode) if done < total else None,
+                "reason": reason,
                 "installed": feed.catalogue.cards[player.model] is not None,
             }
         )

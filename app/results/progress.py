@@ -61,7 +61,3 @@ def read_progress(connection: Connection, plan: Plan, mode: Mode) -> StudyProgre
 def recent_backlog(connection: Connection, player: Player, mode: Mode) -> Backlog:
     """Kept for a moment, since it counts through the whole study and every watcher asks."""
     return backlog(connection, player, mode)
-
-
-def why_behind(connection: Connection, player: Player, mode: Mode) -> str:
-    return recent_backlog(connection, player, mode).reason or "It is about to start."

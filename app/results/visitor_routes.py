@@ -10,7 +10,7 @@ from app.participation.scripts import Script
 from app.participation.stage import OwnedScript, stage_of
 from app.participation.tables import Status, assignments, trials
 from app.results.plans import plan_of_version
-from app.results.progress import why_behind
+from app.results.progress import recent_backlog
 from app.results.titles import cards_of
 from app.results.walkthrough import (
     PictureKind,
@@ -23,6 +23,8 @@ from app.web.dependencies import Db
 from app.web.errors import ForbiddenError
 
 router = APIRouter(tags=["participants"])
+
+PLAYING = "The worker is playing."
 
 
 class OwnResults(BaseModel):
@@ -55,7 +57,7 @@ def own_results(database: Db, script: FinishedScript) -> OwnResults:
         played = Walkthroughs(connection, plan, cards_of(database.settings, plan), rows).all()
         waiting = {run.observer for trial in played for run in trial.runs if run.waiting}
         behind = {
-            player.model: why_behind(connection, player, script.mode)
+            player.model: recent_backlog(connection, player, script.mode).reason or PLAYING
             for name, player in (plan.players | plan.replayers).items()
             if name in waiting
         }

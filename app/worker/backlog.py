@@ -85,7 +85,7 @@ class Backlog:
     stimuli: int
     unplayed: int
     unreplayed: int
-    reason: str | None  # why it is behind; None once it has caught up with every trial
+    reason: str | None  # what holds it up; None while it plays, and once it has caught up
 
 
 def backlog(connection: Connection, player: Player, mode: Mode) -> Backlog:
@@ -103,5 +103,5 @@ def backlog(connection: Connection, player: Player, mode: Mode) -> Backlog:
     elif unplayed == stimuli:
         reason = "The worker has yet to start. A model's first run may download its backbone."
     else:
-        reason = "The worker is playing."
+        reason = None
     return Backlog(player.model, stimuli, unplayed, unreplayed, reason)

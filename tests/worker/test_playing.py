@@ -12,7 +12,7 @@ from app.studies.records import plan_stimuli
 from app.studies.service import create_study
 from app.studies.tables import Mode
 from app.worker.attention import unpack_attention
-from app.worker.backlog import backlog, players_of
+from app.worker.backlog import Backlog, backlog, players_of
 from app.worker.jobs import playing
 from app.worker.jobs.playing import Jobs
 from app.worker.process import Worker
@@ -53,7 +53,7 @@ def test_the_model_plays_every_stimulus_and_replays_people(database, client, stu
 
     assert Worker(database).catch_up() > 0
     assert Worker(database).catch_up() == 0
-    assert behind(database, study).reason is None
+    assert behind(database, study) == Backlog("tiny", 12, 0, 0, reason=None)
     observer = registry.load_observer(find_card("tiny", database.settings.models_folder), "cpu")
     frames, viewing = Frames(database), study.design.viewing
     with database.read() as connection:
@@ -171,7 +171,7 @@ def test_with_the_hub_away_people_play_on_and_the_model_catches_up(
     with database.write() as connection:
         connection.execute(delete(claims))  # as when the rest is over
     worker.catch_up()
-    assert behind(database, study).reason is None
+    assert behind(database, study) == Backlog("tiny", 12, 0, 0, reason=None)
     assert len(rows(database, replays)) == 3
 
 

@@ -39,6 +39,7 @@ def export(
         from app.database.connection import open_database
         from app.results.data.arrow import do_without_pandas
         from app.results.files.exporting import export_study
+        from app.results.files.folders import record_for
         from app.studies.tables import Mode
 
     do_without_pandas()
@@ -51,6 +52,7 @@ def export(
             mode=Mode(mode),
             format=format,
             plan=plan,
+            record=record_for(database.settings, out, format),
             progress=lambda sheet, rows: status.update(f"Exporting {sheet}: {rows:,} rows"),
         )
     typer.echo(f"Wrote the {mode} data of {study} to {out}")

@@ -32,6 +32,7 @@ def report(
         from rich.console import Console
 
         from app.database.connection import open_database
+        from app.results.files.folders import record_for
         from app.results.files.reporting import write_report
         from app.results.filters import Filters
         from app.results.plans import plans_of
@@ -54,6 +55,7 @@ def report(
             mode=Mode(mode),
             plan=plan,
             filters=filters,
+            record=record_for(database.settings, out, "report"),
             progress=status.update,
         )
     typer.echo(f"Wrote {out / 'report.html'}, with results.json and figures beside it")

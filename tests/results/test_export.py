@@ -220,6 +220,23 @@ def test_a_failed_export_leaves_the_last_one_whole(database, client, study, tmp_
     assert {path.name: path.read_bytes() for path in folder.iterdir()} == before
 
 
+def test_an_export_leaves_nothing_of_the_last_one_but_what_was_edited(database, study, tmp_path):
+    def export(*options):
+        arguments = ["export", study.name, "--out", str(tmp_path / "out"), *options]
+        CliRunner().invoke(build_cli(), arguments, catch_exceptions=False)
+
+    export("--format", "xlsx")
+    export("--format", "psych-ds", "--mode", "simulated")
+    [edited] = tmp_path.glob("out/data/*table-names*")
+    edited.write_text("my notes", encoding="utf-8")
+    next(tmp_path.glob("out/data/*table-events*")).unlink()
+    export("--format", "psych-ds")
+
+    assert list(tmp_path.glob("out/data/*simulated*")) == [edited]
+    assert len(list(tmp_path.glob("out/data/*mode-live*"))) == 8
+    assert (tmp_path / "out/data.xlsx").exists()
+
+
 def test_a_feature_adds_columns_and_files(database, client, study, tmp_path, monkeypatch):
     person = arrive(client, database, study)
     person.play()

@@ -30,6 +30,7 @@ def export_study(
     format: Format = Format.CSV,
     plan: int | None = None,
     table: str | None = None,
+    record: Path | None = None,
     progress: Callable[[str, int], None] = lambda sheet, rows: None,
 ) -> dict[str, int]:
     """Returns how many rows each table has. With `table`, only that one is read."""
@@ -54,7 +55,7 @@ def export_study(
             replace(sheet, rows=counted(sheet) if table in (None, sheet.name) else [])
             for sheet in sheets
         ]
-        with staged(folder) as unfinished:
+        with staged(folder, record) as unfinished:
             WRITERS[format](unfinished, read, scope)
     return counts
 

@@ -55,6 +55,7 @@ def write_report(
     plan: int | None = None,
     filters: Filters | None = None,
     page_only: bool = False,
+    record: Path | None = None,
     progress: Callable[[str], None] = lambda step: None,
 ) -> None:
     filters = filters or Filters()
@@ -64,7 +65,7 @@ def write_report(
         feed = Feed(connection, database.settings, find_plan(connection, study, plan), mode)
         findings, example = _analysed(database, connection, study, feed, filters)
         summary = _summary(connection, study, feed, filters)
-    with staged(folder) as out:
+    with staged(folder, record) as out:
         figures = {key: finding.figure() for key, finding in findings.items()}
         files: dict[str, bytes] = {}
         for key, figure in (figures | (example.figures if example else {})).items():

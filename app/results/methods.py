@@ -6,7 +6,7 @@ from itertools import chain
 
 from sqlalchemy import Connection, select
 
-from app.participation.tables import assignments
+from app.participation.tables import Status, assignments
 from app.quality.exclusion import stated_rules
 from app.quality.tables import exclusions
 from app.results.data.feed import Feed
@@ -15,6 +15,14 @@ from app.results.progress import progress_from
 from app.studies.design import Design
 from app.studies.tables import Mode
 from flaplab.analysis.uncertainty import RESAMPLES
+
+NOT_FINISHED = {
+    Status.ACTIVE: "still playing",
+    Status.ABANDONED: "left unfinished",
+    Status.DECLINED: "declined consent",
+    Status.SCREENED_OUT: "screened out",
+    Status.WITHDRAWN: "withdrew or had their data erased",
+}
 
 
 def methods(connection: Connection, feed: Feed, filters: Filters) -> str:
@@ -43,13 +51,13 @@ def _participants(feed: Feed) -> Iterator[str]:
         f"{numbers}; allocation seed {plan.design.seed})."
     )
     counts = progress_from(plan, feed.counts, len(feed.people))
-    entered = counts.completed + counts.active + counts.left + counts.excluded
     who = "simulated participant" if feed.mode == Mode.SIMULATED else "participant"
-    playing = f", {counts.active:,} still playing" if counts.active else ""
+    kept = {status: count for status, excluded, count, _ in feed.counts if not excluded}
+    entered = sum(kept.values()) + counts.excluded
+    others = "".join(f", {kept[s]:,} {words}" for s, words in NOT_FINISHED.items() if s in kept)
     yield (
         f"In all, {_counted(entered, who)} entered ({counts.completed:,} finished and kept, "
-        f"{counts.excluded:,} excluded{playing}, {counts.left:,} left unfinished) and answered "
-        f"{_counted(counts.answers, 'trial')}."
+        f"{counts.excluded:,} excluded{others}) and answered {_counted(counts.answers, 'trial')}."
     )
 
 
@@ -168,9 +176,9 @@ def _analysis(design: Design, filters: Filters) -> Iterator[str]:
     excluded = "including" if filters.include_excluded else "apart from"
     interrupted = " and interrupted showings" if design.task == "timed" else ""
     yield f"The analyses take the trials of {who}, {excluded} those excluded{interrupted}."
-    for name, values in ("conditions", filters.condition), ("categories", filters.category):
+    for name, values in ("condition", filters.condition), ("category", filters.category):
         if values:
-            yield f"They are limited to the {name} {_listed(values)}."
+            yield f"They are limited to trials whose {name} is {_listed(values, 'or')}."
     if design.rules.has_target:
         yield (
             "Accuracy is the mean across images, with its standard error and a 95% percentile "

@@ -19,7 +19,7 @@ from app.studies.tables import Mode
 from flaplab.analysis.registry import ANALYSES, analyse
 from flaplab.analysis.sample import Selection
 from flaplab.errors import InputError
-from tests.support.results import exported, install_oracle, let_oracle_play
+from tests.support.results import change_assignment, exported, install_oracle, let_oracle_play
 from tests.support.studies import arrive, design, launch
 
 API = "/api/studies/study"
@@ -78,7 +78,7 @@ def test_the_api_the_report_and_a_notebook_give_the_same_numbers(database, admin
     assert not re.search(r'(src|href)="(?!#|data:)|url\((?!#)|<script', page)
     assert page.count("<svg") >= 7
     for fact in [
-        "5 participants entered (4 finished and kept, 1 excluded, 0 left unfinished)",
+        "5 participants entered (4 finished and kept, 1 excluded)",
         "12 objects of 6 categories in 12 photographs, resized to 96 × 96",
         "made 1 or 4 clicks",
         "radius 12 pixels",
@@ -145,6 +145,20 @@ def test_the_methods_claim_only_what_a_model_has_played(database, client, stimul
     arrive(client, database, study).play(stop_at=1)
     assert "clicks on 2 of the 3 trials" in paragraph()
     assert "for very fast answers: 100% or more (very fast is under 500 ms)" in paragraph()
+
+
+def test_the_methods_say_how_each_participant_ended(database, client, stimuli):
+    study = launch(database, participants=9)
+    for status in ("active", "declined", "screened_out", "withdrawn", "withdrawn"):
+        change_assignment(database, arrive(client, database, study), status=status)
+    with database.snapshot() as connection:
+        feed = Feed(connection, database.settings, find_plan(connection, study), Mode.LIVE)
+        paragraph = methods(connection, feed, Filters())
+
+    assert (
+        "5 participants entered (0 finished and kept, 0 excluded, 1 still playing, 1 declined "
+        "consent, 1 screened out, 2 withdrew or had their data erased)"
+    ) in paragraph
 
 
 def test_an_expectation_study_points_to_its_own_report(database, admin, stimuli, tmp_path):

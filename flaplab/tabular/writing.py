@@ -42,18 +42,18 @@ def write_csv(path: Path, header: Sequence[str], rows: Rows, *, bom: bool = True
 def write_xlsx(target: Path | IO[bytes], sheets: Mapping[str, Sheet]) -> None:
     """One sheet for each title: (header, rows). Rows past Excel's limit go on to `title 2`."""
     from xlsxwriter import Workbook
+    from xlsxwriter.exceptions import FileCreateError
 
     if isinstance(target, Path):
         with target.open("wb") as file:
             return write_xlsx(file, sheets)
-    with Workbook(target, {"constant_memory": True}) as book:
-        for title, (header, rows) in sheets.items():
-            for sheet_title, part in _split_sheet(title, iter(rows)):
-                sheet = book.add_worksheet(sheet_title)
-                sheet.freeze_panes(1, 0)
-                for line, row in enumerate(chain([header], part)):
-                    for position, value in enumerate(row):
-                        _write_cell(sheet, line, position, _plain(value))
+    try:
+        with Workbook(target, {"constant_memory": True}) as book:
+            for title, (header, rows) in sheets.items():
+                for sheet_title, part in _split_sheet(title, iter(rows)):
+                    _fill(book.add_worksheet(sheet_title), chain([header], part))
+    except FileCreateError as error:
+        raise error.args[0] from None  # the OSError, such as a full disk
 
 
 def write_table(path: Path, header: Sequence[str], rows: Rows) -> None:
@@ -92,6 +92,13 @@ def _split_sheet(title: str, rows: Iterator[Sequence[object]]) -> Iterator[tuple
     yield title, islice(rows, SHEET_ROWS - 1)
     for number, first in zip(count(2), rows):
         yield f"{title[:27]} {number}", chain([first], islice(rows, SHEET_ROWS - 2))
+
+
+def _fill(sheet: Any, rows: Rows) -> None:
+    sheet.freeze_panes(1, 0)
+    for line, row in enumerate(rows):
+        for position, value in enumerate(row):
+            _write_cell(sheet, line, position, _plain(value))
 
 
 def _write_cell(sheet: Any, line: int, position: int, value: str | int | float) -> None:

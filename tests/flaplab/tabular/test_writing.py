@@ -1,4 +1,5 @@
 import csv
+import gc
 import io
 from datetime import UTC, datetime
 
@@ -76,3 +77,14 @@ def test_rows_past_the_sheet_limit_continue(monkeypatch):
 def test_the_suffix_chooses_the_format(tmp_path, name, separator):
     write_table(tmp_path / name, ["id", "text"], [(1, "a")])
     assert read_table(tmp_path / name, required=["id"]).separator == separator
+
+
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")  # the unclosed zip
+def test_a_full_disk_fails_a_workbook_as_it_does_any_file():
+    class Full(io.BytesIO):
+        def write(self, data):
+            raise OSError("No space left on device")
+
+    with pytest.raises(OSError, match="No space left"):
+        write_xlsx(Full(), {"table": (["a"], [[1]])})
+    gc.collect()

@@ -74,9 +74,11 @@ def players_of(version: Version) -> list[Player]:
     return [Player(version, model) for model in version.pins]
 
 
-def player_of_scope(connection: Connection, scope: str) -> Player:
+def player_of_scope(connection: Connection, scope: str) -> Player | None:
+    """None if its study has been deleted."""
     _, version_id, model = scope.split("/", 2)
-    return Player(read_versions(connection, versions.c.id == int(version_id))[0], model)
+    found = read_versions(connection, versions.c.id == int(version_id))
+    return Player(found[0], model) if found else None
 
 
 @dataclass(frozen=True)
@@ -101,7 +103,7 @@ def backlog(connection: Connection, player: Player, mode: Mode) -> Backlog:
     elif failure := failure_of(connection, player.scope):
         reason = f"{failure} The worker keeps trying."
     elif unplayed == stimuli:
-        reason = "The worker has yet to start. A model's first run may download its backbone."
+        reason = "It is yet to start on this study. A model's first run may download its backbone."
     else:
         reason = None
     return Backlog(player.model, stimuli, unplayed, unreplayed, reason)

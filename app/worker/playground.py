@@ -15,7 +15,7 @@ from app.participation.frames import Frames
 from app.participation.tables import actions, assignments, trials
 from app.studies.design import Design
 from app.studies.records import Pin, stimuli_by_id
-from app.studies.tables import Mode
+from app.studies.tables import Mode, plans
 from app.worker.attention import pack_attention
 from app.worker.backlog import Player
 from app.worker.tables import plays, replays
@@ -66,6 +66,9 @@ class Playground:
         played = checked_plays(player.model, self._observer(player.pin), batch)
         replayed = dict(zip(trial_ids, played[len(own) :], strict=True))
         with self._database.write() as connection:
+            plan = select(plans.c.id).filter_by(id=player.version.plan_id)
+            if not connection.scalar(plan.with_for_update(read=True, key_share=True)):
+                return  # the study has been deleted meanwhile
             _store_plays(connection, player, dict(zip(own, played[: len(own)], strict=True)))
             # Meanwhile a person may have withdrawn, or their fixations have been imported again.
             locked = select(trials.c.id).where(trials.c.id.in_(trial_ids))

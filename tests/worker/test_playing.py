@@ -1,3 +1,4 @@
+import pkgutil
 import subprocess
 import sys
 from datetime import timedelta
@@ -8,6 +9,7 @@ from sqlalchemy import delete, select
 from app.database.schema import now
 from app.participation.frames import Frames
 from app.participation.saving import stored_actions
+from app.studies.deleting import delete_study
 from app.studies.records import plan_stimuli
 from app.studies.service import create_study
 from app.studies.tables import Mode
@@ -16,7 +18,7 @@ from app.worker.backlog import Backlog, backlog, players_of
 from app.worker.jobs import playing
 from app.worker.jobs.playing import Jobs
 from app.worker.process import Worker
-from app.worker.tables import claims, plays, replays, workers
+from app.worker.tables import claims, failures, plays, replays, workers
 from flaplab.cards import ModelCard, find_card, write_card
 from flaplab.errors import InputError
 from flaplab.geometry import Point
@@ -144,6 +146,20 @@ def test_a_job_that_died_with_its_worker_is_done_by_another(database, study):
         connection.execute(delete(workers))
     Worker(database).catch_up()
     assert len(rows(database, plays)) == 12
+
+
+@on_both_engines
+@pytest.mark.parametrize("step", ["jobs.playing.player_of_scope", "playground.checked_plays"])
+def test_a_study_deleted_during_a_job_is_no_failure(database, study, monkeypatch, step):
+    go_on = pkgutil.resolve_name(f"app.worker.{step}")
+
+    def delete_first(*arguments):
+        delete_study(database, study)
+        return go_on(*arguments)
+
+    monkeypatch.setattr(f"app.worker.{step}", delete_first)
+    assert Worker(database).catch_up() == 1
+    assert rows(database, failures) == rows(database, plays) == []
 
 
 def test_a_job_that_a_living_worker_lost_is_soon_done_again(database, study, monkeypatch):

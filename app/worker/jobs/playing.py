@@ -106,7 +106,8 @@ class Jobs:
     def run(self, job: Job) -> None:
         with self._database.read() as connection:
             player = player_of_scope(connection, job.scope)
-        self._playground.play(player, job.items, most_replays=4 * self._job_size)
+        if player:
+            self._playground.play(player, job.items, most_replays=4 * self._job_size)
 
 
 def _needs(connection: Connection, player: Player) -> list[tuple[int, int, int]]:

@@ -26,7 +26,11 @@ class Database:
         self._writing = nullcontext() if self.is_postgres else threading.RLock()
         if self.is_postgres:
             self.engine = create_engine(
-                self.url, pool_size=8, max_overflow=24, hide_parameters=True
+                self.url,
+                pool_size=8,
+                max_overflow=24,
+                hide_parameters=True,
+                client_encoding="utf8",  # or a database in SQL_ASCII would give bytes for text
             )
             event.listen(self.engine, "connect", _configure_postgres)
             self._reader: Engine = self.engine.execution_options(isolation_level="AUTOCOMMIT")
@@ -101,7 +105,13 @@ def _url(settings: Settings) -> URL:
 
 
 def _configure_postgres(connection: Any, _record: Any) -> None:
-    """Compiling a query that Postgres thinks large takes far longer than any of ours runs."""
+    encoding = connection.info.parameter_status("server_encoding")
+    if encoding not in ("UTF8", "SQL_ASCII"):  # which stores any text as it is given
+        raise InputError(
+            f"The database's encoding is {encoding}, which cannot hold every answer. "
+            "Make one with: createdb --encoding UTF8 --locale C --template template0 NAME"
+        )
+    # Compiling a query that Postgres thinks large takes far longer than any of ours runs.
     connection.execute("SET jit = off")
     connection.commit()
 

@@ -1,5 +1,8 @@
+from contextlib import closing
+
 import pytest
 from alembic import command
+from sqlalchemy import literal, select
 
 from app.database.connection import open_database
 from app.database.migration import alembic_config
@@ -32,3 +35,14 @@ def test_a_database_out_of_reach_is_named_without_its_password():
     with pytest.raises(InputError, match="Cannot open the database") as refusal:
         open_database(settings)
     assert "hunter2" not in str(refusal.value)
+
+
+def test_a_database_made_without_a_locale_holds_any_text(postgres):
+    database = open_database(Settings(database_url=postgres.create_database("SQL_ASCII")))
+    with closing(database), database.read() as connection:
+        assert connection.scalar(select(literal("כלב 🐶"))) == "כלב 🐶"
+
+
+def test_a_database_that_cannot_hold_every_answer_is_refused(postgres):
+    with pytest.raises(InputError, match="encoding is LATIN1"):
+        open_database(Settings(database_url=postgres.create_database("LATIN1")))

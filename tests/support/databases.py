@@ -48,11 +48,12 @@ class PostgresCluster:
     def kill(self):
         self._run("pg_ctl", "stop", "-m", "immediate")
 
-    def create_database(self):
+    def create_database(self, encoding="UTF8"):
         name = f"test_{uuid.uuid4().hex}"
+        options = "" if encoding == "UTF8" else f"ENCODING {encoding} LOCALE 'C' TEMPLATE template0"
         address = f"postgresql://flaplab@127.0.0.1:{self.port}"
         with psycopg.connect(f"{address}/postgres", autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+            connection.execute(f"CREATE DATABASE {name} {options}")
         return f"{address}/{name}"
 
 

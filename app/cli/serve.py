@@ -56,6 +56,7 @@ def worker(
     import os
 
     from app.database.connection import open_database
+    from app.logs import start_logging
     from app.worker.claims import worker_is_alive
     from app.worker.process import Worker
     from app.worker.supervisor import exit_when_input_ends
@@ -71,6 +72,7 @@ def worker(
         os.nice(10)  # participants come first
     # Spinning threads would take the cores that a busy server needs.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    start_logging()
     database = open_database()
     running = Worker(database)
     if once:

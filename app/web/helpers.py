@@ -6,6 +6,7 @@ import os
 import pkgutil
 import signal
 import traceback
+import warnings
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -73,6 +74,7 @@ def _serve(pipe: Any, idle_seconds: float | None, jobs: tuple[str, ...]) -> None
         os.nice(5)  # after participants, before the models
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl+C ends it without a traceback
+    warnings.filterwarnings("ignore", "Glyph .* missing")  # on a page, the browser draws the text
     for job in jobs:
         _function(job)
     with suppress(EOFError, OSError):

@@ -8,6 +8,7 @@ from contextlib import nullcontext, suppress
 import uvicorn
 
 from app.database.connection import Database
+from app.logs import start_logging
 from app.memory import collect_garbage_rarely
 from app.participation.warming import start_warming
 from app.web.application import create_app
@@ -41,6 +42,7 @@ def serve(
         database.settings.address_file.write_text(address, encoding="utf-8")
     # Uvicorn raises the signal again once it has stopped, which would skip all cleaning up.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    start_logging()
     collect_garbage_rarely()
     start_warming(database)
     with worker_beside() if worker else nullcontext(), suppress(KeyboardInterrupt):

@@ -49,7 +49,7 @@ def _only_respaced(typed: list[str], meant: str) -> bool:
     """True of "key boart" for keyboard, but not where a word is added, as in "t shrit"."""
     joined = "".join(typed)
     edits = OSA.distance(joined, meant)
-    return edits <= 2 and all(OSA.distance(word, meant) > edits for word in typed if word != joined)
+    return edits <= 1 and all(OSA.distance(word, meant) > edits for word in typed if word != joined)
 
 
 @lru_cache(maxsize=1 << 17)

@@ -163,3 +163,8 @@ def test_categorise(answer, category):
 
 def test_a_category_keeps_its_own_name():
     assert categorise("cups", {"glass": ["glass", "cups"], "cup": ["cup"]}) == "cup"
+
+
+def test_a_stray_space_leaves_room_for_one_more_slip_only():
+    assert match("key boart", ["keyboard"]).correct
+    assert not match("sum a1", ["human"]).correct

@@ -33,10 +33,12 @@ export class Showing {
     this.#frame = frame;
   }
 
-  /** The median, which a dropped frame does not move. */
+  /** The mean of the intervals near the median: frames get dropped, and some clocks give whole milliseconds. */
   get frameMs() {
     const sorted = [...this.#intervals].sort((a, b) => a - b);
-    return sorted[sorted.length >> 1] || USUAL_FRAME_MS;
+    const median = sorted[sorted.length >> 1];
+    const usual = sorted.filter((interval) => Math.abs(interval - median) < median / 2);
+    return usual.length ? usual.reduce((sum, interval) => sum + interval) / usual.length : USUAL_FRAME_MS;
   }
 
   /** Resolves with the picture's onset, frames and duration. The duration is null if cut short. */

@@ -40,7 +40,7 @@ export async function run({ trial, actions, act, notes, keep, signal }) {
 async function ready(frame) {
   const button = element("button", { className: "primary" }, "Ready");
   // An Enter that is still held from the last answer must not spend the look.
-  button.onkeydown = (event) => event.repeat && event.preventDefault();
+  button.addEventListener("keydown", (event) => event.repeat && event.preventDefault());
   frame.element.append(button);
   button.focus({ preventScroll: true });
   await next(button, "click");

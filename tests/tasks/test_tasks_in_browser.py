@@ -29,6 +29,11 @@ performance.now = () => clock;
 window.stall = (ms) => (clock += ms);
 window.requestAnimationFrame = (callback) => setTimeout(() => callback((clock += 1000 / RATE)));
 """
+WHOLE_MILLISECONDS = """
+performance.now = () => Math.floor(clock);
+const request = requestAnimationFrame;
+window.requestAnimationFrame = (callback) => request((time) => callback(Math.floor(time)));
+"""
 HIDE = """() => setTimeout(() => {
   Object.defineProperty(document, "hidden", { value: true, configurable: true });
   document.dispatchEvent(new Event("visibilitychange"));
@@ -61,8 +66,12 @@ def assert_usable(page):
     assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
 
 
-def look(page):
-    page.get_by_role("button", name="Ready").click()
+def look(page, key=None):
+    ready = page.get_by_role("button", name="Ready")
+    if key:
+        ready.press(key)
+    else:
+        ready.click()
     page.locator("input[name=answer]:enabled").wait_for()
     assert page.locator("canvas").evaluate(COLOURS_SHOWN) == 1
 
@@ -96,7 +105,7 @@ def test_frames_are_counted_and_disturbances_flagged(database, start, rate, fram
     stall, blur = "() => setTimeout(stall, 0, 300)", "() => dispatchEvent(new Event('blur'))"
     for disturbance in ("null", stall, blur, HIDE):
         page.evaluate(f"() => {{ window.onDrawn = {disturbance}; }}")
-        look(page)
+        look(page, "Enter")
         type_answer(page, "cup")
     calm, stalled, unfocused, hidden = (row.details for row in stored(database))
     assert (calm["frames"], calm["timing_missed"], calm["interrupted"]) == (frames, False, False)
@@ -106,6 +115,16 @@ def test_frames_are_counted_and_disturbances_flagged(database, start, rate, fram
     assert stalled["measured_ms"] > 300
     assert (unfocused["interruption"], unfocused["frames"]) == ("unfocused", frames)
     assert (hidden["interruption"], hidden["measured_ms"]) == ("hidden", None)
+
+
+def test_a_clock_of_whole_milliseconds_does_not_change_the_exposure(database, start):
+    script = DISPLAY_AT.replace("RATE", "60") + WHOLE_MILLISECONDS
+    page = start(script=script, task="timed", trials=1, timed={"exposures_ms": [450]})
+    look(page)
+    type_answer(page, "cup")
+    [row] = stored(database)
+    assert row.details["frame_ms"] == pytest.approx(1000 / 60, abs=0.02)
+    assert (row.details["frames"], row.details["measured_ms"]) == (27, pytest.approx(450, abs=1))
 
 
 def test_nothing_gives_a_second_look(database, start):

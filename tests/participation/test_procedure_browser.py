@@ -71,7 +71,12 @@ def test_a_whole_procedure_from_a_phone_to_withdrawal(database, server, open_pag
     button(page, "It matches").press("Enter")
     meet(page, "Find your blind spot")
     page.clock.install()
-    find_blind_spot(page, lambda: page.keyboard.press("Space"), milliseconds=4000, rounds=2)
+    # As in Safari, where a click takes the focus off a button.
+    button(page, "Move the dot").evaluate("button => { button.blur(); button.click(); }")
+    page.locator(".dot").wait_for()
+    page.clock.fast_forward(4000)
+    page.keyboard.press("Space")
+    find_blind_spot(page, lambda: page.keyboard.press("Space"), milliseconds=4000, rounds=1)
     expect(page.get_by_text("Round 3 of 5")).to_be_visible()
     page.reload()
     find_blind_spot(page, lambda: page.keyboard.press("Space"), milliseconds=4000, rounds=3)

@@ -77,6 +77,7 @@ async function findBlindSpot(passes, pixelsPerMm, skip, { notes, keep }, card) {
     status.textContent = `${missed ? advice : ""}Round ${offsets.length + 1} of ${passes}`;
     button.textContent = "Move the dot";
     await next(button, "click");
+    button.focus({ preventScroll: true }); // in Safari a click takes the focus, and the space bar, away
     button.textContent = "It has vanished";
     const offset = await sweep(dot, button, pixelsPerMm);
     missed = offset === null;

@@ -247,3 +247,14 @@ def test_the_picture_stays_where_it_is_on_a_phone(start):
         click_frame(page, 0.1 + 0.1 * index, 0.5)
     page.locator("input[name=answer]:enabled").wait_for()
     assert page.locator("canvas").bounding_box() == before
+
+
+def test_a_page_that_cannot_start_says_why_and_takes_no_place(database, server, open_page):
+    address = server + link(database, launch(database))
+    old, cut_off = open_page(), open_page()
+    old.add_init_script("delete AbortSignal.timeout")
+    cut_off.route("**/network.js", lambda route: route.abort())
+    for page, reason in [(old, "too old"), (cut_off, "did not load")]:
+        page.goto(address)
+        expect(page.get_by_role("alert")).to_contain_text(reason)
+    assert rows(database, assignments) == []

@@ -20,7 +20,8 @@ function trail(run, step) {
   if (!run.model || !run.clicks.length) return null;
   const now = Math.min(step, run.clicks.length);
   const guesses = run.guesses.map(({ text }, index) => element("span", { className: index === now ? "now" : "" }, text));
-  return element("p", { className: "trail" }, ...guesses.flatMap((guess, index) => (index ? [" → ", guess] : [guess])));
+  const steps = guesses.flatMap((guess, index) => (index ? [" → ", guess] : [guess, " (at first sight)"]));
+  return element("p", { className: "trail" }, ...steps);
 }
 
 async function load() {

@@ -8,6 +8,7 @@ import time
 from sqlalchemy import func, select
 
 from app.database.connection import Database
+from app.database.pieces import pieces
 from app.participation.frames import Frames, NotRenderedError
 from app.participation.links import frozen_version
 from app.studies.records import Version, plan_stimulus_ids, stimuli_by_id
@@ -64,8 +65,7 @@ def _keep_warm(database: Database) -> None:
 def _warm(database: Database, helper: Helper, version: Version) -> None:
     with database.read() as connection:
         ids = version.practice_ids + plan_stimulus_ids(connection, version.plan_id)[:MOST_STIMULI]
-    for start in range(0, len(ids), STIMULI_A_JOB):
-        some = ids[start : start + STIMULI_A_JOB]
+    for some in pieces(ids, STIMULI_A_JOB):
         try:
             render_pictures(database, version_id=version.id, stimulus_ids=some, kept_only=True)
         except NotRenderedError:

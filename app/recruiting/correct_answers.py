@@ -7,6 +7,7 @@ from weakref import WeakKeyDictionary
 
 from sqlalchemy import Connection, select
 
+from app.database.pieces import pieces
 from app.participation.tables import responses, trials
 from app.scoring.scorer import Scorer, load_scorer
 from app.stimuli.records import Stimulus
@@ -34,8 +35,8 @@ def correct_answers(
         return scorer.score(stimuli[stimulus_id], answer).correct
 
     new = [id_ for id_ in finishers if id_ not in counted]
-    for start in range(0, len(new), FINISHERS_AT_ONCE):
-        counts = dict.fromkeys(new[start : start + FINISHERS_AT_ONCE], 0)
+    for some in pieces(new, FINISHERS_AT_ONCE):
+        counts = dict.fromkeys(some, 0)
         answers = connection.execute(
             select(trials.c.assignment_id, trials.c.stimulus_id, responses.c.answer)
             .join(responses)

@@ -11,7 +11,6 @@ from app.quality.exclusion import stated_rules
 from app.quality.tables import exclusions
 from app.results.data.feed import Feed
 from app.results.filters import Filters
-from app.results.progress import progress_from
 from app.studies.design import Design
 from app.studies.tables import Mode
 from flaplab.analysis.uncertainty import RESAMPLES
@@ -50,14 +49,14 @@ def _participants(feed: Feed) -> Iterator[str]:
         f"The study ran in web browsers with Flaplab {version('flaplab')} (design version "
         f"{numbers}; allocation seed {plan.design.seed})."
     )
-    counts = progress_from(plan, feed.counts, len(feed.people))
     who = "simulated participant" if feed.mode == Mode.SIMULATED else "participant"
+    entered = sum(count for _, _, count, _ in feed.counts)
     kept = {status: count for status, excluded, count, _ in feed.counts if not excluded}
-    entered = sum(kept.values()) + counts.excluded
     others = "".join(f", {kept[s]:,} {words}" for s, words in NOT_FINISHED.items() if s in kept)
     yield (
-        f"In all, {_counted(entered, who)} entered ({counts.completed:,} finished and kept, "
-        f"{counts.excluded:,} excluded{others}) and answered {_counted(counts.answers, 'trial')}."
+        f"In all, {_counted(entered, who)} entered ({kept.get(Status.COMPLETED, 0):,} finished and "
+        f"kept, {entered - sum(kept.values()):,} excluded{others}) and answered "
+        f"{_counted(len(feed.people), 'trial')}."
     )
 
 

@@ -130,35 +130,35 @@ def test_the_tab_its_sections_and_a_stimulus_can_be_opened(database, admin, stud
         assert (reply.status_code, cause in reply.json()["detail"]) == (status, True), reply.text
 
 
+def paragraph(database, study):
+    with database.snapshot() as connection:
+        feed = Feed(connection, database.settings, find_plan(connection, study), Mode.LIVE)
+        return methods(connection, feed, Filters())
+
+
 def test_the_methods_claim_only_what_a_model_has_played(database, client, stimuli):
     install_oracle(database)
     study = launch(database, exclusion={"fast_percent": 100}, **FIELDS)
 
-    def paragraph():
-        with database.snapshot() as connection:
-            feed = Feed(connection, database.settings, find_plan(connection, study), Mode.LIVE)
-            return methods(connection, feed, Filters())
-
     arrive(client, database, study).play(stop_at=2)
-    assert "Oracle played no trial" in paragraph()
+    assert "Oracle played no trial" in paragraph(database, study)
     let_oracle_play(database, study)
     arrive(client, database, study).play(stop_at=1)
-    assert "clicks on 2 of the 3 trials" in paragraph()
-    assert "for very fast answers: 100% or more (very fast is under 500 ms)" in paragraph()
+    assert "clicks on 2 of the 3 trials" in paragraph(database, study)
+    assert "for very fast answers: 100% or more (very fast is under 500 ms)" in paragraph(
+        database, study
+    )
 
 
 def test_the_methods_say_how_each_participant_ended(database, client, stimuli):
     study = launch(database, participants=9)
     for status in ("active", "declined", "screened_out", "withdrawn", "withdrawn"):
         change_assignment(database, arrive(client, database, study), status=status)
-    with database.snapshot() as connection:
-        feed = Feed(connection, database.settings, find_plan(connection, study), Mode.LIVE)
-        paragraph = methods(connection, feed, Filters())
 
     assert (
         "5 participants entered (0 finished and kept, 0 excluded, 1 still playing, 1 declined "
         "consent, 1 screened out, 2 withdrew or had their data erased)"
-    ) in paragraph
+    ) in paragraph(database, study)
 
 
 def test_an_expectation_study_points_to_its_own_report(database, admin, stimuli, tmp_path):

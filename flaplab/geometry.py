@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator
 
 
 class Point(NamedTuple):
@@ -60,6 +60,11 @@ class Box(NamedTuple):
         return (size[0] * size[1] - area) / area
 
 
+def kernel_for(sigma: float) -> int:
+    """The width that is to σ as the paper's 51 pixels are to its 8."""
+    return 2 * math.ceil(sigma * 25 / 8) + 1
+
+
 class Viewing(BaseModel):
     """How a photograph becomes a frame, and what a click does. The defaults are the paper's."""
 
@@ -69,11 +74,24 @@ class Viewing(BaseModel):
     height: int = Field(400, ge=64, le=1600, description="Frame height in pixels")
     keep_aspect: bool = Field(False, description="Fit the photograph inside the frame, unstretched")
     blur_sigma: float = Field(8, gt=0, le=100, description="σ of the Gaussian blur in pixels")
-    blur_kernel: int = Field(51, ge=3, le=601, description="Width of the blur kernel; odd")
+    blur_kernel: int = Field(  # type: ignore[assignment]  # None is replaced below
+        None,
+        ge=3,
+        le=kernel_for(100),
+        validate_default=True,
+        description="Width of the blur kernel; odd. Leave empty to follow σ, which gives 51 for 8",
+        json_schema_extra={"follows": "blur_sigma"},
+    )
     radius: int = Field(55, ge=2, le=400, description="Radius that a click reveals, in pixels")
     click_spacing: int = Field(
         10, ge=0, le=100, description="Least distance in pixels between two clicks of a trial"
     )
+
+    @field_validator("blur_kernel", mode="before")
+    @classmethod
+    def _kernel_follows_sigma(cls, width: Any, info: ValidationInfo) -> Any:
+        # A σ that was refused is missing here, and has a message of its own.
+        return kernel_for(info.data.get("blur_sigma", 1)) if width is None else width
 
     @field_validator("blur_kernel")
     @classmethod
@@ -81,6 +99,19 @@ class Viewing(BaseModel):
         if width % 2 == 0:
             raise ValueError("must be an odd number")
         return width
+
+    @property
+    def effective_sigma(self) -> float:
+        """The standard deviation of the blur as it is drawn, which is the one to report.
+
+        It is `blur_sigma`, unless a narrow kernel cuts the Gaussian and takes over 2% off it.
+        """
+        edge = self.blur_kernel / 2 / self.blur_sigma
+        if edge > 3:
+            return self.blur_sigma
+        density = math.exp(-(edge**2) / 2) / math.sqrt(2 * math.pi)
+        kept = math.sqrt(1 - 2 * edge * density / math.erf(edge / math.sqrt(2)))
+        return self.blur_sigma if kept > 0.98 else float(f"{self.blur_sigma * kept:.3g}")
 
     def frame_size(self, source: tuple[int, int]) -> tuple[int, int]:
         """The (width, height) at which a photograph of this size is shown."""

@@ -22,7 +22,9 @@ Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="The same seed giv
 Width = Annotated[int, typer.Option(help="Frame width in pixels")]
 Height = Annotated[int, typer.Option(help="Frame height in pixels")]
 BlurSigma = Annotated[float, typer.Option(help="Standard deviation of the blur")]
-BlurKernel = Annotated[int, typer.Option(help="Width of the blur kernel")]
+BlurKernel = Annotated[
+    int | None, typer.Option(help="Width of the blur kernel; by default it follows --blur-sigma")
+]
 Radius = Annotated[int, typer.Option(help="Radius that a click reveals")]
 
 
@@ -93,7 +95,7 @@ def evaluate(
     width: Width = 400,
     height: Height = 400,
     blur_sigma: BlurSigma = 8,
-    blur_kernel: BlurKernel = 51,
+    blur_kernel: BlurKernel = None,
     radius: Radius = 55,
     device: Device = None,
     seed: Seed = 0,

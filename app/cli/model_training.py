@@ -66,7 +66,7 @@ def train(
     width: Width = 400,
     height: Height = 400,
     blur_sigma: BlurSigma = 8,
-    blur_kernel: BlurKernel = 51,
+    blur_kernel: BlurKernel = None,
     radius: Radius = 55,
     validation: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A COCO file to measure on each epoch")

@@ -90,4 +90,4 @@ def form_as_toml(user: Experimenter, fields: dict[str, Any]) -> str:
 
 @router.post("/builder/fields")
 def toml_as_form(user: Experimenter, text: Text) -> dict[str, Any]:
-    return parse_study_file(text.encode()).as_dict()
+    return parse_study_file(text.encode()).as_editable()

@@ -18,7 +18,7 @@ from app.studies.sections import Line, Name, Section, picker
 from app.tasks.interface import Task
 from app.tasks.registry import TASKS
 from flaplab.errors import InputError
-from flaplab.geometry import Viewing
+from flaplab.geometry import Viewing, kernel_for
 
 MAX_TRIALS_IN_ALL = 2_000_000
 MAX_FILE_BYTES = 1_000_000
@@ -133,8 +133,15 @@ class Design(Section):
         unused = TASKS.keys() - {self.task}
         return self.model_dump(mode="json", exclude=unused, exclude_none=True)
 
+    def as_editable(self) -> dict[str, Any]:
+        """For files and forms: a kernel that follows σ is left out, so that it goes on doing so."""
+        fields = self.as_dict()
+        if self.viewing.blur_kernel == kernel_for(self.viewing.blur_sigma):
+            del fields["viewing"]["blur_kernel"]
+        return fields
+
     def as_toml(self) -> str:
-        return toml_of(self.as_dict())
+        return toml_of(self.as_editable())
 
 
 _task_sections: dict[str, Any] = {

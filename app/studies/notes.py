@@ -32,6 +32,13 @@ def design_notes(connection: Connection, study: Study) -> list[str]:
             f"One photograph has {targets} targets and a person sees it once, so their cells "
             "fill more slowly than the rest. Use fewer trials, or one target a photograph."
         )
+    viewing = design.viewing
+    if viewing.effective_sigma != viewing.blur_sigma:
+        notes.append(
+            f"The blur is drawn with σ {viewing.effective_sigma:g}, not {viewing.blur_sigma:g}, "
+            f"because a kernel of {viewing.blur_kernel} pixels cuts it short. Leave blur_kernel "
+            "out to get the whole blur."
+        )
     if drift := _drift(connection, study, planned):
         notes.append(
             f"{SET_HAS_CHANGED} since this version was made: {drift}. "

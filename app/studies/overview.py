@@ -75,7 +75,7 @@ def list_summaries(connection: Connection, *conditions: ColumnElement[bool]) -> 
 
 
 def shown_fields(design: Design, *, may_edit: bool) -> dict[str, Any]:
-    fields = design.as_dict()
+    fields = design.as_editable()
     return {name: fields[name] for name in fields if may_edit or name != FOR_EDITORS}
 
 

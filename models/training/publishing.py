@@ -36,7 +36,7 @@ def publish(
         licence="Set by the licences of the backbone and of the training pictures.",
         limits=(
             f"Trained on {viewing.width} x {viewing.height} frames with blur σ "
-            f"{viewing.blur_sigma:g} and radius {viewing.radius}; expect less on others. "
+            f"{viewing.effective_sigma:g} and radius {viewing.radius}; expect less on others. "
             "It answers only with its categories."
         ),
         categories=categories,

@@ -77,6 +77,8 @@ function section(schema, given, context) {
     const named = own.enum?.filter((value) => parts.has(value) && isSection(schema.properties[value])) ?? [];
     if (named.length) showOnlyChosen(parts.get(key), named, parts, nested);
     if (own.defaults) followDefaults(parts.get(key), own.defaults, parts);
+    // A value that suited the other setting's old one would spoil its new one.
+    if (own.follows) parts.get(own.follows).control.addEventListener("input", () => (parts.get(key).control.value = ""));
   }
   const fault = faultLine();
   const used = () => [...parts].filter(([, part]) => !part.element.hidden);

@@ -98,3 +98,29 @@ def test_a_click_outside_the_frame_is_refused(click):
     scene = render_scene(Image.fromarray(noise(0, (50, 50))), Box(1, 1, 5, 5), Viewing())
     with pytest.raises(InputError, match="outside"):
         scene.circle(click)
+
+
+@pytest.mark.parametrize(
+    ("settings", "spread"),
+    [
+        ({"blur_sigma": 3}, 3),
+        ({"blur_sigma": 8}, 8),
+        ({"blur_sigma": 32}, 32),
+        ({"blur_sigma": 32, "blur_kernel": 51}, 14.1),
+        ({"blur_sigma": 12, "blur_kernel": 51}, 10.8),
+    ],
+)
+def test_an_edge_is_spread_as_far_as_the_viewing_reports(settings, spread):
+    edge = np.zeros((64, 400, 3), np.uint8)
+    edge[:, 200:] = 255
+    viewing = Viewing(height=64, **settings)
+    row = render_scene(Image.fromarray(edge), Box(0, 0, 1, 1), viewing).blurred[32, :, 0]
+    steps = np.diff(row.astype(float))
+    measured = np.sqrt(np.average((np.arange(399) - 199) ** 2, weights=steps))
+    assert measured == pytest.approx(spread, rel=0.02)
+    assert viewing.effective_sigma == spread
+
+
+@given(st.floats(0, 100, exclude_min=True))
+def test_no_sigma_is_cut_short_by_its_own_kernel(sigma):
+    assert Viewing(blur_sigma=sigma).effective_sigma == sigma

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from app.studies.design import parse_study_file
 from app.studies.records import find_study
-from app.studies.service import edit_study
+from app.studies.service import create_study, edit_study
 from app.studies.tables import Mode
 from tests.support.studies import design, launch, link, session_cookie
 
@@ -112,6 +112,16 @@ def test_a_study_is_built_launched_edited_and_cloned(database, server, open_page
     page.goto(f"{server}/studies/earlier/design")
     page.click("#delete")
     expect(page.locator("#state-problem")).to_contain_text("design names it: mine")
+
+
+def test_a_stored_kernel_gives_way_when_sigma_is_changed(database, server, open_page):
+    create_study(database, design(viewing={"blur_sigma": 4, "blur_kernel": 51}))
+    page = open_page(f"{server}/studies/study/design", cookies=session_cookie(database))
+    page.get_by_role("heading", name="Viewing").click()
+    expect(field(page, "Blur kernel")).to_have_value("51")
+    field(page, "Blur sigma").fill("32")
+    after_loading(page, page.locator("#save"))
+    assert stored(database, "study").design.viewing.blur_kernel == 201
 
 
 def test_the_design_tab_tells_analysts_no_link_and_nothing_of_recruiting(client, database):

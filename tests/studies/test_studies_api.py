@@ -15,7 +15,7 @@ pytestmark = pytest.mark.usefixtures("stimuli")
 
 
 def fields(**changes):
-    return design(**changes).as_dict()
+    return design(**changes).as_editable()
 
 
 def audited(database):
@@ -151,3 +151,19 @@ def test_analysts_read_designs_without_links_or_recruiting(client, database):
     assert "recruiting" not in file
     assert client.put("/api/studies/study/design", json=fields()).status_code == 403
     assert client.post("/api/studies", json=fields(name="mine")).status_code == 403
+
+
+def test_the_kernel_follows_a_sigma_that_is_changed_in_a_downloaded_file(admin, database):
+    assert launch(database, viewing={}).design.viewing.blur_kernel == 51
+    file = admin.get("/api/studies/study/versions/1/file").text
+    file = file.replace("blur_sigma = 8.0", "blur_sigma = 32")
+    assert admin.put("/api/studies/study/design?new_plan=true", content=file).is_success
+    with database.read() as connection:
+        assert find_study(connection, "study").design.viewing.blur_kernel == 201
+
+
+def test_a_stored_kernel_stays_and_the_real_blur_is_told(admin, database):
+    launch(database, viewing={"blur_sigma": 32, "blur_kernel": 51})
+    shown = admin.get("/api/studies/study").json()
+    assert any("σ 14.1, not 32" in note for note in shown["notes"])
+    assert admin.put("/api/studies/study/design", json=shown["design"]).json()["version"] == 1

@@ -14,7 +14,7 @@ from app.scoring.tables import Verdict, category_lists, decisions
 from app.stimuli.records import Stimulus
 from app.studies.design import Design
 from app.studies.tables import Mode, studies
-from flaplab.answers import Naming, category_names, match, normalise, pool_names
+from flaplab.answers import MATCHER_VERSION, Naming, category_names, match, normalise, pool_names
 
 
 class Score(NamedTuple):
@@ -38,6 +38,7 @@ class Scorer:
     def __init__(self, connection: Connection, naming_study: str, revision: str) -> None:
         # Changes whenever any score might, so that caches know when to start again.
         self.revision = revision
+        self.matcher = MATCHER_VERSION
         own_lists = select(category_lists.c.category, category_lists.c.names)
         self._lists = dict(connection.execute(own_lists.order_by(category_lists.c.id)).all())
         self._for_category: dict[str, list[str]] = defaultdict(list)

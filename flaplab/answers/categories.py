@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 
-from flaplab.answers.matching import match
+from flaplab.answers.matching import MATCHER_VERSION, match
 from flaplab.answers.shipped import shipped_names
 from flaplab.answers.text import normalise
 
@@ -18,11 +18,11 @@ _OTHER_LABELS = {
 
 
 @lru_cache(maxsize=1 << 12)
-def category_names(category: str) -> tuple[str, ...]:
+def category_names(category: str, version: int = MATCHER_VERSION) -> tuple[str, ...]:
     """The category's own name, then its shipped model-labelled list, if it is one of COCO's."""
     label = category
     if label not in shipped_names():  # which spares loading the dictionary
-        found = match(category, (*shipped_names(), *_OTHER_LABELS))
+        found = match(category, (*shipped_names(), *_OTHER_LABELS), version)
         if found.name is None or found.rule == "typo" or found.doubtful:
             return (category,)
         label = _OTHER_LABELS.get(found.name, found.name)
@@ -30,27 +30,31 @@ def category_names(category: str) -> tuple[str, ...]:
     return (category, *(name for name in names if normalise(name) != normalise(category)))
 
 
-def categorise(answer: str, names_by_category: Mapping[str, Sequence[str]]) -> str | None:
+def categorise(
+    answer: str, names_by_category: Mapping[str, Sequence[str]], version: int = MATCHER_VERSION
+) -> str | None:
     """The category that the answer names best; None if it names none, or two equally well.
 
     A category's own name beats another's synonym, but "bike" is as good for bicycle as for
     motorcycle.
     """
     lists = tuple(zip(names_by_category, map(tuple, names_by_category.values()), strict=True))
-    return _categoriser(lists)(normalise(answer))
+    return _categoriser(lists, version)(normalise(answer))
 
 
 @lru_cache(maxsize=32)
-def _categoriser(lists: tuple[tuple[str, tuple[str, ...]], ...]) -> Callable[[str], str | None]:
+def _categoriser(
+    lists: tuple[tuple[str, tuple[str, ...]], ...], version: int
+) -> Callable[[str], str | None]:
     every_name = tuple(name for _, names in lists for name in names)
 
     @lru_cache(maxsize=1 << 15)
     def best(key: str) -> str | None:
-        if not match(key, every_name).correct:
+        if not match(key, every_name, version).correct:
             return None
         ranks = {}
         for category, names in lists:
-            found = match(key, names)
+            found = match(key, names, version)
             if found.name is not None:
                 borrowed = normalise(found.name) != normalise(category)
                 ranks[category] = (found.cost, borrowed, found.rule == "plural")

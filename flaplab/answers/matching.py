@@ -11,7 +11,11 @@ from flaplab.answers.dictionary import is_word
 from flaplab.answers.plurals import TWO_SENSES, plurals, singulars
 from flaplab.answers.text import has_several_guesses, normalise
 from flaplab.answers.typos import MAX_EDITS, phrase_typo
+from flaplab.errors import InputError
 
+# A study keeps the version that it began with, and data from before Flaplab 0.3 is scored by
+# version 1. So a new rule raises this number, and applies only from that `version` on.
+MATCHER_VERSION = 1
 RULES = ("exact", "spacing", "plural", "typo", "several", "empty", "none")
 _LONGEST_TYPO = 60
 
@@ -30,8 +34,10 @@ _NONE = Match(False, None, "none")
 _NEAR_MISS = Match(False, None, "none", doubtful=True)
 
 
-def match(answer: str, accepted: Sequence[str]) -> Match:
+def match(answer: str, accepted: Sequence[str], version: int = MATCHER_VERSION) -> Match:
     """The first rule that fits any name decides: exact, spacing, plural, then typo."""
+    if not 1 <= version <= MATCHER_VERSION:
+        raise InputError(f"This Flaplab's matcher has no version {version}. Install a newer one.")
     return _match_key(normalise(answer), tuple(accepted))
 
 

@@ -1,23 +1,29 @@
 """Who may use a route. Every staff route takes one of the dependencies here."""
 
-from typing import Annotated
+from collections.abc import Callable, Coroutine
+from typing import Annotated, Any
 from urllib.parse import urlsplit
 
-from fastapi import Depends, Request
+from fastapi import Depends, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.routing import APIRoute
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from sqlalchemy import ColumnElement, select, true
 
 from app.accounts.credentials import User, holder
+from app.accounts.service import role_in_study
 from app.accounts.tables import Role, members
 from app.studies.records import Study, find_study
 from app.studies.tables import studies
 from app.web.dependencies import Db, public_url
 from app.web.errors import ForbiddenError, SignedOutError
+from app.web.protection import allow_upload
 from flaplab.errors import NotFoundError
 
 SESSION_COOKIE = "flaplab_session"
 
-Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
+_bearer = HTTPBearer(auto_error=False)
+Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)]
 
 
 def refuse_other_sites(request: Request) -> None:
@@ -66,6 +72,24 @@ Experimenter = Annotated[User, Depends(_experimenter)]
 Admin = Annotated[User, Depends(_admin)]
 
 
+class UploadRoute(APIRoute):
+    """Lets a router's `/upload` routes take a large body, once the sender is known.
+
+    A dependency cannot do this: FastAPI reads a form before it runs any.
+    """
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def check_then_handle(request: Request) -> Response:
+            database, bearer = request.app.state.database, await _bearer(request)
+            _experimenter(await run_in_threadpool(_staff, request, database, bearer))
+            allow_upload(request)
+            return await handle(request)
+
+        return check_then_handle if self.path.endswith("/upload") else handle
+
+
 def visible_to(user: User) -> ColumnElement[bool]:
     """A condition on `studies`."""
     if user.role == Role.ADMIN:
@@ -76,12 +100,12 @@ def visible_to(user: User) -> ColumnElement[bool]:
 def _readable_study(request: Request, database: Db, user: Staff, name: str) -> Study:
     with database.read() as connection:
         study = find_study(connection, name)
-        role = connection.scalar(
+        membership = connection.scalar(
             select(members.c.role).filter_by(study_id=study.id, user_id=user.id)
         )
-    if user.role != Role.ADMIN and role is None:
+    if (role := role_in_study(user.role, membership)) is None:
         raise NotFoundError(f"There is no study named {name!r}")
-    request.state.may_edit = user.role == Role.ADMIN or Role.ANALYST not in (user.role, role)
+    request.state.may_edit = role != Role.ANALYST
     return study
 
 

@@ -4,8 +4,9 @@ from fastapi import APIRouter, Request, Response
 from sqlalchemy import delete, select
 
 from app.accounts.audit import audit
-from app.accounts.credentials import User, issue
+from app.accounts.credentials import User, holder, issue
 from app.accounts.guards import Staff
+from app.accounts.new_secrets import forgetting_secret, new_secret, show_once
 from app.accounts.passwords import SHORTEST_PASSWORD, check_password, set_password
 from app.accounts.routes import start_session
 from app.accounts.tables import credentials
@@ -23,19 +24,19 @@ def _account_page(
     user: User,
     *,
     error: str = "",
-    new_token: str = "",
     changed: bool = False,
 ) -> Response:
     query = select(credentials).filter_by(user_id=user.id, kind="api").order_by(credentials.c.id)
     with database.read() as connection:
         tokens = connection.execute(query).all()
+        is_theirs = holder(connection, new_secret(request), "api") == user
     return page(
         request,
         "accounts/account.html",
         status_code=422 if error else 200,
         tokens=tokens,
         error=error,
-        new_token=new_token,
+        new_token=new_secret(request) if is_theirs else "",
         changed=changed,
         shortest=SHORTEST_PASSWORD,
     )
@@ -43,7 +44,7 @@ def _account_page(
 
 @router.get("")
 def account(request: Request, database: Db, user: Staff, changed: bool = False) -> Response:
-    return _account_page(request, database, user, changed=changed)
+    return forgetting_secret(request, _account_page(request, database, user, changed=changed))
 
 
 @router.post("/password")
@@ -74,7 +75,7 @@ def create_token(request: Request, database: Db, user: Staff, label: FormText) -
     with database.write() as connection:
         token = issue(connection, user.id, "api", label=label)
         audit(connection, user.name, f"Made the API token “{label}”")
-    return _account_page(request, database, user, new_token=token)
+    return show_once(request, "/account", token)
 
 
 @router.post("/tokens/{number}/revoke")

@@ -1,6 +1,7 @@
 """Adds staff, and changes what they may do."""
 
 import re
+from collections.abc import Mapping
 
 from sqlalchemy import Connection, Row, delete, select, update
 
@@ -11,6 +12,7 @@ from app.database.connection import Database, upsert
 from flaplab.errors import ConflictError, InputError, NotFoundError
 
 FIRST_ADMIN = "admin"
+WELCOME = "/welcome/"
 
 
 def plain_name(name: str) -> str:
@@ -22,6 +24,22 @@ def find_user(connection: Connection, name: str) -> Row:
     if row is None:
         raise NotFoundError(f"There is no user named {name!r}")
     return row
+
+
+def find_enabled_user(connection: Connection, name: str) -> Row:
+    user = find_user(connection, name)
+    if user.disabled:
+        raise ConflictError(f"{user.name} is disabled. Enable them under Staff first.")
+    return user
+
+
+def role_in_study(role: str, membership: str | None) -> Role | None:
+    """What somebody may do in a study: never more than their role in the lab allows."""
+    if role == Role.ADMIN:
+        return Role.ADMIN
+    if membership is None:
+        return None
+    return Role.ANALYST if Role.ANALYST in (role, membership) else Role.EXPERIMENTER
 
 
 def first_run_path(database: Database) -> str | None:
@@ -51,23 +69,30 @@ def add_user(connection: Connection, *, actor: str, name: str, role: Role) -> st
 
 def reset_password(connection: Connection, *, actor: str, name: str) -> str:
     """Ends their password, sessions and tokens. Returns the path at which they choose anew."""
-    user = find_user(connection, name)
-    connection.execute(update(users).filter_by(id=user.id).values(password_hash=None))
-    connection.execute(delete(credentials).filter_by(user_id=user.id))
+    user = find_enabled_user(connection, name)
+    _end_logins(connection, user.id)
     audit(connection, actor, f"Reset the password of {user.name}")
     return _welcome_path(connection, user.id)
 
 
-def change_user(
-    connection: Connection, *, actor: str, name: str, role: Role, disabled: bool
+def change_users(
+    connection: Connection, *, actor: str, roles: Mapping[str, Role], disabled: Mapping[str, bool]
 ) -> None:
-    admins = select(users.c.id).filter_by(role=Role.ADMIN, disabled=False).with_for_update()
-    admin_ids = connection.scalars(admins).all()
-    user = find_user(connection, name)
-    if admin_ids == [user.id] and (disabled or role != Role.ADMIN):
-        raise ConflictError(f"{user.name} is the only admin. Make another one first.")
-    connection.execute(update(users).filter_by(id=user.id).values(role=role, disabled=disabled))
-    audit(connection, actor, f"Made {user.name} {role}{', disabled' if disabled else ''}")
+    """Disabling ends a person's password, sessions and tokens. Enabling brings none back."""
+    admins = select(users.c.id).filter_by(role=Role.ADMIN, disabled=False)
+    connection.execute(admins.with_for_update())  # or two admins could demote each other at once
+    for name, role in roles.items():
+        user = find_user(connection, name)
+        connection.execute(update(users).filter_by(id=user.id).values(role=role))
+        audit(connection, actor, f"Made {user.name} {role}")
+    for name, shut_out in disabled.items():
+        user = find_user(connection, name)
+        if shut_out != user.disabled:
+            connection.execute(update(users).filter_by(id=user.id).values(disabled=shut_out))
+            _end_logins(connection, user.id)
+            audit(connection, actor, f"{'Disabled' if shut_out else 'Enabled'} {user.name}")
+    if connection.scalar(admins) is None:
+        raise ConflictError("That would remove the only admin. Make another one first.")
 
 
 def set_member(
@@ -85,5 +110,10 @@ def set_member(
     audit(connection, actor, action, study_id=study_id)
 
 
+def _end_logins(connection: Connection, user_id: int) -> None:
+    connection.execute(update(users).filter_by(id=user_id).values(password_hash=None))
+    connection.execute(delete(credentials).filter_by(user_id=user_id))
+
+
 def _welcome_path(connection: Connection, user_id: int) -> str:
-    return f"/welcome/{issue(connection, user_id, 'welcome')}"
+    return WELCOME + issue(connection, user_id, "welcome")

@@ -1,32 +1,76 @@
-"""Managing staff, and a study's members."""
+"""Managing staff, and a study's members.
+
+Each table is one form, which also sends what it showed. Only what the sender changed is stored, so
+a page that has been open for long undoes nobody else's work.
+"""
 
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Form, Request, Response
+from pydantic import BaseModel
 from sqlalchemy import select
 
+from app.accounts.credentials import holder
 from app.accounts.guards import Admin, EditableStudy, Staff
-from app.accounts.service import add_user, change_user, plain_name, reset_password, set_member
+from app.accounts.new_secrets import forgetting_secret, new_secret, show_once
+from app.accounts.service import (
+    WELCOME,
+    add_user,
+    change_users,
+    reset_password,
+    role_in_study,
+    set_member,
+)
 from app.accounts.tables import Role, members, users
 from app.web.dependencies import Db, public_url
-from app.web.forms import FormText
+from app.web.forms import FormText, table_form
 from app.web.pages import page, see_other, study_path
 from flaplab.errors import InputError
 
 router = APIRouter(include_in_schema=False)
 
 
+class StaffTable(BaseModel):
+    name: list[FormText] = []
+    role: list[Role] = []
+    shown_role: list[Role] = []
+    disabled: set[FormText] = set()
+    shown_disabled: set[FormText] = set()
+
+    def changed_roles(self) -> dict[str, Role]:
+        rows = zip(self.name, self.role, self.shown_role, strict=False)
+        return {name: role for name, role, shown in rows if role != shown}
+
+    def changed_disabled(self) -> dict[str, bool]:
+        return {name: name in self.disabled for name in sorted(self.disabled ^ self.shown_disabled)}
+
+
+class MembersTable(BaseModel):
+    member: list[FormText] = []
+    role: list[Literal["none", "analyst", "experimenter"]] = []
+    shown_role: list[FormText] = []
+
+    def changed_roles(self) -> dict[str, Role | None]:
+        shown = dict(zip(self.member, self.shown_role, strict=False))
+        return {
+            name: None if role == "none" else Role(role)
+            for name, role in zip(self.member, self.role, strict=False)
+            if role != shown.get(name)
+        }
+
+
 def _users_page(
     request: Request,
     database: Db,
     *,
-    invited: str = "",
-    welcome: str = "",
+    saved: bool = False,
     problem: str = "",
     typed: tuple[str, Role] = ("", Role.EXPERIMENTER),
+    unsaved: StaffTable | None = None,
 ) -> Response:
     with database.read() as connection:
         staff = connection.execute(select(users).order_by(users.c.name)).all()
+        invited = holder(connection, new_secret(request), "welcome")
     return page(
         request,
         "accounts/users.html",
@@ -34,15 +78,17 @@ def _users_page(
         staff=staff,
         roles=Role,
         invited=invited,
-        link=public_url(request) + welcome,
+        link=public_url(request) + WELCOME + new_secret(request),
+        saved=saved,
         problem=problem,
         typed=typed,
+        unsaved=unsaved or StaffTable(),
     )
 
 
 @router.get("/users")
-def user_list(request: Request, database: Db, admin: Admin) -> Response:
-    return _users_page(request, database)
+def user_list(request: Request, database: Db, admin: Admin, saved: bool = False) -> Response:
+    return forgetting_secret(request, _users_page(request, database, saved=saved))
 
 
 @router.post("/users")
@@ -54,54 +100,56 @@ def invite(
             welcome = add_user(connection, actor=admin.name, name=name, role=role)
     except InputError as error:
         return _users_page(request, database, problem=str(error), typed=(name, role))
-    return _users_page(request, database, invited=plain_name(name), welcome=welcome)
+    return show_once(request, "/users", welcome.removeprefix(WELCOME))
 
 
-@router.post("/users/{name}")
+@router.post("/users/changes")
 def change(
     request: Request,
     database: Db,
     admin: Admin,
-    name: str,
-    role: Annotated[Role, Form()],
-    disabled: Annotated[bool, Form()] = False,
+    table: Annotated[StaffTable, table_form(StaffTable)],
 ) -> Response:
+    roles, disabled = table.changed_roles(), table.changed_disabled()
     try:
         with database.write() as connection:
-            change_user(connection, actor=admin.name, name=name, role=role, disabled=disabled)
+            change_users(connection, actor=admin.name, roles=roles, disabled=disabled)
     except InputError as error:
-        return _users_page(request, database, problem=str(error))
-    stepped_down = plain_name(name) == admin.name and role != Role.ADMIN
-    return see_other("/" if stepped_down else "/users")
+        return _users_page(request, database, problem=str(error), unsaved=table)
+    stepped_down = roles.get(admin.name, Role.ADMIN) != Role.ADMIN
+    return see_other("/" if stepped_down else "/users?saved=true")
 
 
 @router.post("/users/{name}/reset")
 def reset(request: Request, database: Db, admin: Admin, name: str) -> Response:
     with database.write() as connection:
         welcome = reset_password(connection, actor=admin.name, name=name)
-    return _users_page(request, database, invited=name, welcome=welcome)
+    return show_once(request, "/users", welcome.removeprefix(WELCOME))
 
 
 @router.get("/studies/{name}/members")
-def member_list(request: Request, database: Db, study: EditableStudy) -> Response:
+def member_list(
+    request: Request, database: Db, study: EditableStudy, saved: bool = False
+) -> Response:
     own = (members.c.user_id == users.c.id) & (members.c.study_id == study.id)
-    query = select(users, members.c.role.label("here")).outerjoin(members, own)
+    query = select(users, members.c.role.label("membership")).outerjoin(members, own)
     with database.read() as connection:
-        staff = connection.execute(query.where(~users.c.disabled).order_by(users.c.name)).all()
-    return page(request, "accounts/members.html", study=study, staff=staff)
+        found = connection.execute(query.where(~users.c.disabled).order_by(users.c.name)).all()
+    staff = [(person, role_in_study(person.role, person.membership)) for person in found]
+    return page(request, "accounts/members.html", study=study, staff=staff, saved=saved)
 
 
 @router.post("/studies/{name}/members")
-def change_member(
+def change_members(
     database: Db,
     study: EditableStudy,
     user: Staff,
-    member: FormText,
-    role: Annotated[Literal["none", "analyst", "experimenter"], Form()],
+    table: Annotated[MembersTable, table_form(MembersTable)],
 ) -> Response:
-    given = None if role == "none" else Role(role)
+    roles = table.changed_roles()
     with database.write() as connection:
-        set_member(connection, actor=user.name, study_id=study.id, name=member, role=given)
-    if plain_name(member) == user.name and given != Role.EXPERIMENTER:
+        for name, role in roles.items():
+            set_member(connection, actor=user.name, study_id=study.id, name=name, role=role)
+    if roles.get(user.name, Role.EXPERIMENTER) != Role.EXPERIMENTER:
         return see_other("/")  # this page is no longer theirs
-    return see_other(study_path(study.name, "/members"))
+    return see_other(study_path(study.name, "/members?saved=true"))

@@ -59,11 +59,11 @@ def token(name: str, label: str = "command line") -> None:
     """Print a new API token with this user's rights."""
     from app.accounts.audit import COMMAND_LINE, audit
     from app.accounts.credentials import issue
-    from app.accounts.service import find_user
+    from app.accounts.service import find_enabled_user
     from app.database.connection import open_database
 
     with open_database().write() as connection:
-        found = find_user(connection, name)
+        found = find_enabled_user(connection, name)
         secret = issue(connection, found.id, "api", label=label)
         audit(connection, COMMAND_LINE, f"Made the API token “{label}” for {found.name}")
     typer.echo(secret)

@@ -9,7 +9,7 @@ from fastapi import APIRouter, Form, Request, Response, UploadFile
 from fastapi.concurrency import run_in_threadpool
 from sqlalchemy import func, select
 
-from app.accounts.guards import EditableStudy, ReadableStudy, Staff
+from app.accounts.guards import EditableStudy, ReadableStudy, Staff, UploadRoute
 from app.fixations.importing import timed_study
 from app.fixations.request import Options, Outcome
 from app.fixations.tables import recordings
@@ -18,7 +18,7 @@ from app.web.dependencies import Db
 from app.web.helpers import Helper
 from app.web.pages import page
 
-router = APIRouter(tags=["fixations"])
+router = APIRouter(tags=["fixations"], route_class=UploadRoute)
 
 _importer = Helper(idle_seconds=60)  # long enough for an import to follow its check
 

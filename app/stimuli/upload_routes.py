@@ -6,7 +6,7 @@ from fastapi import APIRouter, Depends, Header, Query, Request, Response
 from pydantic import BaseModel
 from starlette.requests import ClientDisconnect
 
-from app.accounts.guards import Experimenter
+from app.accounts.guards import Experimenter, UploadRoute
 from app.stimuli.thumbnails import LARGE, one_at_a_time, shrunk_jpeg
 from app.stimuli.upload_import import ImportOptions, start_import
 from app.stimuli.uploads import Upload, UploadState, begin_upload, find_upload
@@ -14,7 +14,7 @@ from app.web.dependencies import Db
 from flaplab.errors import InputError
 from flaplab.pictures import read_picture_file, read_shape
 
-router = APIRouter(prefix="/api/uploads", tags=["stimuli"])
+router = APIRouter(prefix="/api/uploads", tags=["stimuli"], route_class=UploadRoute)
 
 FileName = Annotated[str, Query(max_length=1000, description="Its name, with any folders")]
 RAW_BODY = {"requestBody": {"required": True, "content": {"application/octet-stream": {}}}}

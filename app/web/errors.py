@@ -1,7 +1,7 @@
 """Turns errors into a page for a person, or JSON with a `detail` for a program."""
 
 import logging
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
 
 from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -43,7 +43,8 @@ async def reply_to_error(request: Request, error: Exception) -> Response:
     """For one of `EXPECTED`."""
     match error:
         case SignedOutError() if _wants_page(request):
-            back = f"{request.url.path}?{request.url.query}".rstrip("?")
+            asked = request.scope  # `request.url` would cut a study's name at a ? or a #
+            back = f"{quote(asked['path'])}?{asked['query_string'].decode('latin-1')}".rstrip("?")
             query = urlencode({"next": back if request.method == "GET" else "/"})
             return see_other(f"/login?{query}")
         case InputError():

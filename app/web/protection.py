@@ -1,6 +1,6 @@
 """Headers that every reply carries, and limits that every request meets."""
 
-from fastapi import HTTPException
+from fastapi import HTTPException, Request
 from fastapi.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -9,7 +9,6 @@ MAX_PARTICIPANT_BODY_BYTES = 256_000
 MAX_UPLOAD_BYTES = 4_000_000_000
 
 PARTICIPANT_PATHS = ("/api/play/", "/play/", "/s/")
-UPLOAD_SUFFIX = "/upload"
 
 _POLICY = (
     "default-src 'self'; style-src 'self' 'unsafe-inline'; base-uri 'none'; object-src 'none'; "
@@ -24,6 +23,10 @@ _FOR_STAFF = [
 ]
 
 
+def allow_upload(request: Request) -> None:
+    request.state.body_limit = MAX_UPLOAD_BYTES
+
+
 class Protection:
     def __init__(self, app: ASGIApp) -> None:
         self.app = app
@@ -36,15 +39,16 @@ class Protection:
             refusal = JSONResponse({"detail": "The address has a NUL character in it"}, 400)
             return await refusal(scope, receive, send)
         if path.startswith(PARTICIPANT_PATHS):
-            headers, limit = _FOR_PARTICIPANTS, MAX_PARTICIPANT_BODY_BYTES
+            headers, usual_limit = _FOR_PARTICIPANTS, MAX_PARTICIPANT_BODY_BYTES
         else:
-            headers = _FOR_STAFF
-            limit = MAX_UPLOAD_BYTES if path.endswith(UPLOAD_SUFFIX) else MAX_BODY_BYTES
+            headers, usual_limit = _FOR_STAFF, MAX_BODY_BYTES
+        state = scope.setdefault("state", {})
         declared = int(dict(scope["headers"]).get(b"content-length", 0))
         received = 0
 
         async def receive_within_limit() -> Message:
             nonlocal received
+            limit = state.get("body_limit", usual_limit)
             if declared <= limit:
                 message = await receive()
                 received += len(message.get("body", b""))

@@ -1,4 +1,5 @@
 import re
+from html import unescape
 
 import pytest
 from fastapi.testclient import TestClient
@@ -7,6 +8,7 @@ from typer.testing import CliRunner
 from app.accounts.passwords import MOST_ATTEMPTS
 from app.accounts.service import first_run_path
 from app.cli.user import cli
+from app.web.pages import study_path
 from tests.support.databases import on_both_engines
 from tests.support.studies import launch
 
@@ -23,6 +25,10 @@ def choose_password(client, welcome):
 def log_in(client, name, password=PASSWORD, **fields):
     data = {"name": name, "password": password, **fields}
     return client.post("/login", data=data, follow_redirects=False)
+
+
+def change_role(admin, name, shown, role):
+    return admin.post("/users/changes", data={"name": name, "shown_role": shown, "role": role})
 
 
 def invite(admin, name, role):
@@ -94,15 +100,46 @@ def test_access_follows_membership_and_ends_when_disabled(database, stimuli, adm
     for role, status in [("analyst", 403), ("experimenter", 200), ("none", 404)]:
         admin.post(members, data={"member": "ada", "role": role})
         assert ada.get(members).status_code == status
-    admin.post("/users/ada", data={"role": "experimenter", "disabled": "true"})
+    admin.post("/users/changes", data={"disabled": "ada"})
     assert ada.get("/").status_code == 401
     assert log_in(ada, "ada").status_code == 401
 
 
+@on_both_engines
+def test_enabling_somebody_again_brings_back_no_login_or_token(admin):
+    ada = invite(admin, "ada", "analyst")
+    html = ada.post("/account/tokens", data={"label": "notebook"}).text
+    bearer = {"authorization": "Bearer " + re.search(r'id="token">([\w-]+)', html)[1]}
+    admin.post("/users/changes", data={"disabled": "ada"})
+    assert "ada is disabled" in admin.post("/users/ada/reset").text
+    admin.post("/users/changes", data={"shown_disabled": "ada"})
+    assert ada.get("/").status_code == ada.get("/", headers=bearer).status_code == 401
+    assert log_in(ada, "ada").status_code == 401
+    choose_password(ada, re.search(r"/welcome/[\w-]+", admin.post("/users/ada/reset").text)[0])
+
+
+@pytest.mark.parametrize("name", ["my kitchens", "küche"])
+def test_logging_in_leads_to_the_page_asked_for(database, stimuli, client, name):
+    launch(database, name=name)
+    choose_password(client, first_run_path(database))
+    client.post("/logout")
+    asked = study_path(name, "/members?note=a%20b")
+    form = client.get(asked, headers={"accept": "text/html"}).text
+    next = unescape(re.search(r'name="next" value="(.*?)"', form)[1])
+    assert log_in(client, "admin", next=next).headers["location"] == asked
+
+
+def test_the_table_of_a_large_staff_is_saved(admin):
+    admin.post("/users", data={"name": "ada", "role": "analyst"})
+    names, shown = [*(f"student{n}" for n in range(500)), "ada"], ["analyst"] * 501
+    assert change_role(admin, names, shown, [*shown[1:], "experimenter"]).is_success
+    assert "Made ada experimenter" in admin.get("/audit").text
+
+
 def test_the_last_admin_stays(admin):
-    assert "only admin" in admin.post("/users/admin", data={"role": "analyst"}).text
+    assert "only admin" in change_role(admin, "admin", "admin", "analyst").text
     admin.post("/users", data={"name": "ada", "role": "admin"})
-    stepped_down = admin.post("/users/admin", data={"role": "analyst"})
+    stepped_down = change_role(admin, "admin", "admin", "analyst")
     assert (stepped_down.status_code, stepped_down.url.path) == (200, "/")
 
 

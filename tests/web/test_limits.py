@@ -1,9 +1,10 @@
 import pytest
+from fastapi.testclient import TestClient
 
 from app.web import rates
 from app.web.errors import ThrottledError
 from app.web.protection import MAX_BODY_BYTES
-from tests.support.studies import knock, launch, link
+from tests.support.studies import knock, launch, link, session_cookie
 
 
 def test_a_burst_is_allowed_and_then_a_steady_rate(monkeypatch):
@@ -33,6 +34,40 @@ def test_a_large_body_is_refused_whether_or_not_its_size_is_declared(admin):
     body = b" " * (MAX_BODY_BYTES + 1)
     for content in (body, iter([body])):
         assert admin.patch("/api/names", content=content, headers=headers).status_code == 413
+
+
+@pytest.mark.parametrize(
+    ("role", "method", "path", "status"),
+    [
+        (None, "POST", "/api/studies/study/fixations/upload", 401),
+        ("analyst", "POST", "/api/studies/study/fixations/upload", 403),
+        (None, "PUT", "/api/uploads/key/upload?path=a.jpg", 401),
+    ],
+)
+def test_a_large_body_is_not_read_until_its_sender_may_upload(
+    database, client, role, method, path, status
+):
+    read = []
+
+    async def counting(scope, receive, send):
+        async def counted():
+            read.append(path)
+            return await receive()
+
+        await client.app(scope, counted, send)
+
+    sender = TestClient(counting, cookies=session_cookie(database, role) if role else {})
+    reply = sender.request(method, path, files={"report": b" " * (MAX_BODY_BYTES + 1)})
+    assert (reply.status_code, read) == (status, [])
+
+
+def test_an_experimenter_uploads_more_than_other_requests_may_hold(database, stimuli, admin):
+    body = b" " * (MAX_BODY_BYTES + 1)
+    key = admin.post("/api/uploads").json()["key"]
+    assert admin.put(f"/api/uploads/{key}/upload?path=a.csv", content=body).status_code == 204
+    launch(database)
+    reply = admin.post("/api/studies/study/fixations/upload", files={"report": body})
+    assert reply.status_code == 422
 
 
 def test_staff_pages_cannot_be_framed_and_participants_pages_can(database, stimuli, admin):

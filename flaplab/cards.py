@@ -3,7 +3,7 @@
 import hashlib
 import json
 import logging
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cached_property
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -40,12 +40,30 @@ class TrainingPictures(BaseModel):
 
     coco_ids: list[int] = []
     phashes: list[Annotated[str, Field(pattern=r"^[0-9a-f]{16}$")]] = []
+    abridged: bool = Field(False, description="Cut down to what matches one study's pictures")
+
+    @property
+    def known(self) -> bool:
+        """A card that lists nothing does not say that the model learnt from nothing."""
+        return bool(self.abridged or self.coco_ids or self.phashes)
 
     def includes(self, coco_id: int | None, phash: str) -> bool:
-        if coco_id in self._id_set:
-            return True
+        return coco_id in self._id_set or bool(self._near(phash).any())
+
+    def among(self, pictures: Collection[tuple[int | None, str]]) -> "TrainingPictures":
+        """Short lists that say of these pictures, each a COCO id and a hash, what the whole do."""
+        near = np.zeros(len(self.phashes), bool)
+        for _, phash in pictures if self.phashes else ():
+            near |= self._near(phash)
+        return TrainingPictures(
+            coco_ids=sorted(self._id_set.intersection(coco_id for coco_id, _ in pictures)),
+            phashes=[self.phashes[place] for place in np.flatnonzero(near)],
+            abridged=self.known,
+        )
+
+    def _near(self, phash: str) -> np.ndarray:
         distances = np.bitwise_count(np.frombuffer(self._packed, ">u8") ^ np.uint64(int(phash, 16)))
-        return bool((distances <= NEAR_HASH_BITS).any())
+        return distances <= NEAR_HASH_BITS
 
     @cached_property
     def _id_set(self) -> frozenset[int]:
@@ -74,11 +92,15 @@ class ModelCard(BaseModel):
     replays: bool = Field(True, description="It can follow clicks that it did not choose")
     plays_alone: bool = Field(True, description="It can play without people's clicks")
     click_source: ClickSource = "own"
+    sees: Literal["screen", "sharp", "annotations"] = Field(
+        "screen", description="What participants see, the picture unblurred, or only its labels"
+    )
+    method: str = Field("", description="Sentences for a paper's methods: what else sets it apart")
     accuracy: dict[int, float] = Field({}, description="Mean per-category top-1, by clicks")
     data: str = Field("", description="What it was trained and measured on")
     licence: str = ""
     limits: str = ""
-    categories: list[str] = Field(description="Every answer that it can give")
+    categories: list[str] = Field(description="Every answer that it can give; empty if any word")
     trained_on: TrainingPictures = Field(TrainingPictures(), repr=False)
     folder: Path = Field(Path(), exclude=True, description="Where the card was read from")
 

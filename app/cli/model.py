@@ -64,9 +64,12 @@ def show(model: ModelName) -> None:
         "Mean per-category top-1, by clicks": ", ".join(
             f"{clicks}: {accuracy:.1%}" for clicks, accuracy in card.accuracy.items()
         ),
+        "Method": card.method,
         "Data": card.data,
         "Training pictures, which comparisons leave out": (
             f"{len(seen.coco_ids):,} COCO ids and {len(seen.phashes):,} perceptual hashes"
+            if seen.known
+            else "Not known: the card lists none"
         ),
         "Licence": card.licence,
         "Limits": card.limits,

@@ -13,10 +13,11 @@ from sqlalchemy import (
     insert,
     literal,
     select,
+    tuple_,
     update,
 )
 
-from app.participation.tables import Status, assignments, current_status, places
+from app.participation.tables import Status, assignments, current_status, places, was_imported
 from app.studies.records import Version, plan_stimuli
 from app.studies.tables import Mode
 from flaplab.allocation import Cell, Place, deal_places, trade_away
@@ -76,9 +77,10 @@ def is_surplus() -> ColumnElement[bool]:
         first.c.place_id == assignments.c.place_id,
         first.c.status == Status.COMPLETED,
         ~first.c.excluded,
-        first.c.ended_at < assignments.c.ended_at,
+        tuple_(first.c.ended_at, first.c.id) < tuple_(assignments.c.ended_at, assignments.c.id),
     )
-    return (assignments.c.status == Status.COMPLETED) & (assignments.c.place_id.is_(None) | filled)
+    lost = assignments.c.place_id.is_(None) & ~was_imported()
+    return (assignments.c.status == Status.COMPLETED) & (lost | filled)
 
 
 def _place_count(version: Version, mode: Mode) -> int:

@@ -48,7 +48,7 @@ assignments = Table(
     Column("version_id", ForeignKey("versions.id"), nullable=False, index=True),
     Column("mode", Text, nullable=False),
     Column("person", Text, nullable=False),  # a pseudonym, the same in every study
-    Column("owner", Text, nullable=False),  # digest of the first browser's secret
+    Column("owner", Text, nullable=False),  # digest of the first browser's secret; see was_imported
     Column("place_id", ForeignKey("places.id"), index=True),
     Column("seed", Integer, nullable=False),
     Column("status", Text, nullable=False),
@@ -116,6 +116,17 @@ screen_replies = Table(
     Column("done", Boolean, nullable=False),
     Column("stored_at", Timestamp, nullable=False, default=now),
 )
+
+
+def was_imported() -> ColumnElement[bool]:
+    """Whether the lab's own software ran an assignment. No browser owns it, and it has no place."""
+    return assignments.c.owner == ""
+
+
+def session_times() -> list[ColumnElement]:
+    """`started_at` and `ended_at`. An imported session's are null: only the import's are stored."""
+    stored = assignments.c["started_at", "ended_at"]
+    return [case((~was_imported(), column)).label(column.name) for column in stored]
 
 
 def current_status() -> ColumnElement[str]:

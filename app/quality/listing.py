@@ -6,7 +6,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field
 from sqlalchemy import ColumnElement, Connection, func, select
 
-from app.participation.tables import Status, assignments, current_status
+from app.participation.tables import Status, assignments, current_status, session_times
 from app.quality.counts import read_counts
 from app.quality.tables import COUNTS, TALLY_HOLDS, Count, exclusion_reason, tallies
 from app.recruiting.tables import identities
@@ -28,7 +28,7 @@ class Participant(BaseModel):
     status: Status
     excluded: bool
     exclusion_reason: str | None
-    started_at: datetime
+    started_at: datetime | None = Field(description="None for an imported session")
     minutes: float | None = Field(description="From entering to completing")
     answered: int
     fast: int
@@ -81,7 +81,7 @@ def _sort_keys(
     """Sorted here, not in SQL, because those who are still playing have no stored counts."""
     ids = select(assignments.c.id).where(*conditions)
     if order == "minutes":
-        times = ids.add_columns(*assignments.c["status", "started_at", "ended_at"])
+        times = ids.add_columns(assignments.c.status, *session_times())
         return {id_: _minutes(*rest) for id_, *rest in connection.execute(times).all()}
     if order not in COUNTS:
         key = current_status() if order == "status" else assignments.c.id
@@ -93,8 +93,8 @@ def _sort_keys(
     return keys | {id_: counts[id_][order] for id_ in missing}
 
 
-def _minutes(status: str, started_at: datetime, ended_at: datetime) -> float | None:
-    if status != Status.COMPLETED:
+def _minutes(status: str, started_at: datetime | None, ended_at: datetime | None) -> float | None:
+    if status != Status.COMPLETED or not (started_at and ended_at):
         return None
     return round((ended_at - started_at).total_seconds() / 60, 2)
 
@@ -104,7 +104,8 @@ def read_participants(
 ) -> list[Participant]:
     query = (
         select(
-            *assignments.c["id", "mode", "person", "excluded", "started_at", "ended_at"],
+            *assignments.c["id", "mode", "person", "excluded"],
+            *session_times(),
             studies.c.name.label("study"),
             versions.c.number.label("version"),
             current_status().label("status"),

@@ -27,6 +27,7 @@ COLUMNS = (
     "correct",
     "exact",
     "trained_on",
+    "cannot_name",
     "excluded",
     "interrupted",
 )

@@ -5,19 +5,22 @@ from collections import Counter
 
 from cachetools import TTLCache, cached
 from pydantic import BaseModel, Field
-from sqlalchemy import Connection, Row, func, select
+from sqlalchemy import Connection, Row, case, func, select
 
+from app.participation.places import is_surplus
 from app.participation.tables import Status, assignments, current_status, responses, trials
 from app.results.plans import Plan
 from app.studies.tables import Mode
 from app.worker.backlog import Backlog, Player, backlog
 
 REASON_SECONDS = 3
+SURPLUS = "surplus"  # counted as a status of its own
 
 
 class StudyProgress(BaseModel):
     wanted: int
-    completed: int = Field(description="Finished and not excluded")
+    completed: int = Field(description="Finished, and neither excluded nor surplus")
+    surplus: int = Field(description="Finished after another had filled their place")
     active: int
     left: int = Field(description="Abandoned, declined, screened out or withdrawn")
     excluded: int
@@ -26,7 +29,8 @@ class StudyProgress(BaseModel):
 
 def assignment_counts(connection: Connection, plan: Plan, mode: Mode) -> list[Row]:
     """(status, excluded, count, sum of ids): it differs whenever an assignment's state does."""
-    states = select(current_status().label("status"), assignments.c.excluded, assignments.c.id)
+    status = case((is_surplus(), SURPLUS), else_=current_status())
+    states = select(status.label("status"), assignments.c.excluded, assignments.c.id)
     each = states.where(plan.holds(mode)).subquery()
     key = each.c.status, each.c.excluded
     query = select(*key, func.count(), func.sum(each.c.id)).group_by(*key).order_by(*key)
@@ -42,7 +46,8 @@ def progress_from(plan: Plan, counts: list[Row], answers: int) -> StudyProgress:
     people: Counter[str] = Counter()
     for status, excluded, count, _ in counts:
         people["excluded" if excluded else status] += count
-    known = {name: people.pop(name, 0) for name in (Status.COMPLETED, Status.ACTIVE, "excluded")}
+    named = Status.COMPLETED, SURPLUS, Status.ACTIVE, "excluded"
+    known = {name: people.pop(name, 0) for name in named}
     return StudyProgress(
         wanted=plan.design.participants, left=people.total(), answers=answers, **known
     )

@@ -20,9 +20,11 @@ CARD_SECONDS = 30
 
 
 def cards_of(settings: Settings, plan: Plan) -> Cards:
-    """By the name that the study uses; None for a model that is no longer installed."""
-    pins = plan.versions[0].pins.items()
-    return {model: _installed(settings.models_folder).get(pin.card) for model, pin in pins}
+    """By the name that the study uses. A version that kept none has the installed one, or None."""
+    return {
+        model: pin.frozen_card or _installed(settings.models_folder).get(pin.card)
+        for model, pin in plan.versions[0].pins.items()
+    }
 
 
 @cached(TTLCache(1, CARD_SECONDS), lock=threading.Lock())

@@ -15,6 +15,7 @@ from app.results.plans import Plan, people_name
 from app.results.points import points_query
 from app.results.titles import Cards, model_titles
 from app.scoring.scorer import load_scorer
+from app.scoring.vocabulary import cannot_name
 from app.stimuli.records import Stimulus
 from app.studies.design import Design
 from app.studies.records import stimuli_by_id
@@ -40,6 +41,7 @@ class Run(BaseModel):
     model: str | None = Field(None, description="None for the participant")
     title: str | None = Field(None, description="What readers call the model")
     trained_on: bool = Field(False, description="A model that was trained on this picture")
+    cannot_name: bool = Field(False, description="A model that has no right answer to give")
     replay: bool = Field(False, description="A model that was given the participant's clicks")
     waiting: bool = Field(False, description="A model that has yet to play it")
     sharp: bool = Field(False, description="A model that is shown the picture without blur")
@@ -137,7 +139,6 @@ class Walkthroughs:
             return runs
         for name, stored in self._plays.items():
             run = self._model_run(name, name, stimulus)
-            run.sharp = self._plan.players[name].pin.card.endswith("-fullres")
             if play := stored.get(stimulus.id):
                 run.clicks = [(x, y) for x, y in play.clicks[: row.condition]]
             runs.append(self._filled(run, stimulus, play, row.condition))
@@ -149,9 +150,12 @@ class Walkthroughs:
         return runs
 
     def _model_run(self, observer: str, model: str, stimulus: Stimulus) -> Run:
-        card = self._cards[model]
-        seen = card is not None and card.was_trained_on(stimulus.coco_id, stimulus.phash)
-        return Run(observer=observer, model=model, title=self._titles[model], trained_on=seen)
+        run = Run(observer=observer, model=model, title=self._titles[model])
+        if card := self._cards[model]:
+            run.trained_on = card.was_trained_on(stimulus.coco_id, stimulus.phash)
+            run.cannot_name = cannot_name(self._scorer, card, stimulus)
+            run.sharp = card.sees == "sharp" or card.click_source == "fullres"
+        return run
 
     def _filled(self, run: Run, stimulus: Stimulus, play: Row | None, steps: int) -> Run:
         if play is None:

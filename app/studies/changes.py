@@ -22,13 +22,16 @@ def changed_settings(before: Mapping[str, Any], after: Mapping[str, Any]) -> lis
 
 
 def changes_between(before: Version, after: Version) -> list[Change]:
-    """Settings, and the weights that a model's name stands for."""
-    retrained = [
-        Change(f"weights of {name}", before.pins[name].weights[:12], pin.weights[:12])
-        for name, pin in after.pins.items()
-        if name in before.pins and before.pins[name].weights != pin.weights
-    ]
-    return changed_settings(before.design.as_dict(), after.design.as_dict()) + retrained
+    """Settings, and the weights and card that a model's name stands for."""
+    changes = changed_settings(before.design.as_dict(), after.design.as_dict())
+    for name, new in after.pins.items():
+        old = before.pins.get(name, new)
+        if old.weights != new.weights:
+            changes.append(Change(f"weights of {name}", old.weights[:12], new.weights[:12]))
+        elif old != new and before.plan_id == after.plan_id:
+            then = old.frozen_card and "as installed then"
+            changes.append(Change(f"card of {name}", then, "as installed now"))
+    return changes
 
 
 def _flat(fields: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

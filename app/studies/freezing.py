@@ -6,6 +6,7 @@ import random
 import secrets
 from contextlib import suppress
 from functools import cache, partial
+from importlib.metadata import version
 from typing import Any
 
 from sqlalchemy import Connection, insert, select
@@ -14,9 +15,9 @@ from app.database.connection import Database, upsert
 from app.stimuli.records import Stimulus, lock_set, stimuli_of_set
 from app.studies.design import Design
 from app.studies.faults import nearest
-from app.studies.records import Pin, read_versions
+from app.studies.records import Pin, plan_stimulus_ids, read_versions, stimuli_by_id
 from app.studies.tables import plans, versions
-from flaplab.cards import available_cards
+from flaplab.cards import ModelCard, available_cards
 from flaplab.errors import InputError, NotFoundError
 
 
@@ -61,7 +62,7 @@ def freeze(
         main, practice = _choose_stimuli(connection, design, materials)
         plan_id = _plan(connection, study_id, design, main)
         practice_ids = [stimulus.id for stimulus in practice]
-    pins = _pin_models(design, materials)
+    pins = _pin_models(connection, design, materials, plan_id)
     if newest and (design.as_dict(), plan_id, practice_ids, pins) == (
         newest.design.as_dict(),
         newest.plan_id,
@@ -76,7 +77,8 @@ def freeze(
             plan_id=plan_id,
             design=design.as_dict(),
             practice_ids=practice_ids,
-            pins={name: pin._asdict() for name, pin in pins.items()},
+            pins={name: pin.as_json() for name, pin in pins.items()},
+            flaplab=version("flaplab"),
         )
     )
 
@@ -145,14 +147,23 @@ def _plan(connection: Connection, study_id: int, design: Design, main: list[Stim
     return connection.execute(select(plans.c.id).filter_by(**key)).scalar_one()
 
 
-def _pin_models(design: Design, materials: Materials) -> dict[str, Pin]:
-    cards = materials.cards() if design.models else {}
-    pins = {}
+def _pin_models(
+    connection: Connection, design: Design, materials: Materials, plan_id: int
+) -> dict[str, Pin]:
+    if not design.models:
+        return {}
+    planned = set(plan_stimulus_ids(connection, plan_id))
+    in_set = {each.id: each for each in materials.stimuli(connection, design.stimuli)}
+    stimuli = in_set | stimuli_by_id(connection, list(planned - in_set.keys()))
+    pictures = {(stimuli[id_].coco_id, stimuli[id_].phash) for id_ in planned}
+    cards, pins = materials.cards(), {}
     for name in design.models:
         if name not in cards:
             near = nearest(name, list(cards))
             hint = f"Did you mean {near!r}?" if near else f"Models: {', '.join(cards)}."
             raise InputError(f"models: there is no model {name!r}. {hint}")
         card = cards[name]
-        pins[name] = Pin(card.name, card.weights_sha256, card.plays_alone, card.replays)
+        stored = card.model_dump(mode="json", exclude={"trained_on"})
+        frozen = ModelCard(**stored, trained_on=card.trained_on.among(pictures))
+        pins[name] = Pin(card.name, card.weights_sha256, card.plays_alone, card.replays, frozen)
     return pins

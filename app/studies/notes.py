@@ -1,11 +1,14 @@
 """What an experimenter should know about a design, though it is allowed."""
 
 from collections import Counter
+from collections.abc import Iterator
 from contextlib import suppress
 
 from sqlalchemy import Connection, select
 
-from app.stimuli.records import find_set, stimuli_of_set
+from app.scoring.scorer import load_scorer
+from app.scoring.vocabulary import cannot_name
+from app.stimuli.records import find_set, read_stimuli, stimuli_of_set
 from app.stimuli.tables import stimuli
 from app.studies.records import Study, plan_stimulus_ids
 from flaplab.allocation import most_targets_in_balance
@@ -39,12 +42,30 @@ def design_notes(connection: Connection, study: Study) -> list[str]:
             f"because a kernel of {viewing.blur_kernel} pixels cuts it short. Leave blur_kernel "
             "out to get the whole blur."
         )
+    notes += _unnameable(connection, study, planned)
     if drift := _drift(connection, study, planned):
         notes.append(
             f"{SET_HAS_CHANGED} since this version was made: {drift}. "
             "The study keeps the stimuli that it had until it takes the set again."
         )
     return notes
+
+
+def _unnameable(connection: Connection, study: Study, planned: set[int]) -> Iterator[str]:
+    in_set = stimuli.c.set_id == find_set(connection, study.design.stimuli)
+    for pin in study.version.pins.values():
+        if not ((card := pin.frozen_card) and card.categories):
+            continue
+        others = read_stimuli(connection, in_set, stimuli.c.category.not_in(card.categories))
+        scorer = load_scorer(connection, study.design)
+        lost = [each for each in others if each.id in planned and cannot_name(scorer, card, each)]
+        if names := sorted({each.category or "" for each in lost}):
+            yield (
+                f"{card.title} cannot name {len(lost):,} of the {len(planned):,} objects "
+                f"({', '.join(names[:5])}{', …' if names[5:] else ''}), since it chooses among "
+                f"its own {len(card.categories):,} categories. Comparisons with it leave them out, "
+                "for participants too."
+            )
 
 
 def _drift(connection: Connection, study: Study, planned: set[int]) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import BaseModel, Field
 from sqlalchemy import ColumnElement, Connection, func, select
 
+from app.participation.places import is_surplus
 from app.participation.tables import Status, assignments
 from app.recruiting.notes import recruiting_notes
 from app.results.plans import plans_of
@@ -26,7 +27,9 @@ class StudySummary(BaseModel):
     stimuli: str
     version: int
     participants: int
-    finished: int = Field(description="Live participants of the present plan, not excluded")
+    finished: int = Field(
+        description="Live, of the present plan, and neither excluded nor surplus"
+    )
 
 
 class StudyDetails(StudySummary):
@@ -56,6 +59,7 @@ def list_summaries(connection: Connection, *conditions: ColumnElement[bool]) -> 
         .select_from(assignments)
         .where(versions.c.plan_id.in_([study.version.plan_id for study in found]))
         .filter_by(mode=Mode.LIVE, status=Status.COMPLETED, excluded=False)
+        .where(~is_surplus())
         .join(versions)
         .group_by(versions.c.plan_id)
     )

@@ -1,8 +1,8 @@
 """Reads studies and their frozen versions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, Self
 
 from sqlalchemy import ColumnElement, Connection, Row, func, select
 
@@ -11,6 +11,7 @@ from app.stimuli.records import Stimulus, read_stimuli
 from app.stimuli.tables import stimuli
 from app.studies.design import Design, parse_design
 from app.studies.tables import Mode, State, links, plans, studies, versions
+from flaplab.cards import ModelCard
 from flaplab.errors import NotFoundError
 
 _own = versions.alias()
@@ -23,13 +24,25 @@ _WITH_NEWEST_VERSION = (
 )
 
 
-class Pin(NamedTuple):
+@dataclass(frozen=True)
+class Pin:
     """The model that a name in the design meant when the version was frozen."""
 
     card: str
     weights: str
     plays_alone: bool
     replays: bool
+    # With only those training pictures that the plan has. Versions before 0.3.0 kept no card.
+    frozen_card: ModelCard | None = field(default=None, hash=False)
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Self:
+        card = stored.get("frozen_card")
+        return cls(**stored | {"frozen_card": card and ModelCard.model_validate(card)})
+
+    def as_json(self) -> dict[str, Any]:
+        card = self.frozen_card
+        return vars(self) | {"frozen_card": card and card.model_dump(mode="json")}
 
 
 @dataclass(frozen=True)
@@ -42,6 +55,7 @@ class Version:
     practice_ids: list[int]
     pins: dict[str, Pin]
     created_at: datetime
+    flaplab: str | None  # the release that froze it; not recorded before 0.3.0
 
 
 @dataclass(frozen=True)
@@ -72,8 +86,9 @@ def _version(row: Row) -> Version:
         plan_id=row.plan_id,
         design=parse_design(row.design),
         practice_ids=row.practice_ids,
-        pins={name: Pin(**pin) for name, pin in row.pins.items()},
+        pins={name: Pin.from_json(pin) for name, pin in row.pins.items()},
         created_at=row.created_at,
+        flaplab=row.flaplab,
     )
 
 

@@ -66,6 +66,7 @@ versions = Table(
     Column("practice_ids", JSON, nullable=False),
     Column("pins", JSON, nullable=False),
     Column("created_at", Timestamp, nullable=False, default=now),
+    Column("flaplab", Text),
     UniqueConstraint("study_id", "number"),
     sqlite_autoincrement=True,
 )

@@ -21,6 +21,8 @@ from models.saving import save_model
 from models.stepping import Run, Schedule
 from models.training_set import TrainingSet
 
+DEBLURS = "Unlike participants, it deblurs a blurred picture before reading it."
+
 
 def train_glimpse(
     name: str,
@@ -66,6 +68,7 @@ def train_glimpse(
         loader=LOADER,
         config=config.model_dump(),
         backbone=f"{siglip} and {dinov2}",
+        method=DEBLURS if deblur else "",
         data=lessons.summary,
         licence="Set by the licences of the backbones and of the training pictures.",
         limits="Trained on the paper's frame, blur and radius. It gives only its own categories.",

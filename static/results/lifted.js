@@ -50,10 +50,10 @@ class Lifted {
   }
 }
 
-/** Everybody's score on the same pictures: those that no model was trained on. */
+/** Everybody's score on the same pictures: those that every model can name, and none was trained on. */
 function tally(trials) {
   const own = (trial) => trial.runs.filter((run) => !run.replay);
-  const fair = trials.filter((trial) => !own(trial).some((run) => run.trained_on));
+  const fair = trials.filter((trial) => !own(trial).some((run) => run.trained_on || run.cannot_name));
   const compared = fair.length ? fair.flatMap(own) : trials.map((trial) => trial.runs[0]);
   const runs = compared.filter((run) => run.guesses.length);
   const scores = [...new Set(runs.map(nameOf))].map((name) => {
@@ -62,9 +62,11 @@ function tally(trials) {
     return element("div", {}, element("strong", {}, `${right} of ${theirs.length}`), name);
   });
   const seen = trials.length - fair.length;
+  const has = (flag) => trials.some((trial) => own(trial).some((run) => run[flag]));
+  const cause = [has("trained_on") && "was trained on", has("cannot_name") && "has no word for"].filter(Boolean).join(" or ");
   const why = fair.length
-    ? `Not counted: ${seen} ${seen === 1 ? "picture" : "pictures"} that a model was trained on.`
-    : "No comparison: a model was trained on each of these pictures.";
+    ? `Not counted: ${seen} ${seen === 1 ? "picture" : "pictures"} that a model ${cause}.`
+    : `No comparison: a model ${cause} each of these pictures.`;
   return seen ? [...scores, element("p", {}, why)] : scores;
 }
 

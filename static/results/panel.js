@@ -84,7 +84,9 @@ export function said(run, step = Infinity) {
 
 /** Why a model's answer is no fair match for a person's, if so. */
 export function caveat(run) {
-  return run.trained_on ? element("p", { className: "caveat" }, "Trained on this picture, so not compared") : null;
+  if (!run.trained_on && !run.cannot_name) return null;
+  const why = run.trained_on ? "Trained on this picture" : "It has no word for this object";
+  return element("p", { className: "caveat" }, `${why}, so not compared`);
 }
 
 export function panel(title, ...children) {

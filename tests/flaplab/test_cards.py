@@ -1,3 +1,4 @@
+import random
 import subprocess
 import sys
 
@@ -96,3 +97,20 @@ def test_listing_models_imports_no_torch(tmp_path):
         "assert not {'torch', 'models'} & set(sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code, tmp_path]).returncode == 0
+
+
+def test_abridged_lists_say_the_same_of_the_pictures_they_were_cut_to():
+    rng = random.Random(0)
+    hashes = [rng.getrandbits(64) for _ in range(200)]
+    whole = TrainingPictures(coco_ids=list(range(100)), phashes=[f"{h:016x}" for h in hashes])
+    # Copies from 0 to 11 bits away, so some are near a training picture and some only near those.
+    pictures = [
+        (rng.choice([None, rng.randrange(300)]), f"{h ^ (1 << bits) - 1:016x}")
+        for h in hashes[:5]
+        for bits in range(12)
+    ]
+    short = whole.among(pictures)
+    assert len(short.phashes) == 5
+    assert [short.includes(*each) for each in pictures] == [whole.includes(*p) for p in pictures]
+    assert whole.among([]).known
+    assert not TrainingPictures().among(pictures).known

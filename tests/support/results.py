@@ -12,22 +12,17 @@ from app.worker.attention import pack_attention
 from app.worker.backlog import players_of
 from app.worker.tables import plays, replays
 from flaplab.cards import ModelCard, TrainingPictures, write_card
+from tests.support.photographs import CATEGORIES
 from tests.support.studies import DISPLAY
 
 CLICKS = [[10 * step + 5, 90 - 10 * step] for step in range(8)]
 
 
-def install_oracle(database, trained_on=()):
+def install_oracle(database, trained_on=(), **fields):
     """The model `oracle`: wrong until its fourth click, and then right."""
     seen = TrainingPictures(phashes=[stimulus.phash for stimulus in trained_on])
-    card = ModelCard(
-        name="oracle",
-        title="Oracle",
-        description="It knows.",
-        loader="nowhere:load",
-        categories=["zebra"],
-        trained_on=seen,
-    )
+    usual = {"title": "Oracle", "description": "It knows.", "categories": ["zebra", *CATEGORIES]}
+    card = ModelCard(name="oracle", loader="nowhere:load", trained_on=seen, **usual | fields)
     database.settings.models_folder.mkdir(exist_ok=True)
     write_card(card, database.settings.models_folder)
 

@@ -13,11 +13,13 @@ from app.results.data.marking import Marker
 from app.results.plans import Plan
 from app.results.titles import Cards, cards_of
 from app.scoring.scorer import load_scorer
+from app.scoring.vocabulary import cannot_name
 from app.settings import Settings
 from app.stimuli.records import Stimulus
 from app.studies.records import plan_stimulus_ids, stimuli_by_id
 from app.studies.tables import Mode
 from app.worker.backlog import Player
+from flaplab.cards import ModelCard
 
 STIMULUS_COLUMNS = named(
     "stimulus file_name coco_id category frame_width frame_height "
@@ -35,7 +37,7 @@ class Catalogue:
         self._settings = settings
         folder = settings.cache_folder / "matches" / f"{plan.id}-{mode}"
         self.marker = Marker(self.scorer, list(self.stimuli.values()), folder)
-        self._trained_on: dict[str, pa.Table] = {}
+        self._left_out: dict[str, pa.Table] = {}
 
     @cached_property
     def table(self) -> pa.Table:
@@ -60,17 +62,21 @@ class Catalogue:
         scores = self.marker.scores(answers["stimulus_id"], answers["answer"])
         if player is None:
             return beside(answers, scores.drop_columns("exact"))
-        return joined(beside(answers, scores), self.trained_on(player.model), "stimulus_id")
+        return joined(beside(answers, scores), self.left_out(player.model), "stimulus_id")
 
-    def trained_on(self, model: str) -> pa.Table:
-        if model not in self._trained_on:
+    def left_out(self, model: str) -> pa.Table:
+        """For each stimulus, the reasons not to compare the model on it; null if not known."""
+        if model not in self._left_out:
             card = self.cards[model]
-            rows = [
-                (id_, card and card.was_trained_on(stimulus.coco_id, stimulus.phash))
-                for id_, stimulus in self.stimuli.items()
-            ]
-            self._trained_on[model] = from_rows(rows, ["stimulus_id", "trained_on"])
-        return self._trained_on[model]
+            rows = [(id_, *self._reasons(card, self.stimuli[id_])) for id_ in self.main_ids]
+            self._left_out[model] = from_rows(rows, ["stimulus_id", "trained_on", "cannot_name"])
+        return self._left_out[model]
+
+    def _reasons(self, card: ModelCard | None, target: Stimulus) -> tuple[bool | None, bool | None]:
+        if card is None:
+            return None, None
+        seen = card.was_trained_on(target.coco_id, target.phash) if card.trained_on.known else None
+        return seen, cannot_name(self.scorer, card, target)
 
     def categorised(self, rows: pa.Table) -> pa.Table:
         """Adds `answer_category` to scored rows that have their `category`."""

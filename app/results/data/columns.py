@@ -27,8 +27,8 @@ COLUMNS = {
         ("surplus", "flag", "The assignment finished after another had filled its place"),
         ("seed", "integer", "Fixes the order of the assignment's trials and screens"),
         ("trials_answered", "integer", "Trials with an answer, practice aside"),
-        ("started_at", "time", "When the participant entered"),
-        ("ended_at", "time", "When the assignment ended"),
+        ("started_at", "time", "When the participant entered. Empty for an imported session"),
+        ("ended_at", "time", "When the assignment ended. Empty for an imported session"),
         ("duration_s", "number", "Seconds from entering to the end"),
         ("trial", "integer", "A participant's trial. Empty for a cell that only models played"),
         ("position", "integer", "The trial's place in its assignment, from 0, practice included"),
@@ -55,7 +55,13 @@ COLUMNS = {
             "trained_on",
             "flag",
             "Models only: it was trained on this photograph, so comparisons leave it out. "
-            "Empty if the model's card is no longer installed",
+            "Empty if its training pictures are not known",
+        ),
+        (
+            "cannot_name",
+            "flag",
+            "Models only: none of the answers that it can give is right for this stimulus, so "
+            "comparisons leave it out. Empty if its categories are not known",
         ),
         ("context_object_ratio", "number", "The photograph's area outside the box, over the box's"),
         ("frame_width", "integer", "Of the picture as rendered, in frame pixels"),

@@ -6,7 +6,7 @@ from concurrent.futures import Executor
 import pyarrow as pa
 from sqlalchemy import func, select
 
-from app.participation.tables import assignments, responses, trials
+from app.participation.tables import assignments, responses, session_times, trials
 from app.quality.tables import TALLY_HOLDS, tallies
 from app.results.data import arrow
 from app.results.data.columns import condition_columns, distinct, named, response_columns
@@ -31,7 +31,7 @@ def sheets_of(scope: Scope, reader: Executor) -> list[Sheet]:
             *named("observer stimulus category"),
             *conditions,
             *named("answer correct exact matched_name rule list_version answer_category"),
-            *named("trained_on"),
+            *named("trained_on cannot_name"),
             *(column for task in tasks for column in response_columns(task.Response)),
             *named("answered_at context_object_ratio file_name coco_id frame_width frame_height"),
             *named("flap_left flap_top flap_right flap_bottom"),
@@ -92,7 +92,7 @@ def _assignments(scope: Scope, extras: Sequence[Extra]) -> Iterator[pa.Table]:
     )
     tallied = select(tallies.c.answered).where(TALLY_HOLDS)
     answered = func.coalesce(tallied.scalar_subquery(), count.scalar_subquery())
-    columns = [assignments.c[name] for name in ("person", "seed", "started_at", "ended_at")]
+    columns = [*assignments.c["person", "seed"], *session_times()]
     times = arrow.schema_of(named("started_at ended_at"))
     for plan in scope.plans:
         table = read_assignments(

@@ -36,7 +36,7 @@ _HELD = arrow.schema_of(
     [
         Column("stimulus_id", "integer", ""),
         Column("condition", "integer", ""),
-        *named("trial assignment observer answer correct exact trained_on"),
+        *named("trial assignment observer answer correct exact trained_on cannot_name"),
         _ANALYSED["interrupted"],
     ]
 )

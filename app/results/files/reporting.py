@@ -151,7 +151,8 @@ def _summary(connection: Connection, study: Study, feed: Feed, filters: Filters)
         "methods": methods(connection, feed, filters),
         "design": plan.design.as_dict(),
         "models": {
-            model: pin._asdict()
+            model: {"card": pin.card, "weights": pin.weights}
+            | {"plays_alone": pin.plays_alone, "replays": pin.replays}
             | (card.model_dump(include=about) if (card := cards[model]) else {})
             for model, pin in plan.versions[0].pins.items()
             if model in (filters.model or cards)

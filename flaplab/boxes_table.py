@@ -32,8 +32,10 @@ ALIASES = {
 }
 
 
-def read_box_table(path: Path) -> Annotations:
-    table = read_table(path, required=REQUIRED, optional=OPTIONAL, aliases=ALIASES)
+def read_box_table(path: Path, encoding: str | None = None) -> Annotations:
+    table = read_table(
+        path, required=REQUIRED, optional=OPTIONAL, aliases=ALIASES, encoding=encoding
+    )
     by_corners = {"right", "bottom"} <= table.columns.keys()
     if not by_corners and not {"width", "height"} <= table.columns.keys():
         raise InputError(f"{table.name} needs the columns width and height, or right and bottom.")

@@ -31,9 +31,11 @@ def coco_id_of(*names: object) -> int | None:
     return next((int(match[1]) for match in matches if match), None)
 
 
-def read_annotations(path: Path, progress: Callable[[int, int], None] | None = None) -> Annotations:
+def read_annotations(
+    path: Path, progress: Callable[[int, int], None] | None = None, encoding: str | None = None
+) -> Annotations:
     reader = _Reader()
-    for section, item in stream_items(path, progress):
+    for section, item in stream_items(path, progress, encoding):
         if isinstance(item, dict):
             getattr(reader, f"add_{section}")(item)
         else:

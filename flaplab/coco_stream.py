@@ -19,11 +19,11 @@ _decode = json.JSONDecoder(parse_constant=lambda _: None).raw_decode
 
 
 def stream_items(
-    path: Path, progress: Callable[[int, int], None] | None = None
+    path: Path, progress: Callable[[int, int], None] | None = None, encoding: str | None = None
 ) -> Iterator[tuple[str, Any]]:
     """Each (section, item). `progress` gets the bytes read and the bytes in all."""
     size = path.stat().st_size
-    with path.open("rb") as file, io.TextIOWrapper(file, json.detect_encoding(file.peek())) as text:
+    with path.open("rb") as file:
 
         def read(characters: int) -> str:
             more = text.read(characters)
@@ -32,9 +32,11 @@ def stream_items(
             return more
 
         try:
-            yield from _sections(_Window(read))
-        except UnicodeError as error:
-            raise InputError(f"{path.name} is not JSON in UTF-8. Save it as that.") from error
+            with io.TextIOWrapper(file, encoding or json.detect_encoding(file.peek())) as text:
+                yield from _sections(_Window(read))
+        except (UnicodeError, LookupError) as error:
+            wanted = encoding or "UTF-8"
+            raise InputError(f"{path.name} is not JSON in {wanted}. Save it as UTF-8.") from error
         except RecursionError as error:
             raise InputError(f"{path.name} has lists or objects nested too deep.") from error
         except ValueError as error:

@@ -132,7 +132,11 @@ def look_at(
 
 
 def read_fixation_report(
-    source: Path | bytes, *, named: Mapping[str, str] | None = None, name: str | None = None
+    source: Path | bytes,
+    *,
+    named: Mapping[str, str] | None = None,
+    name: str | None = None,
+    encoding: str | None = None,
 ) -> Report:
     """`named` gives the columns of those `VARIABLES` that go by another name."""
     named = named or {}
@@ -143,6 +147,7 @@ def read_fixation_report(
         aliases={TRIAL: ["TRIAL_LABEL"]}
         | {each: others for each, others in VARIABLES.items() if each not in named},
         name=name,
+        encoding=encoding,
     )
     if not table.columns.keys() & {DURATION, END}:
         raise InputError(f"{table.name} needs the column {DURATION} or {END}.")

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from flaplab.boxes import Target, UnusableError
+from flaplab.boxes_placement import DrawnOn
 from flaplab.cards import TrainingPictures
 from flaplab.coco import read_coco
 from flaplab.errors import InputError
@@ -23,9 +24,16 @@ from models.progress import console, tracked
 WORD = re.compile(r"[^\s,;|\"']+")
 
 
-def read_targets(annotations: Path, images: Path, ids_file: Path | None = None) -> list[Target]:
+def read_targets(
+    annotations: Path,
+    images: Path,
+    ids_file: Path | None = None,
+    *,
+    drawn_on: DrawnOn | None = None,
+    ids_encoding: str | None = None,
+) -> list[Target]:
     """Every usable target, or those whose annotation ids a text file lists."""
-    coco = read_coco(annotations, images)
+    coco = read_coco(annotations, images, drawn_on=drawn_on)
     if not coco.targets:
         raise InputError("\n".join([f"{annotations} has no usable target.", *coco.skipped.lines()]))
     if ids_file is None:
@@ -33,7 +41,7 @@ def read_targets(annotations: Path, images: Path, ids_file: Path | None = None) 
             console.print(f"Skipped {line}")
         return coco.targets
     by_id = {target.id: target for target in coco.targets}
-    ids = dict.fromkeys(_listed_ids(ids_file, by_id))
+    ids = dict.fromkeys(_listed_ids(ids_file, by_id, ids_encoding))
     if unknown := [name for name in ids if name not in by_id]:
         raise InputError(
             f"{len(unknown)} of the ids in {ids_file} name no usable annotation of {annotations}, "
@@ -44,12 +52,15 @@ def read_targets(annotations: Path, images: Path, ids_file: Path | None = None) 
     return [by_id[name] for name in ids]
 
 
-def _listed_ids(path: Path, known: Container[str]) -> list[str]:
+def _listed_ids(path: Path, known: Container[str], encoding: str | None) -> list[str]:
     """A bare list, or the id column of a table."""
-    records = (cells for grid in open_grids(path, path.name)[:1] for _, cells in grid.records)
+    grids = open_grids(path, path.name, encoding)
+    records = (cells for grid in grids[:1] for _, cells in grid.records)
     rows = [words for cells in records if (words := WORD.findall(" ".join(cells)))]
     if rows and rows[0][0] not in known and not rows[0][0][0].isdigit():
-        table = read_table(path, required=["id"], aliases={"id": ["annotation id", "target"]})
+        table = read_table(
+            path, required=["id"], aliases={"id": ["annotation id", "target"]}, encoding=encoding
+        )
         rows = [[row["id"]] for row in table]
     if len(rows) > 1 and any(len(row) > 1 for row in rows):
         raise InputError(f"{path} has several columns. Add a header that names one of them id.")

@@ -9,6 +9,7 @@ import typer
 
 from app.cli.expectations_study import named_study
 from app.cli.export import Data
+from app.cli.file_options import DrawnOn, encoding_named_by, encoding_of
 from app.expectations.steps import Step
 from flaplab.errors import InputError
 from flaplab.expectations.choices import Networks
@@ -35,6 +36,7 @@ Detections = Annotated[
     Path | None, typer.Option(help="A COCO results file, in place of the built-in detector")
 ]
 Labels = Annotated[Path | None, typer.Option(help="A table with columns file_name and label")]
+LabelsEncoding = Annotated[str | None, encoding_of("--scene-labels")]
 Study = Annotated[
     str | None,
     typer.Option(metavar="NAME", help="In place of files. Its page shows the result too"),
@@ -64,6 +66,8 @@ def fit(
     annotations: Annotations = None,
     detections: Detections = None,
     scene_labels: Labels = None,
+    encoding: Annotated[str | None, encoding_of("the ratings")] = None,
+    labels_encoding: LabelsEncoding = None,
     observer: Annotated[
         Literal["human", "simulated"] | None, typer.Option(help="Needed if the table has both")
     ] = None,
@@ -100,10 +104,11 @@ def fit(
     if not (ratings and images):
         raise InputError("Give a table of ratings and --images, or --study.")
 
-    table = read_ratings(ratings)
+    table = read_ratings(ratings, encoding=encoding)
     chosen = select_ratings(table, observer)
     counted = table[table["stimulus"].isin(chosen.table["stimulus"])]
-    files = SceneFiles(images, annotations, scene_labels)
+    with encoding_named_by("--labels-encoding"):
+        files = SceneFiles(images, annotations, scene_labels, labels_encoding=labels_encoding)
     scenes = files.named(dict(zip(counted["stimulus"], counted["file_name"], strict=True)))
     with _features(networks, detections, annotations, out) as features:
         model, results = fitting.fit(table, scenes, features, observer=observer, **options)
@@ -182,10 +187,8 @@ def fuse(
     most_scenes: Annotated[
         int, typer.Option(min=10, help="Of each category: this many with it, and as many without")
     ] = 1000,
-    drawn_on: Annotated[
-        Literal["upright", "stored"] | None,
-        typer.Option(help="Which way up pictures that EXIF turns were annotated"),
-    ] = None,
+    drawn_on: DrawnOn = None,
+    labels_encoding: LabelsEncoding = None,
     seed: Seed = 0,
 ) -> None:
     """Test whether a detector gains from the predicted expectations."""
@@ -209,7 +212,8 @@ def fuse(
         raise InputError("Give a model's folder, a COCO file and --images, or --study and --set.")
 
     fitted, results = load_model(model), report.read_results(model)
-    files = SceneFiles(images, annotations, scene_labels, drawn_on)
+    with encoding_named_by("--labels-encoding"):
+        files = SceneFiles(images, annotations, scene_labels, drawn_on, labels_encoding)
     scenes = files.annotated()
     networks = fitted.card.networks._replace(**changed)
     with _features(networks, detections, annotations, out) as features:

@@ -3,6 +3,7 @@ from typing import Annotated, Any
 
 import typer
 
+from app.cli.file_options import Encoding
 from app.cli.study import StudyName
 from app.cli.terminal import progress_bars
 
@@ -37,6 +38,7 @@ def import_report(
         bool, typer.Option("--replace", help="Erase other trials imported under the same label.")
     ] = False,
     check: Annotated[bool, typer.Option("--check", help="Store nothing.")] = False,
+    encoding: Encoding = None,
 ) -> None:
     """Import an EyeLink Data Viewer fixation report."""
     from app.accounts.audit import COMMAND_LINE
@@ -54,6 +56,7 @@ def import_report(
         mode="pilot" if pilot else "live",
         replace=replace,
         check=check,
+        encoding=encoding or "",
     )
     outcome = import_fixations(
         open_database(), name=study, source=report, options=options, by=COMMAND_LINE

@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from app.cli.file_options import encoding_named_by
 from app.resources import import_modules
 from flaplab.errors import InputError
 
@@ -23,7 +24,8 @@ def build_cli() -> typer.Typer:
 
 def main() -> None:
     try:
-        build_cli()(prog_name="flaplab")
+        with encoding_named_by("--encoding"):
+            build_cli()(prog_name="flaplab")
     except (InputError, OSError) as error:
         sys.exit(f"Error: {error}")
     except Exception as error:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from app.cli.file_options import DrawnOn
 from app.cli.model import (
     Annotations,
     BlurKernel,
@@ -75,6 +76,7 @@ def train(
         Path | None, typer.Option(metavar="DIR", help="Its pictures, if not in --images")
     ] = None,
     workers: Annotated[int, typer.Option(min=0, help="Processes that read pictures")] = 0,
+    drawn_on: DrawnOn = None,
     overwrite: Overwrite = False,
     device: Device = None,
     seed: Seed = 0,
@@ -94,8 +96,10 @@ def train(
     with joined_ranks(device or settings.device) as rank:
         folder = run.train(
             recipe,
-            targets=read_targets(annotations, images),
-            validation=read_targets(validation, validation_images or images) if validation else (),
+            targets=read_targets(annotations, images, drawn_on=drawn_on),
+            validation=read_targets(validation, validation_images or images, drawn_on=drawn_on)
+            if validation
+            else (),
             models_folder=settings.models_folder,
             cache_folder=settings.cache_folder,
             rank=rank,
@@ -119,6 +123,7 @@ def train_glimpse(
         int | None, typer.Option(min=1, help="Updates of each backbone; or else 500 and 600")
     ] = None,
     batch_size: BatchSize = 128,
+    drawn_on: DrawnOn = None,
     overwrite: Overwrite = False,
     device: Device = None,
     seed: Seed = 0,
@@ -131,7 +136,7 @@ def train_glimpse(
     training.train_glimpse(
         name,
         run=run,
-        targets=read_targets(annotations, images),
+        targets=read_targets(annotations, images, drawn_on=drawn_on),
         layouts=layouts or annotations,
         siglip=siglip,
         dinov2=dinov2,
@@ -174,6 +179,7 @@ def train_hmm(
     backbone: Annotated[str, typer.Option(help="A VGG on the hub")] = "timm/vgg16.tv_in1k",
     steps: Annotated[int, typer.Option(min=1, help="Updates of the crop classifier")] = 600,
     batch_size: BatchSize = 128,
+    drawn_on: DrawnOn = None,
     overwrite: Overwrite = False,
     device: Device = None,
     seed: Seed = 0,
@@ -187,7 +193,7 @@ def train_hmm(
     training.train_hmm(
         name,
         run=run,
-        targets=read_targets(annotations, images),
+        targets=read_targets(annotations, images, drawn_on=drawn_on),
         layouts=layouts or annotations,
         backbone=backbone,
         schedule=Schedule(steps, batch_size, seed),

@@ -3,20 +3,24 @@ from typing import Annotated
 
 import typer
 
+from app.cli.file_options import Encoding
+
 cli = typer.Typer()
 names = typer.Typer(help="The lists of accepted names that score answers.", no_args_is_help=True)
 cli.add_typer(names, name="names")
 
 
 @names.command("import")
-def import_names(file: Annotated[Path, typer.Argument(exists=True, dir_okay=False)]) -> None:
+def import_names(
+    file: Annotated[Path, typer.Argument(exists=True, dir_okay=False)], encoding: Encoding = None
+) -> None:
     """Replace the lists of the categories in a CSV or xlsx file."""
     from app.accounts.audit import COMMAND_LINE
     from app.database.connection import open_database
     from app.scoring.lists import import_lists
     from flaplab.answers import read_synonyms
 
-    lists = read_synonyms(file)
+    lists = read_synonyms(file, encoding=encoding, tell=typer.echo)
     with open_database().write() as connection:
         report = import_lists(connection, lists, actor=COMMAND_LINE)
     typer.echo(report)

@@ -1,10 +1,13 @@
 """`flaplab score`: the matcher, for answers collected anywhere."""
 
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from app.cli.file_options import encoding_named_by, encoding_of
 
 cli = typer.Typer()
 
@@ -31,19 +34,27 @@ def score(
         bool, typer.Option("--explain", help="Add the columns matched_name, rule and doubtful.")
     ] = False,
     out: Annotated[Path | None, typer.Option(help="Write this .csv or .xlsx file instead.")] = None,
+    encoding: Annotated[str | None, encoding_of("the answers")] = None,
+    synonyms_encoding: Annotated[str | None, encoding_of("--synonyms")] = None,
 ) -> None:
     """Print a table of typed answers with a column correct, 0 or 1."""
     from flaplab.answers import read_synonyms
     from flaplab.answers.scoring import score_table
     from flaplab.tabular import csv_chunks, write_table
 
+    lists = None
+    if synonyms:
+        with encoding_named_by("--synonyms-encoding"):
+            tell = partial(typer.echo, err=True)
+            lists = read_synonyms(synonyms, encoding=synonyms_encoding, tell=tell)
     header, rows = score_table(
         answers,
         accepted_column=accepted_column,
         answer_column=answer_column,
-        synonyms=read_synonyms(synonyms) if synonyms else None,
+        synonyms=lists,
         coco_names=coco_names,
         explain=explain,
+        encoding=encoding,
     )
     if out:
         write_table(out, header, rows)

@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from app.cli.file_options import DrawnOn, Encoding
 from app.cli.terminal import progress_bars
 from flaplab.errors import InputError
 
@@ -39,16 +40,15 @@ def import_set(
     ] = None,
     per_category: Annotated[int | None, PER_CATEGORY] = None,
     seed: Seed = 0,
-    drawn_on: Annotated[
-        Literal["upright", "stored"] | None,
-        typer.Option(help="Which way up the annotation tool showed pictures that EXIF turns"),
-    ] = None,
+    drawn_on: DrawnOn = None,
+    encoding: Encoding = None,
 ) -> None:
     """Make a set from labelled boxes: every usable one, or a balanced sample."""
     from app.stimuli.archives import import_archive
     from app.stimuli.importing import import_boxes
 
-    options = {"name": name, "per_category": per_category, "seed": seed, "drawn_on": drawn_on}
+    options = {"name": name, "per_category": per_category, "seed": seed}
+    options |= {"drawn_on": drawn_on, "encoding": encoding}
     if annotations.suffix.lower() == ".zip":
         if images:
             raise InputError("A zip brings its own pictures: leave out --images, or unpack it.")
@@ -91,6 +91,7 @@ def scenes(
     ] = None,
     count: Annotated[int | None, typer.Option(metavar="N", min=1, help="Draw this many")] = None,
     seed: Seed = 0,
+    encoding: Encoding = None,
 ) -> None:
     """Make a set of whole scenes for an expectation study."""
     from app.stimuli.scenes import import_scenes
@@ -103,6 +104,7 @@ def scenes(
         without=without or None,
         count=count,
         seed=seed,
+        encoding=encoding,
     )
     if not annotations:
         typer.echo("With no annotations, nothing checked what the scenes lack: look through them.")

@@ -49,7 +49,9 @@ def import_fixations(
 ) -> Outcome:
     with database.write() as connection:
         study, key = timed_study(connection, name), installation_key(connection, "pseudonyms")
-    report = read_fixation_report(source, named=options.named_columns, name=file_name)
+    report = read_fixation_report(
+        source, named=options.named_columns, name=file_name, encoding=options.encoding
+    )
     if strays := options.assignments.keys() - report.sessions.keys():
         raise InputError(f"The report has no session labelled {min(strays)!r}.")
     with database.snapshot() as connection:

@@ -19,6 +19,7 @@ class Options(BaseModel):
     exposure: str = Field("", description="The trial variable with the exposure in milliseconds")
     answer: str = Field("", description="The trial variable with the answer")
     sessions: list[str] = Field([], description="LABEL=ASSIGNMENT, for sessions run in Flaplab")
+    encoding: str = Field("", description="Of a report that is not Unicode: windows-1252, say")
     mode: Literal["live", "pilot"] = "live"
     replace: bool = Field(False, description="Erase other trials imported under the same label")
     check: bool = Field(False, description="Say what would be imported, and store nothing")

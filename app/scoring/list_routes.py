@@ -1,16 +1,18 @@
 """Editing, importing and exporting the lists of accepted names."""
 
 import io
-from typing import Literal
+from typing import Annotated, Literal
 
-from fastapi import APIRouter, Request, Response, UploadFile
+from fastapi import APIRouter, Body, Form, Request, Response, UploadFile
 
 from app.accounts.guards import Admin
 from app.scoring.lists import CategoryList, import_lists, lists_sheet, read_lists, replace_lists
+from app.scoring.scorer import load_scorer
 from app.tasks.interface import TypedText
 from app.web.dependencies import Db
 from app.web.pages import page
 from flaplab.answers import read_synonyms
+from flaplab.answers.synonyms import join_names, split_names
 from flaplab.errors import InputError
 from flaplab.tabular import csv_chunks, write_xlsx
 
@@ -52,7 +54,13 @@ def _names_page(request: Request, database: Db, *, done: str = "", error: str = 
         lists = read_lists(connection)
     status = 422 if error else 200
     return page(
-        request, "scoring/names.html", status_code=status, lists=lists, done=done, error=error
+        request,
+        "scoring/names.html",
+        status_code=status,
+        lists=lists,
+        done=done,
+        error=error,
+        join_names=join_names,
     )
 
 
@@ -61,12 +69,35 @@ def names_page(request: Request, database: Db, admin: Admin) -> Response:
     return _names_page(request, database)
 
 
+@router.put("/names/list", include_in_schema=False)
+def save_typed_list(
+    database: Db,
+    admin: Admin,
+    category: Annotated[TypedText, Body()],
+    text: Annotated[str, Body()],
+) -> str:
+    """Returns the list as it is stored, for the page to show."""
+    with database.write() as connection:
+        replace_lists(connection, {category: split_names(text)}, actor=admin.name)
+    with database.read() as connection:
+        return join_names(load_scorer(connection).listed_names(category)[1:])
+
+
 @router.post("/names", include_in_schema=False)
-def import_names(request: Request, database: Db, admin: Admin, file: UploadFile) -> Response:
+def import_names(
+    request: Request,
+    database: Db,
+    admin: Admin,
+    file: UploadFile,
+    encoding: Annotated[str, Form()] = "",
+) -> Response:
+    notes: list[str] = []
     try:
-        lists = read_synonyms(file.file.read(), name=file.filename)
+        lists = read_synonyms(
+            file.file.read(), name=file.filename, encoding=encoding, tell=notes.append
+        )
         with database.write() as connection:
             report = import_lists(connection, lists, actor=admin.name)
     except InputError as error:
         return _names_page(request, database, error=str(error))
-    return _names_page(request, database, done=report)
+    return _names_page(request, database, done="\n".join([report, *notes]))

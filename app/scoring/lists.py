@@ -12,6 +12,7 @@ from app.stimuli.tables import stimuli
 from app.studies.faults import nearest
 from app.tasks.interface import MAX_ANSWER_LENGTH
 from flaplab.answers import category_names, normalise, shipped_names, synonym_sheet
+from flaplab.answers.synonyms import distinct_names
 from flaplab.errors import InputError
 from flaplab.tabular import Sheet
 
@@ -40,7 +41,7 @@ def read_lists(connection: Connection) -> list[CategoryList]:
                 names=list(names),
                 from_review=scorer.reviewed_names(category),
                 shipped=list(shipped),
-                edited=set(map(normalise, names)) != set(map(normalise, shipped)),
+                edited=set(names) != set(shipped),
             )
         )
     return found
@@ -70,12 +71,9 @@ def replace_lists(connection: Connection, lists: Mapping[str, Sequence[str]], *,
                 f"{category[:40]}: a list has up to {MOST_NAMES} names, "
                 f"each of up to {MAX_ANSWER_LENGTH} characters"
             )
-        listed = set(map(normalise, scorer.listed_names(category)))
-        # An exported file has the names from review too. Listed, they would outlast an undo.
-        skipped = {"", key} | (set(scorer.reviewed_names(category)) - listed)
-        wanted = {normalise(name): name.strip() for name in names if normalise(name) not in skipped}
-        if wanted.keys() | {key} != listed:
-            changed.append({"category": key, "names": list(wanted.values()), "actor": actor})
+        wanted = [name for name in distinct_names(names) if name.casefold() != category.casefold()]
+        if wanted != list(distinct_names(scorer.listed_names(category)[1:])):
+            changed.append({"category": key, "names": wanted, "actor": actor})
     if changed:
         connection.execute(insert(category_lists), changed)
         categories = ", ".join(str(row["category"]) for row in changed)
@@ -85,7 +83,14 @@ def replace_lists(connection: Connection, lists: Mapping[str, Sequence[str]], *,
 
 def import_lists(connection: Connection, lists: Mapping[str, Sequence[str]], *, actor: str) -> str:
     """Says what came of it. A stray category may be a typo, or belong to a set yet to come."""
-    changed = replace_lists(connection, lists, actor=actor)
+    scorer = load_scorer(connection)
+    own = {}
+    for category, names in lists.items():
+        # An exported file has the names from review too. Listed, they would outlast an undo.
+        listed = {name.casefold() for name in scorer.listed_names(category)}
+        reviewed = set(scorer.reviewed_names(category)) - listed
+        own[category] = [name for name in names if name not in reviewed]
+    changed = replace_lists(connection, own, actor=actor)
     lines = [f"Lists read: {len(lists):,}. Changed: {changed:,}."]
     known = _known_categories(connection)
     strays = [category for category in lists if normalise(category) not in known]

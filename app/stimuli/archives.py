@@ -33,6 +33,7 @@ def import_archive(
     per_category: int | None = None,
     seed: int = 0,
     drawn_on: DrawnOn | None = None,
+    encoding: str | None = None,
     progress: Progress = no_progress,
 ) -> ImportReport:
     """`annotations` is the path inside the zip, and is needed only if it holds several."""
@@ -51,6 +52,7 @@ def import_archive(
             per_category=per_category,
             seed=seed,
             drawn_on=drawn_on,
+            encoding=encoding,
             progress=progress,
         )
 

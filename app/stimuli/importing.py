@@ -29,12 +29,13 @@ def import_boxes(
     per_category: int | None = None,
     seed: int = 0,
     drawn_on: DrawnOn | None = None,
+    encoding: str | None = None,
     progress: Progress = no_progress,
 ) -> ImportReport:
     """Every usable box, or with `per_category` a balanced sample of one target a photograph."""
     with new_set(database, name) as draft:
         folder = PictureFolder(images)
-        found = read_annotation_file(annotations, progress)
+        found = read_annotation_file(annotations, progress, encoding)
         files = folder.locate(found.photographs, found.skipped)
         return add_targets(
             draft,
@@ -49,12 +50,14 @@ def import_boxes(
         )
 
 
-def read_annotation_file(path: Path, progress: Progress) -> Annotations:
+def read_annotation_file(
+    path: Path, progress: Progress, encoding: str | None = None
+) -> Annotations:
     if not path.is_file():
         raise InputError(f"The annotation file {path} does not exist or is not a file.")
     if path.name.lower().endswith((*TABLE_SUFFIXES, ".txt")):
-        return read_box_table(path)
-    return read_annotations(path, partial(progress, "Reading annotations"))
+        return read_box_table(path, encoding)
+    return read_annotations(path, partial(progress, "Reading annotations"), encoding)
 
 
 def add_targets(

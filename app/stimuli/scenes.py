@@ -28,6 +28,7 @@ def import_scenes(
     without: Sequence[str] | None = None,
     count: int | None = None,
     seed: int = 0,
+    encoding: str | None = None,
     progress: Progress = no_progress,
 ) -> ImportReport:
     """Scenes with none of `without` annotated, or every picture of a bare folder."""
@@ -35,7 +36,7 @@ def import_scenes(
         skipped = Skipped(by_box=False)
         if annotations:
             folder = PictureFolder(images)
-            found = read_annotation_file(annotations, progress)
+            found = read_annotation_file(annotations, progress, encoding)
             without = _as_declared(USUALLY_ABSENT if without is None else without, found)
             files = _lacking(without, folder.locate(found.photographs, skipped), skipped)
         else:

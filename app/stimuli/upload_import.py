@@ -36,6 +36,7 @@ class ImportOptions(BaseModel):
     name: str = Field(max_length=1000, description="Of the new set")
     kind: Literal["targets", "scenes"] = "targets"
     annotations: str | None = Field(None, description="Which file, if the upload holds several")
+    encoding: str | None = Field(None, description="Of that file, if it is not Unicode")
     per_category: int | None = Field(None, ge=1, description="Targets: draw this many of each")
     drawn_on: DrawnOn | None = Field(None, description="Targets: for pictures that EXIF turns")
     count: int | None = Field(None, ge=1, description="Scenes: draw this many")
@@ -119,7 +120,7 @@ def _import(
             images=upload.files,
             annotations=upload.files / boxes if boxes else None,
             progress=progress,
-            **options.model_dump(include={"name", "without", "count", "seed"}),
+            **options.model_dump(include={"name", "without", "count", "seed", "encoding"}),
         )
     if boxes is None:
         raise InputError(
@@ -130,7 +131,7 @@ def _import(
         images=upload.files,
         annotations=upload.files / boxes,
         progress=progress,
-        **options.model_dump(include={"name", "per_category", "drawn_on", "seed"}),
+        **options.model_dump(include={"name", "per_category", "drawn_on", "seed", "encoding"}),
     )
 
 

@@ -25,13 +25,16 @@ def score_table(
     synonyms: Mapping[str, Sequence[str]] | None = None,
     coco_names: bool = False,
     explain: bool = False,
+    encoding: str | None = None,
 ) -> Sheet:
     """The table with `correct` last, and with `explain` the name, rule and doubt after it.
 
     Columns of those names from an earlier run are replaced. The whole file is read and checked
     before this returns; rows are scored as they are asked for.
     """
-    table = read_table(source, required=[accepted_column, answer_column], aliases=_ALIASES)
+    table = read_table(
+        source, required=[accepted_column, answer_column], aliases=_ALIASES, encoding=encoding
+    )
     if table.columns[accepted_column] == table.columns[answer_column]:
         raise InputError("The accepted names and the answers must be in different columns.")
     for row in table:

@@ -28,10 +28,14 @@ ABSENT = {"", "na", "nan", "n/a", "#n/a", "null", "none", "-"}
 WORDS = dict.fromkeys(["true", "yes"], 1) | dict.fromkeys([*ABSENT, "false", "no"], 0)
 
 
-def read_ratings(source: Path | bytes, name: str | None = None) -> pd.DataFrame:
+def read_ratings(
+    source: Path | bytes, name: str | None = None, encoding: str | None = None
+) -> pd.DataFrame:
     """Every row, checked, with the `COLUMNS` of ratings.csv."""
     optional = [column for column in COLUMNS if column not in REQUIRED] + ["mode", "plan"]
-    table = read_table(source, required=REQUIRED, optional=optional, aliases=ALIASES, name=name)
+    table = read_table(
+        source, required=REQUIRED, optional=optional, aliases=ALIASES, name=name, encoding=encoding
+    )
     if not {"stimulus", "file_name"} & set(table.columns):
         raise InputError(f"{table.name} has no column named stimulus, scene, file_name or image.")
     if not table:

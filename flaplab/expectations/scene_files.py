@@ -28,12 +28,13 @@ class SceneFiles:
         annotations: Path | None = None,
         labels: Path | None = None,
         drawn_on: DrawnOn | None = None,
+        labels_encoding: str | None = None,
     ) -> None:
         self.skipped = Skipped()
         self._images, self._drawn_on = images, drawn_on
         photographs = read_annotations(annotations).photographs if annotations else []
         self._folder = PictureFolder(images)
-        self._labels = self._read_labels(labels) if labels else {}
+        self._labels = self._read_labels(labels, labels_encoding) if labels else {}
         located = self._folder.locate(photographs, self.skipped)
         self._photographs = {images / file: photograph for photograph, file in located.items()}
         if annotations and not self._photographs:
@@ -103,11 +104,12 @@ class SceneFiles:
                 boxes[category].append(place(photograph.box(index)))
         return replace(self._scene(name, path), boxes=dict(boxes))
 
-    def _read_labels(self, path: Path) -> dict[Path, str]:
+    def _read_labels(self, path: Path, encoding: str | None) -> dict[Path, str]:
         table = read_table(
             path,
             required=["file_name", "label"],
             aliases={"file_name": FILE_HEADINGS, "label": ["scene label", "place", "category"]},
+            encoding=encoding,
         )
         labels: dict[Path, str] = {}
         paths = self._paths((row["file_name"] for row in table), Skipped())

@@ -30,21 +30,25 @@ def read_table(
     optional: Sequence[str] = (),
     aliases: Mapping[str, Sequence[str]] | None = None,
     name: str | None = None,
+    encoding: str | None = None,
     ragged: bool = False,
 ) -> Table:
     """Read CSV, TSV or xlsx, gzipped or not, with every cell as text.
 
     Headings match whatever their case, spacing and punctuation; a column's own name beats its
-    `aliases`, and an earlier alias a later one. `name` is what messages call the file. With
-    `ragged`, a row may have more cells than the header.
+    `aliases`, and an earlier alias a later one. `name` is what messages call the file. Text
+    that is not Unicode needs its `encoding`. With `ragged`, a row may have more cells than the
+    header.
     """
     name = name or (source.name if isinstance(source, Path) else "The file")
     spellings = {
-        column: [_heading_key(text) for text in (column, *(aliases or {}).get(column, ()))]
+        column: [heading_key(text) for text in (column, *(aliases or {}).get(column, ()))]
         for column in (*required, *optional)
     }
     candidates = [
-        header for grid in open_grids(source, name) for header in _headers(grid, spellings)
+        header
+        for grid in open_grids(source, name, encoding)
+        for header in _headers(grid, spellings)
     ]
     if not candidates:
         raise InputError(f"{name} is empty.")
@@ -56,7 +60,7 @@ def read_table(
     return table
 
 
-def _heading_key(heading: str) -> str:
+def heading_key(heading: str) -> str:
     return re.sub(r"[\W_]+", "", heading.casefold())
 
 
@@ -72,7 +76,7 @@ def _headers(grid: Grid, spellings: Mapping[str, Sequence[str]]) -> Iterator[_He
         if not top:
             yield _Header((), {}, grid.separator, rest)
     for index, (_, cells) in enumerate(top):
-        keys = [_heading_key(cell) for cell in cells[: MAX_COLUMNS + 1]]
+        keys = [heading_key(cell) for cell in cells[: MAX_COLUMNS + 1]]
         found = {}
         for column, options in spellings.items():
             if used := next((option for option in options if option in keys), None):

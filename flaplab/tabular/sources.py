@@ -14,6 +14,7 @@ from typing import Any
 
 from flaplab.errors import InputError
 from flaplab.tabular.formulas import unguard
+from flaplab.text_files import decode
 
 MAX_BYTES = 200_000_000
 MAX_ROWS = 10_000_000
@@ -21,11 +22,6 @@ MAX_COLUMNS = 1_000
 MAX_CELLS = 50_000_000
 
 SEPARATORS = ",;\t|"
-# What spreadsheets save. With more to choose from, a short Western file is often misread.
-_ENCODINGS = (
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1255", "cp1256", "cp932", "cp949", "gb18030"),
-)
 _SEPARATOR_HINT = re.compile(r'"?sep=(.)"?[ \t,;]*(?=[\r\n])', re.IGNORECASE)
 
 Record = tuple[int, tuple[str, ...]]
@@ -39,7 +35,7 @@ class Grid:
     separator: str | None
 
 
-def open_grids(source: Path | bytes, name: str) -> list[Grid]:
+def open_grids(source: Path | bytes, name: str, encoding: str | None = None) -> list[Grid]:
     """The content decides the format, since tools save tab-separated text as `.xls`."""
     if isinstance(source, Path):
         with source.open("rb") as file:
@@ -56,7 +52,7 @@ def open_grids(source: Path | bytes, name: str) -> list[Grid]:
         return _sheets(data, name)
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError(f"{name} is an old or encrypted Excel file. Save it as .xlsx or CSV.")
-    data = _as_utf8(data, name)
+    data = decode(data, name, encoding).encode(errors="replace")
     _check_lines(max(data.count(b"\n"), data.count(b"\r")), name)
     hint = _SEPARATOR_HINT.match(data[:MAX_COLUMNS].decode("utf-8", "ignore"))
     if hint:
@@ -73,19 +69,6 @@ def _check_size(size: int, name: str) -> None:
 def _check_lines(lines: int, name: str) -> None:
     if lines > MAX_ROWS:
         raise InputError(f"{name} has more than {MAX_ROWS:,} lines. Split it.")
-
-
-def _as_utf8(data: bytes, name: str) -> bytes:
-    import chardet
-
-    found = chardet.detect(data, max_bytes=len(data) or 1, include_encodings=_ENCODINGS)
-    encoding = found["encoding"]
-    try:
-        if encoding:
-            return data.decode(encoding).encode()
-    except UnicodeError:
-        pass
-    raise InputError(f"{name} is not readable text. Save it as CSV (UTF-8) or .xlsx.")
 
 
 def _text_records(data: bytes, separator: str, name: str) -> Iterator[Record]:

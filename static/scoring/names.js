@@ -15,10 +15,12 @@ for (const form of document.querySelectorAll(".name-list")) {
   });
   form.addEventListener("submit", async (event) => {
     event.preventDefault();
-    const lists = { [form.dataset.category]: field.value.split(/[,;|\n]/) };
+    const text = field.value;
     try {
-      await request("PATCH", "/api/names", lists);
+      const stored = await request("PUT", "/names/list", { category: form.dataset.category, text });
       say(trouble);
+      if (field.value !== text) return; // typed on meanwhile, and not yet saved
+      field.value = stored;
       button.disabled = true;
       button.textContent = "Saved";
     } catch (error) {

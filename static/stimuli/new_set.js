@@ -73,6 +73,7 @@ function options(name) {
     kind: fields.kind.value,
     annotations: fields.annotations.value || undefined,
     drawn_on: fields.drawn_on.value || undefined,
+    encoding: fields.encoding.value || undefined,
     without: fields.without.value.split(/[,;]/).map((word) => word.trim()).filter(Boolean),
     ...Object.fromEntries(["per_category", "count", "seed"].map((field) => [field, number(field)])),
   };

@@ -67,3 +67,14 @@ def test_a_missing_column_is_named(score):
 def test_an_answer_without_names_is_refused(score):
     with pytest.raises(InputError, match="3: accepted is empty"):
         score("accepted,answer\ndog,dog\n,dogs\n")
+
+
+def test_each_file_has_its_own_encoding(score, tmp_path):
+    lists = tmp_path / "lists.csv"
+    lists.write_text("category,name\nbottle,şişe\n", encoding="cp1254")
+    answers = "accepted,answer\nbottle,şişe\n"
+    with pytest.raises(InputError, match=r"lists\.csv is not text.*--synonyms-encoding"):
+        score(answers, "--synonyms", lists)
+    named = "--synonyms", lists, "--synonyms-encoding", "windows-1254"
+    assert score(answers, *named)[1] == "bottle,şişe,1"
+    assert score(answers.encode("cp857"), *named, "--encoding", "cp857")[1] == "bottle,şişe,1"

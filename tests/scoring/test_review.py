@@ -2,6 +2,7 @@ import html
 
 import pytest
 from fastapi.testclient import TestClient
+from playwright.sync_api import expect
 
 from app.scoring.scorer import load_scorer
 from app.studies.tables import Mode
@@ -162,6 +163,44 @@ def test_importing_the_exported_lists_leaves_a_decision_undoable(database, cups,
     assert "Changed: 0." in admin.post("/names", files={"file": ("names.csv", file)}).text
     rule(admin, cups[0], "vessel", "undo")
     assert not scores(database, study, cups, "vessel")[0].correct
+
+
+def listed(admin, category="cup"):
+    return next(each for each in admin.get("/api/names").json() if each["category"] == category)
+
+
+def test_an_untouched_export_changes_no_list(database, cups, admin):
+    launch(database, trials=2)
+    rule(admin, cups[0], "bowl / vase", "category")
+    admin.patch("/api/names", json={"cup": ["mug, large", "tea/coffee"]}).raise_for_status()
+    file = admin.get("/api/names/file").content
+    assert "Changed: 0." in admin.post("/names", files={"file": ("names.csv", file)}).text
+    assert listed(admin)["names"] == ["mug, large", "tea/coffee"]
+
+
+def test_a_corrected_spelling_is_kept(database, cups, admin):
+    launch(database, trials=2)
+    rule(admin, cups[0], "tasse", "category")
+    for names in (["canape"], ["canapé"], ["Canapé"], ["Canapé", "tasse", "cúp"]):
+        admin.patch("/api/names", json={"cup": names}).raise_for_status()
+        assert listed(admin)["names"] == names
+
+
+def test_the_page_of_names(database, server, open_page):
+    page = open_page(f"{server}/names", cookies=session_cookie(database))
+    content = "category;name;Reviewer name\rtv;télé;Zoé\r".encode("mac-roman")
+    for encoding, said in (("", "not text in Unicode"), ("mac-roman", "Not read: 'Reviewer name'")):
+        file = {"name": "mac.csv", "mimeType": "text/csv", "buffer": content}
+        page.set_input_files("[name=file]", file)
+        page.get_by_label("Encoding").select_option(encoding)
+        with page.expect_event("load"):
+            page.get_by_role("button", name="Import").click()
+        expect(page.locator(".notice:visible")).to_contain_text(said)
+    form = page.locator("[data-category=tv]")
+    expect(form.locator("textarea")).to_have_value("télé")
+    form.locator("textarea").fill('télé;TÉLÉ, "box, big"')
+    form.get_by_role("button", name="Save").click()
+    expect(form.locator("textarea")).to_have_value('télé, "box, big"')
 
 
 def test_a_misspelt_category_is_pointed_out_and_can_be_removed(admin):

@@ -41,6 +41,18 @@ def test_import_then_render_gives_what_an_observer_sees(annotations, tmp_path):
         assert np.array_equal(Image.open(tmp_path / f"out/{target.id}.png"), expected)
 
 
+def test_import_takes_a_named_encoding(annotations, tmp_path):
+    table = tmp_path / "boxes.csv"
+    table.write_text("image,label,x,y,w,h\nscene-0001.jpg,şişe,1,2,3,4", encoding="cp1254")
+    text = annotations.read_text(encoding="utf-8").replace("dog", "şişe")
+    annotations.write_text(text, encoding="cp1254")
+    for name, file in (("table", table), ("coco", annotations)):
+        with pytest.raises(InputError, match="UTF-8"):
+            run("import", name, file, "--images", tmp_path)
+        run("import", name, file, "--images", tmp_path, "--encoding", "windows-1254")
+        assert "şişe" in run("list", name)
+
+
 def test_import_takes_a_zip(tmp_path):
     write_coco_set(tmp_path / "lab", 1)
     (tmp_path / "lab/captions.json").write_text("{}", encoding="utf-8")

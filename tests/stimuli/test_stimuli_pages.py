@@ -37,6 +37,21 @@ def test_a_folder_is_uploaded_looked_through_and_built_on(database, server, open
     expect(page.get_by_label("Stimulus set").first).to_have_value("kitchens")
 
 
+def test_an_upload_is_imported_again_with_its_encoding(database, server, open_page, tmp_path):
+    textured(1, (40, 30)).save(tmp_path / "a.jpg")
+    table = tmp_path / "boxes.csv"
+    table.write_text("image,label,x,y,w,h\na.jpg,şişe,1,2,3,4", encoding="cp1254")
+    page = open_page(f"{server}/stimuli", cookies=session_cookie(database))
+    page.set_input_files("#files", [tmp_path / "a.jpg", table])
+    page.get_by_role("textbox", name="Name").fill("own")
+    page.click("#go")
+    expect(page.locator("#problem")).to_contain_text("name the encoding", timeout=60_000)
+    page.get_by_label("Encoding").select_option("windows-1254")
+    page.click("#go")
+    expect(page.locator("#finished")).to_contain_text("Imported 1 stimulus", timeout=60_000)
+    assert stored(database, "own")[0].category == "şişe"
+
+
 def test_boxes_are_drawn_corrected_and_deleted(database, server, open_page, tmp_path):
     turned = Image.Exif()
     turned[ExifTags.Base.Orientation] = 6

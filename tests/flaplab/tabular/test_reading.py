@@ -33,7 +33,9 @@ def workbook(*sheets):
 
 
 SAVED_FORMS = {
-    **{name: CLEAN.encode(name) for name in ("utf-8", "utf-8-sig", "utf-16", "cp1252")},
+    **{
+        name: CLEAN.encode(name) for name in ("utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32")
+    },
     "semicolons": CLEAN.replace(",", ";"),
     "tabs": CLEAN.replace(",", "\t").encode("utf-16"),
     "sep line": "sep=:\r\n" + CLEAN.replace(",", ":"),
@@ -55,6 +57,30 @@ SAVED_FORMS = {
 @pytest.mark.parametrize("form", SAVED_FORMS)
 def test_saved_forms_read_alike(form):
     assert cells(read(SAVED_FORMS[form])) == [("007", "café crème"), ("NA", "Löffel")]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "label"),
+    [("windows-1252", "crème"), ("mac-roman", "Löffel"), ("cp1254", "şişe"), ("cp932", "椅子")],
+)
+def test_a_code_page_is_never_guessed_and_is_read_once_named(encoding, label):
+    data = f"image,label\ra,{label}\r".encode(encoding)
+    with pytest.raises(InputError, match=r"boxes.csv is not text in Unicode.*name the encoding"):
+        read(data)
+    assert cells(read(data, encoding=encoding)) == [("a", label)]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "message"),
+    [
+        ("klingon", "no known encoding"),
+        ("zip", "no known encoding"),
+        ("ascii", "not text in ascii"),
+    ],
+)
+def test_an_encoding_that_cannot_be_right_is_refused(encoding, message):
+    with pytest.raises(InputError, match=message):
+        read(CLEAN, encoding=encoding)
 
 
 def test_a_column_beats_its_alias_and_a_missing_optional_column_is_empty():
@@ -90,7 +116,7 @@ def test_workbook_numbers_are_text_without_a_trailing_zero():
         (workbook([["image", "label"]])[:-40], "not a readable Excel workbook"),
         (b"\xd0\xcf\x11\xe0" + bytes(50), "old or encrypted Excel"),
         (gzip.compress(CLEAN.encode())[:-12], "damaged gzip"),
-        (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "not readable text"),
+        (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "not text in Unicode"),
         ("image,label" + ",x" * 1000, "more than 1,000 columns"),
     ],
     ids=lambda value: value if isinstance(value, str) and "\n" not in value[:30] else "",

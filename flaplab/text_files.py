@@ -1,0 +1,30 @@
+"""Turns a file's bytes into text. No guess can tell code pages apart, so the user names those."""
+
+import json
+
+from flaplab.errors import InputError
+
+
+class EncodingError(InputError):
+    """The remedy is to name the file's encoding, or to name another."""
+
+
+def decode(data: bytes, name: str, encoding: str | None = None) -> str:
+    """Without `encoding`, UTF-8, UTF-16 or UTF-32."""
+    try:
+        return data.decode(encoding or json.detect_encoding(data)).removeprefix("\ufeff")
+    except (LookupError, ValueError) as error:
+        raise _not_decoded(error, name, encoding) from error
+
+
+def _not_decoded(error: Exception, name: str, encoding: str | None) -> EncodingError:
+    if not isinstance(error, UnicodeDecodeError):
+        cause = f"{name} cannot be read as {str(encoding)[:40]!r}, which is no known encoding."
+    else:
+        near = error.object[max(0, error.start - 15) : error.end + 15]
+        shown = " ".join(near.decode("ascii", "replace").split())
+        cause = f"{name} is not text in {encoding or 'Unicode (UTF-8)'}, near {shown!r}."
+    return EncodingError(
+        f"{cause} Save it as UTF-8, or name the encoding that it has, such as windows-1252 "
+        "(Western Windows), mac-roman (older Macs) or windows-1254 (Turkish Windows)."
+    )

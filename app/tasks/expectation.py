@@ -12,6 +12,7 @@ from app.studies.sections import Line, Section
 from app.tasks.interface import Action, Response, Sent, Task, Trial
 from app.tasks.made_up import made_up_rating
 from flaplab.errors import InputError
+from flaplab.phrases import listed
 
 if TYPE_CHECKING:
     from app.participation.frames import Frames
@@ -98,6 +99,12 @@ class Expectation(Task):
     def instructions(self, design: "Design") -> str:
         names = ", ".join(design.options.categories)
         return INSTRUCTIONS.format(categories=re.sub(r"([!-/:-@[-`{-~])", r"\\\1", names))
+
+    def methods(self, design: "Design", conditions: Sequence[int]) -> str:
+        return (
+            f"For each absent category ({listed(design.options.categories)}), participants rated "
+            "from 0 to 1 how likely it was in the scene and, above 0, drew a box where it would be."
+        )
 
     def usable(self, design: "Design", stimuli: Sequence[Stimulus]) -> list[Stimulus]:
         """Each photograph once. A set of targets gives those that lack the categories."""

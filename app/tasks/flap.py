@@ -13,6 +13,7 @@ from app.tasks.interface import Action, Conditions, Milliseconds, Response, Task
 from app.tasks.made_up import made_up_answer
 from flaplab.errors import InputError
 from flaplab.geometry import Point
+from flaplab.phrases import listed
 from flaplab.quick_png import encode_rgba
 
 if TYPE_CHECKING:
@@ -54,6 +55,19 @@ class Flap(Task):
 
     def instructions(self, design: "Design") -> str:
         return INSTRUCTIONS
+
+    def methods(self, design: "Design", conditions: Sequence[int]) -> str:
+        viewing = design.viewing
+        blur = f"σ = {viewing.effective_sigma:g}, kernel {viewing.blur_kernel} pixels"
+        if viewing.effective_sigma != viewing.blur_sigma:
+            blur += f", which cut short a nominal σ of {viewing.blur_sigma:g}"
+        clicks = "1 click" if list(conditions) == [1] else f"{listed(conditions, 'or')} clicks"
+        return (
+            f"The object was hidden behind a black flap and the picture was blurred (Gaussian, "
+            f"{blur}). Participants made {clicks}, at least {viewing.click_spacing} pixels apart, "
+            f"each of which revealed a sharp circle of radius {viewing.radius} pixels, and then "
+            "typed a name for the hidden object in their own words."
+        )
 
     def conditions(self, options: FlapOptions) -> list[int]:
         return list(options.clicks)

@@ -115,6 +115,10 @@ class Task(ABC):
     def instructions(self, design: "Design") -> str:
         """Markdown, shown unless the study has its own."""
 
+    def methods(self, design: "Design", conditions: Sequence[int]) -> str:
+        """What a trial was, for the methods paragraph. `conditions` are those that people met."""
+        return f"Participants did the task “{self.title}”."
+
     def conditions(self, options: Any) -> list[int]:
         return [0]
 

@@ -1,6 +1,7 @@
 """Naming: say what an outlined object is. The words become accepted names in a linked study."""
 
 import random
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from app.studies.sections import Section
@@ -32,6 +33,9 @@ class Naming(Task):
 
     def instructions(self, design: "Design") -> str:
         return INSTRUCTIONS
+
+    def methods(self, design: "Design", conditions: Sequence[int]) -> str:
+        return "The object was outlined in the sharp picture, and participants typed its name."
 
     def describe(self, trial: Trial) -> dict[str, Any]:
         return {"target": trial.flap}

@@ -2,6 +2,7 @@
 
 import math
 import random
+from collections.abc import Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
@@ -11,6 +12,7 @@ from pydantic import Field, model_validator
 from app.studies.sections import Section
 from app.tasks.interface import Action, Conditions, Milliseconds, Response, Task, Trial
 from app.tasks.made_up import made_up_answer
+from flaplab.phrases import listed
 from flaplab.pictures import encode_png
 
 if TYPE_CHECKING:
@@ -95,6 +97,15 @@ class Timed(Task):
 
     def instructions(self, design: "Design") -> str:
         return INSTRUCTIONS
+
+    def methods(self, design: "Design", conditions: Sequence[int]) -> str:
+        options = design.options
+        cue = f" and the target's box ({options.cue_ms} ms)" if options.cue_ms else ""
+        return (
+            f"After a fixation cross ({options.fixation_ms} ms){cue}, the picture was shown for "
+            f"{listed(conditions, 'or')} ms with the object behind a black flap, and participants "
+            "typed a name for it in their own words. Durations were measured in software."
+        )
 
     def conditions(self, options: TimedOptions) -> list[int]:
         return list(options.exposures_ms)

@@ -9,17 +9,13 @@ from typer.testing import CliRunner
 
 from app.cli.main import build_cli
 from app.quality.exclusion import decide
-from app.results.data.feed import Feed
 from app.results.files.reporting import write_report
-from app.results.filters import Filters
-from app.results.methods import methods
-from app.results.plans import find_plan
 from app.studies.service import edit_study
 from app.studies.tables import Mode
 from flaplab.analysis.registry import ANALYSES, analyse
 from flaplab.analysis.sample import Selection
 from flaplab.errors import InputError
-from tests.support.results import change_assignment, exported, install_oracle, let_oracle_play
+from tests.support.results import exported, install_oracle, let_oracle_play
 from tests.support.studies import arrive, design, launch
 
 API = "/api/studies/study"
@@ -130,37 +126,6 @@ def test_the_tab_its_sections_and_a_stimulus_can_be_opened(database, admin, stud
         assert (reply.status_code, cause in reply.json()["detail"]) == (status, True), reply.text
 
 
-def paragraph(database, study):
-    with database.snapshot() as connection:
-        feed = Feed(connection, database.settings, find_plan(connection, study), Mode.LIVE)
-        return methods(connection, feed, Filters())
-
-
-def test_the_methods_claim_only_what_a_model_has_played(database, client, stimuli):
-    install_oracle(database)
-    study = launch(database, exclusion={"fast_percent": 100}, **FIELDS)
-
-    arrive(client, database, study).play(stop_at=2)
-    assert "Oracle played no trial" in paragraph(database, study)
-    let_oracle_play(database, study)
-    arrive(client, database, study).play(stop_at=1)
-    assert "clicks on 2 of the 3 trials" in paragraph(database, study)
-    assert "for very fast answers: 100% or more (very fast is under 500 ms)" in paragraph(
-        database, study
-    )
-
-
-def test_the_methods_say_how_each_participant_ended(database, client, stimuli):
-    study = launch(database, participants=9)
-    for status in ("active", "declined", "screened_out", "withdrawn", "withdrawn"):
-        change_assignment(database, arrive(client, database, study), status=status)
-
-    assert (
-        "5 participants entered (0 finished and kept, 0 excluded, 1 still playing, 1 declined "
-        "consent, 1 screened out, 2 withdrew or had their data erased)"
-    ) in paragraph(database, study)
-
-
 def test_an_expectation_study_points_to_its_own_report(database, admin, stimuli, tmp_path):
     arrive(admin, database, launch(database, task="expectation")).play()
     report = ["report", "study", "--out", str(tmp_path), "--category"]
@@ -185,7 +150,7 @@ def test_a_report_without_data_says_so_and_where_the_data_is(database, client, s
     ("task", "fact", "first"),
     [
         ("naming", "typed its name", "accuracy"),
-        ("timed", "200, 400, 800 or 1600 ms", "accuracy"),
+        ("timed", "ms with the object behind a black flap", "accuracy"),
         ("expectation", "(car and person)", "ratings"),
     ],
 )

@@ -1,0 +1,59 @@
+"""How answers were scored and analysed."""
+
+from collections import Counter
+from collections.abc import Iterator
+from importlib.metadata import version
+
+from app.results.data.feed import Feed
+from app.results.filters import Filters
+from flaplab.analysis.uncertainty import RESAMPLES
+from flaplab.phrases import counted, listed
+
+
+def scoring(feed: Feed) -> Iterator[str]:
+    """A source of names is cited only if it gave one."""
+    design, catalogue = feed.plan.design, feed.catalogue
+    if not design.rules.has_target:
+        return
+    given: Counter[str] = Counter()
+    for stimulus in map(catalogue.stimuli.__getitem__, catalogue.main_ids):
+        names = catalogue.scorer.name_list(stimulus)
+        given.update({kind for name, kind in names.sources.items() if name != stimulus.category})
+        given["rejected"] += bool(names.rejected)
+    naming = "this study" if design.rules.shows_target else f"the naming study {design.names_from}"
+    sources = {
+        "list": "a list of its synonyms",
+        "naming": f"words given in {naming} (for {counted(given['naming'], 'object')})",
+        "review": f"words accepted in review (for {counted(given['review'], 'object')})",
+    }
+    used = ["the category's own", *(words for kind, words in sources.items() if given[kind])]
+    yield (
+        "An answer was correct if it matched an accepted name of the object, allowing for plurals "
+        f"and typing errors (Flaplab's matcher, version {catalogue.scorer.matcher}); the names "
+        f"were {listed(used)}."
+    )
+    if given["rejected"]:
+        yield f"Some answers to {counted(given['rejected'], 'object')} were rejected in review."
+
+
+def statistics(feed: Feed, filters: Filters) -> Iterator[str]:
+    design = feed.plan.design
+    who = "participants who finished" if filters.completed_only else "all participants"
+    excluded = "including" if filters.include_excluded else "apart from"
+    interrupted = (
+        " and interrupted showings" if 1 in feed.people["interrupted"].unique().to_pylist() else ""
+    )
+    yield (
+        f"The analyses, made with Flaplab {version('flaplab')}, take the trials of {who}, "
+        f"{excluded} those excluded{interrupted}."
+    )
+    for name, values in ("condition", filters.condition), ("category", filters.category):
+        if values:
+            yield f"They are limited to trials whose {name} is {listed(values, 'or')}."
+    if design.rules.has_target:
+        yield (
+            "Accuracy is the mean across images, with its standard error and a 95% percentile "
+            f"interval from {RESAMPLES:,} resamples of images. Tests are two-tailed."
+        )
+    if design.models:
+        yield "Participants and each model are compared on the same images and conditions."

@@ -1,0 +1,98 @@
+"""What a model has played, and what its pinned card says of it."""
+
+from collections.abc import Iterator
+
+from app.results.data.feed import Feed
+from app.results.data.models import OwnPlays
+from app.results.methods.sessions import Session
+from flaplab.cards import ClickSource, ModelCard
+from flaplab.phrases import counted, listed
+
+SEES = {
+    "sharp": "It sees the whole picture sharp, apart from the flap.",
+    "annotations": "It never sees the picture: it reads the annotations of the other objects, "
+    "which participants are not given.",
+}
+CLICKS: dict[ClickSource, str] = {
+    "own": "with its own clicks",
+    "random": "with clicks drawn at random over the blurred picture",
+    "randprior": "with clicks drawn at random along the flap's sides",
+    "blur": "from the blurred picture, without clicks",
+    "fullres": "from the sharp picture with its flap, without clicks",
+}
+
+
+def described(feed: Feed, model: str, sessions: list[Session]) -> Iterator[str]:
+    pin, card = feed.plan.versions[0].pins[model], feed.catalogue.cards[model]
+    if card and card.weights_sha256 != pin.weights:
+        card = None  # it describes a later model of the same name
+    about = [f"backbone {card.backbone}"] if card and card.backbone else []
+    about += [f"weights SHA-256 {pin.weights[:12]}"] if pin.weights else []
+    details = f" ({'; '.join(about)})" if about else ""
+    played = listed(_plays(feed, model, card)) or "played no trial"
+    yield f"The model {card.title if card else pin.card}{details} {played}."
+    if card:
+        yield from filter(None, [SEES.get(card.sees), card.method, _choice(card, sessions)])
+    yield from _left_out(feed, model, card)
+
+
+def _plays(feed: Feed, model: str, card: ModelCard | None) -> Iterator[str]:
+    """What it has done so far, which is less than the design asks while it is behind."""
+    plan, stimuli = feed.plan, len(feed.catalogue.main_ids)
+    for own in feed.own_plays:
+        if own.name == model and (played := len(own.answers) // len(plan.design.conditions)):
+            how = " ".join(_how(feed, own, card))
+            yield f"played {_share(played, stimuli, 'stimulus', 'stimuli')} {how}".strip()
+    points = "clicks" if plan.has_clicks else "fixations"
+    for name, player in plan.replayers.items():
+        if player.model == model and (replayed := len(feed.replayed[name])):
+            trials = _share(replayed, len(feed.people), "trial", "trials")
+            yield f"was given participants' {points} on {trials}"
+
+
+def _how(feed: Feed, own: OwnPlays, card: ModelCard | None) -> Iterator[str]:
+    timed, clicks = not feed.plan.has_clicks, int(own.counts.max())
+    if card and (clicks or card.click_source in ("blur", "fullres")):
+        yield CLICKS[card.click_source]
+    elif card and timed and card.sees == "screen" and card.click_source == "own":
+        yield CLICKS["fullres"]
+    elif not clicks:
+        yield "without clicks"
+    if timed:
+        after = f", after {counted(clicks, 'click')}," if clicks else ""
+        yield f"(one guess{after} for all exposures)"
+
+
+def _choice(card: ModelCard, sessions: list[Session]) -> str:
+    if not card.categories:
+        return ""
+    how = "answered" if any(each.imported for each in sessions) else "typed"
+    people = f", whereas participants {how} freely" if sessions else ""
+    return f"It chooses among {counted(len(card.categories), 'category', 'categories')}{people}."
+
+
+def _left_out(feed: Feed, model: str, card: ModelCard | None) -> Iterator[str]:
+    rows = feed.catalogue.left_out(model).to_pylist()
+    trained = sum(bool(row["trained_on"]) for row in rows)
+    if card is None:
+        yield "The card of these weights is not installed, so its training data are not known."
+        if trained:
+            yield f"Its comparisons leave out {trained:,} of the stimuli, which a later card lists."
+    elif not card.trained_on.known:
+        yield "Its training data are not known, so it may have seen these photographs."
+    else:
+        if trained:
+            yield f"It was trained on {trained:,} of the stimuli, which its comparisons leave out."
+        else:
+            yield "None of the photographs is among the training pictures that its card lists."
+        if card.backbone:
+            yield "That does not cover what its backbone learnt from, which is not listed."
+    if unnamed := sum(bool(row["cannot_name"] and not row["trained_on"]) for row in rows):
+        yield (
+            f"It cannot name {unnamed:,} of the {'other ' if trained else ''}objects, which its "
+            "comparisons leave out on both sides."
+        )
+
+
+def _share(part: int, whole: int, one: str, many: str) -> str:
+    return f"every {one}" if part >= whole else f"{part:,} of the {whole:,} {many}"

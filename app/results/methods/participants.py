@@ -1,0 +1,63 @@
+"""Who took part, and who was excluded."""
+
+from collections.abc import Iterator
+
+from sqlalchemy import Connection, select
+
+from app.participation.tables import Status, assignments
+from app.quality.exclusion import stated_rules
+from app.quality.tables import exclusions
+from app.results.data.feed import Feed
+from app.results.methods.sessions import Session
+from app.results.progress import SURPLUS
+from app.studies.tables import Mode
+from flaplab.phrases import counted, listed
+
+NOT_FINISHED = {
+    Status.ACTIVE: "still playing",
+    Status.ABANDONED: "left unfinished",
+    Status.DECLINED: "declined consent",
+    Status.SCREENED_OUT: "screened out",
+    Status.WITHDRAWN: "withdrew or had their data erased",
+}
+
+
+def entered(feed: Feed) -> Iterator[str]:
+    if feed.mode == Mode.SIMULATED:
+        yield "These data are simulated: no person gave these answers."
+    elif feed.mode != Mode.LIVE:
+        yield f"These are {feed.mode} data."
+    who = "simulated participant" if feed.mode == Mode.SIMULATED else "participant"
+    everyone = sum(count for _, _, count, _ in feed.counts)
+    kept = {status: count for status, excluded, count, _ in feed.counts if not excluded}
+    surplus = kept.get(SURPLUS, 0)
+    others = "".join(f", {kept[s]:,} {words}" for s, words in NOT_FINISHED.items() if s in kept)
+    yield (
+        f"In all, {counted(everyone, who)} entered ({kept.get(Status.COMPLETED, 0) + surplus:,} "
+        f"finished and kept, {everyone - sum(kept.values()):,} excluded{others}) and answered "
+        f"{counted(len(feed.people), 'trial')}."
+    )
+    if surplus:
+        yield f"Of those kept, {surplus:,} finished after another had filled their place."
+
+
+def excluded(connection: Connection, feed: Feed, sessions: list[Session]) -> Iterator[str]:
+    """Each set of rules that somebody was under, since an edit may have changed them."""
+    played = {each.version_id for each in sessions}
+    stated: dict[str, list[int]] = {}
+    for each in reversed(feed.plan.versions):
+        rules = each.design.exclusion
+        text = "; ".join(words for _, words in stated_rules(rules).values())
+        if text and each.id in played:
+            fast = f" (very fast is under {rules.fast_ms:,} ms)" if rules.fast_percent else ""
+            stated.setdefault(text + fast, []).append(each.number)
+    for text, numbers in stated.items():
+        when = f" in design version {listed(numbers)}" if len(numbers) < len(played) else ""
+        yield f"The rule{when} was to exclude finishers for {text}."
+    if played and not stated:
+        yield "No automatic exclusion rule was in force."
+    decisions = select(assignments.c.id, exclusions.c.actor).join_from(exclusions, assignments)
+    decisions = decisions.where(feed.plan.holds(feed.mode), assignments.c.excluded)
+    last_actors = dict(connection.execute(decisions.order_by(exclusions.c.id)).all())
+    if by_hand := sum(actor is not None for actor in last_actors.values()):
+        yield f"An experimenter decided {counted(by_hand, 'exclusion')}."

@@ -1,0 +1,80 @@
+"""What participants were shown and asked to do, as far as Flaplab knows."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import pyarrow.compute as pc
+
+from app.results.data.feed import Feed
+from app.results.methods.sessions import Session
+from app.studies.tables import Mode
+from flaplab.phrases import counted, listed
+
+
+def stimuli(feed: Feed, sessions: list[Session]) -> Iterator[str]:
+    design = feed.plan.design
+    planned = [feed.catalogue.stimuli[id_] for id_ in feed.catalogue.main_ids]
+    text = counted(len({each.picture for each in planned}), "photograph")
+    if all(each.coco_id is not None for each in planned):
+        text += " from MS-COCO (Lin et al. 2014)"
+    if design.rules.has_target:
+        categories = counted(len({each.category for each in planned}), "category", "categories")
+        text = f"{counted(len(planned), 'object')} of {categories} in {text}"
+    if not any(each.imported for each in sessions):
+        text += f", {_fitted(feed)}"
+    yield f"The stimuli were {text}."
+    if 0 < (answered := len(pc.unique(feed.people["stimulus_id"]))) < len(planned):
+        yield f"Participants answered {answered:,} of the {len(planned):,}."
+    if any(each.imported for each in sessions):
+        yield f"Positions are given in the picture {_fitted(feed)}."
+
+
+def in_browsers(feed: Feed, sessions: list[Session]) -> Iterator[str]:
+    if not sessions:
+        return
+    design, played = feed.plan.design, {each.version_id for each in sessions}
+    versions = [each for each in reversed(feed.plan.versions) if each.id in played]
+    releases = dict.fromkeys(each.flaplab or "0.2.0 or earlier" for each in versions)
+    where = "" if feed.mode == Mode.SIMULATED else " in web browsers"
+    yield (
+        f"The study ran{where} for {counted(len(sessions), 'participant')} (design version "
+        f"{listed(each.number for each in versions)}, made with Flaplab {listed(releases)}; "
+        f"allocation seed {design.seed})."
+    )
+    yield f"Each was given {_trials(sessions)} in random order, and saw no photograph twice."
+    practised = Counter(each.practice for each in sessions if each.practice)
+    for trials, people in sorted(practised.items()):
+        who = "Each" if people == len(sessions) else f"Of these participants, {people:,}"
+        yield f"{who} first did {counted(trials, 'practice trial')}."
+    yield design.rules.methods(design, _conditions(feed, sessions))
+    if tracked := sum(each.tracked for each in sessions):
+        yield f"Eye fixations were imported for {tracked:,} of these trials."
+
+
+def imported(feed: Feed, sessions: list[Session]) -> Iterator[str]:
+    if sessions:
+        yield (
+            f"The answers and eye fixations of {counted(len(sessions), 'participant')} were "
+            f"imported from an eye tracker's report: {_trials(sessions)} each, with exposures of "
+            f"{listed(_conditions(feed, sessions), 'or')} ms by that report."
+        )
+        yield (
+            "Other software ran those sessions, so their display, instructions, practice and way "
+            "of answering are not recorded here."
+        )
+
+
+def _fitted(feed: Feed) -> str:
+    viewing = feed.plan.design.viewing
+    how = "fitted within" if viewing.keep_aspect else "resized to"
+    return f"{how} {viewing.width} × {viewing.height} pixels"
+
+
+def _trials(sessions: list[Session]) -> str:
+    least, most = (pick(each.trials for each in sessions) for pick in (min, max))
+    return f"{least:,} to " * (least < most) + counted(most, "trial")
+
+
+def _conditions(feed: Feed, sessions: list[Session]) -> list[int]:
+    theirs = feed.people.filter(pc.field("assignment").isin([each.assignment for each in sessions]))
+    return sorted(pc.unique(theirs["condition"]).to_pylist())

@@ -5,9 +5,10 @@ import pandas as pd
 from flaplab.analysis.coverage import coverage, result_of
 from flaplab.analysis.result import Result
 from flaplab.analysis.sample import Sample, Selection
-from flaplab.analysis.uncertainty import estimate
+from flaplab.analysis.uncertainty import mean_of
 
 MEASURES = ["accuracy", "sem", "ci_low", "ci_high"]
+SCORED = ["image", "picture", "person", "correct"]
 
 
 def compare_accuracy(
@@ -15,7 +16,6 @@ def compare_accuracy(
     condition: str | None = None,
     *,
     selection: Selection | None = None,
-    seed: int = 0,
 ) -> Result:
     """Mean accuracy across images in each condition: `click_budget` or `exposure_ms`.
 
@@ -23,22 +23,24 @@ def compare_accuracy(
     and a row without it covers all of that observer's trials. The table `coverage` counts what
     each model's comparison leaves out.
     """
-    return accuracy(Sample(trials, condition, selection), seed)
+    return accuracy(Sample(trials, condition, selection))
 
 
-def accuracy(sample: Sample, seed: int = 0) -> Result:
+def accuracy(sample: Sample) -> Result:
     """`compare_accuracy` for a sample that is already prepared."""
     rows = []
-    estimates = {}
     everything = [sample.people] if sample.matches else []
     for series in sample.series + everything:
+        trials = dict(list(series.rows[SCORED].groupby(series.rows["level"])))
         for level, cells in series.cells.groupby("level"):
-            # People's side is the same for all models that have caught up.
-            scores = cells["correct"].to_numpy().tobytes()
-            if scores not in estimates:
-                estimates[scores] = estimate(cells["correct"], seed)
             counts = cells["exact"].mean(), len(cells), cells["trials"].sum()
-            rows.append((*series.key, level, *estimates[scores], *counts))
+            rows.append((*series.key, level, *measures(cells, trials[level]), *counts))
     columns = ["observer", "matched_with", sample.condition, *MEASURES, "exact", "images", "trials"]
     table = pd.DataFrame(rows, columns=columns)
     return result_of(sample, "a scored trial", accuracy=table, coverage=coverage(sample))
+
+
+def measures(cells: pd.DataFrame, trials: pd.DataFrame) -> tuple[float, ...]:
+    """`MEASURES` of some cells of one condition and their trials. The SEM is the paper's."""
+    scores = cells["correct"]
+    return scores.mean(), scores.sem(), *mean_of(trials, "correct").interval(0, 1)

@@ -10,8 +10,8 @@ from flaplab.analysis.distributions import SUMMARY, summaries
 from flaplab.analysis.result import Result
 from flaplab.analysis.sample import Sample
 from flaplab.analysis.sequences import Sequences, matched_distances
-from flaplab.analysis.t_tests import Paired, Pooled, paired, pooled
-from flaplab.analysis.uncertainty import LEAST_IMAGES
+from flaplab.analysis.t_tests import COMPARISON, POOLED, comparison, pooled
+from flaplab.analysis.uncertainty import LEAST_IMAGES, mean_of
 
 
 def click_consistency(sample: Sample, sequences: dict[str, Sequences], seed: int = 0) -> Result:
@@ -30,7 +30,7 @@ def click_consistency(sample: Sample, sequences: dict[str, Sequences], seed: int
             if name != reference:
                 found = _tests(pairs[reference], pairs[name])
                 tests += [(model, reference, name, *test) for test in found]
-    tested = ["model", "first", "second", sample.condition, *Paired._fields, *Pooled._fields]
+    tested = ["model", "first", "second", sample.condition, *COMPARISON, *POOLED]
     return result_of(
         sample,
         f"participants' clicks or fixations on {LEAST_IMAGES} images in one condition",
@@ -48,7 +48,8 @@ def _comparisons(
     if person not in sequences:
         return
     people, rng = sequences[person], np.random.default_rng(seed)
-    among = _distances(*_neighbours(people, rng))
+    left, right = _neighbours(people, rng)
+    among = _distances(left, right).assign(partner=right.rows["person"].to_numpy())
     chance = _distances(people, people.at_random(rng))
     models = {
         name: own.where("cell", people.rows["cell"])
@@ -82,12 +83,15 @@ def _neighbours(people: Sequences, rng: np.random.Generator) -> tuple[Sequences,
 
 
 def _distances(first: Sequences, second: Sequences) -> pd.DataFrame:
-    return first.rows[["cell", "image", "level"]].assign(distance=matched_distances(first, second))
+    rows = first.rows[["cell", "image", "picture", "person", "level"]]
+    return rows.assign(distance=matched_distances(first, second))
 
 
 def _tests(first: pd.DataFrame, second: pd.DataFrame) -> Iterator[tuple[float, ...]]:
     for level, ours in first[first["cell"].isin(second["cell"])].groupby("level"):
         theirs = second[second["cell"].isin(ours["cell"])]
-        by_image = paired(*(side.groupby("image")["distance"].mean() for side in (ours, theirs)))
-        if by_image.images >= LEAST_IMAGES:
-            yield level, *by_image, *pooled(ours["distance"], theirs["distance"])
+        means = [side.groupby("image")["distance"].mean() for side in (ours, theirs)]
+        if len(means[0]) >= LEAST_IMAGES:
+            gap = mean_of(ours, "distance") - mean_of(theirs, "distance")
+            found = comparison(means[0], means[1], gap)
+            yield level, *found, *pooled(ours["distance"], theirs["distance"])

@@ -6,18 +6,21 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from flaplab.analysis.accuracy import SCORED
 from flaplab.analysis.coverage import result_of
 from flaplab.analysis.result import Result
 from flaplab.analysis.sample import Sample, Series, replays_people
-from flaplab.analysis.t_tests import Paired, Pooled, holm, paired, pooled
-from flaplab.analysis.uncertainty import LEAST_IMAGES
+from flaplab.analysis.t_tests import COMPARISON, POOLED, comparison, holm, pooled
+from flaplab.analysis.uncertainty import LEAST_IMAGES, Statistic, mean_of
 
 
 class _Side(NamedTuple):
     observer: str
     level: float
     by_image: pd.Series
-    by_trial: pd.Series
+    counted: pd.Series  # the scores that the paper's test counts
+    rows: pd.DataFrame
+    by_trial: bool
 
 
 def contrasts(sample: Sample) -> Result:
@@ -36,8 +39,16 @@ def contrasts(sample: Sample) -> Result:
 def _sides(series: Series) -> dict[float, _Side]:
     trials = series.rows if series.by_trial else series.cells
     scores = dict(list(trials["correct"].groupby(trials["level"])))
+    rows = dict(list(series.rows[[*SCORED, "trial"]].groupby(series.rows["level"])))
     return {
-        level: _Side(series.observer, level, cells.set_index("image")["correct"], scores[level])
+        level: _Side(
+            series.observer,
+            level,
+            cells.set_index("image")["correct"],
+            scores[level],
+            rows[level],
+            series.by_trial,
+        )
         for level, cells in series.cells.groupby("level")
     }
 
@@ -62,13 +73,30 @@ def _tested(pairs: Iterable[tuple[_Side, _Side]]) -> pd.DataFrame:
     rows = [
         (
             *(first.observer, first.level, second.observer, second.level),
-            *paired(first.by_image, second.by_image),
-            *pooled(first.by_trial, second.by_trial),
+            *comparison(*first.by_image.align(second.by_image, "inner"), _gap(first, second)),
+            *pooled(first.counted, second.counted),
         )
         for first, second in pairs
         if min(len(first.by_image), len(second.by_image)) >= LEAST_IMAGES
     ]
     names = ["first", "first_condition", "second", "second_condition"]
-    table = pd.DataFrame(rows, columns=[*names, *Paired._fields, *Pooled._fields])
-    table.insert(table.columns.get_loc("cohens_dz"), "paired_p_holm", holm(table["paired_p"]))
+    table = pd.DataFrame(rows, columns=[*names, *COMPARISON, *POOLED])
+    table.insert(table.columns.get_loc("cohens_dz"), "p_holm", holm(table["p"]))
     return table
+
+
+def _gap(first: _Side, second: _Side) -> Statistic:
+    """First minus second, on the images that both have."""
+    ours = first.rows[first.rows["image"].isin(second.by_image.index)]
+    theirs = second.rows[second.rows["image"].isin(first.by_image.index)]
+    # Where a trial has a score to be set against, its picture's difficulty drops out at once.
+    if not second.by_trial:
+        gaps = ours.assign(gap=ours["correct"] - ours["image"].map(second.by_image))
+    elif not first.by_trial:
+        gaps = theirs.assign(gap=theirs["image"].map(first.by_image) - theirs["correct"])
+    elif first.level == second.level:
+        replayed = theirs.groupby("trial")["correct"].mean()
+        gaps = ours.assign(gap=ours["correct"] - ours["trial"].map(replayed))
+    else:
+        return mean_of(ours, "correct") - mean_of(theirs, "correct")
+    return mean_of(gaps, "gap")

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from flaplab.analysis.uncertainty import LEAST_IMAGES, mean_and_sem
+from flaplab.analysis.uncertainty import LEAST_IMAGES, mean_of
 
 _QUANTILES = {"p05": 0.05, "q1": 0.25, "median": 0.5, "q3": 0.75, "p95": 0.95}
-SUMMARY = [*_QUANTILES, "mean", "sem", "images"]
+SUMMARY = [*_QUANTILES, "mean", "sem", "ci_low", "ci_high", "images"]
 
 
 def summaries(distances: pd.DataFrame) -> Iterator[tuple[float, ...]]:
-    """From the columns `level`, `image` and `distance`: the level, `SUMMARY` and the row count."""
+    """From rows with a `level` and a `distance`: the level, `SUMMARY` and the row count."""
     for level, rows in distances.dropna(subset="distance").groupby("level"):
         images = rows.groupby("image")["distance"]
         if images.ngroups >= LEAST_IMAGES:
@@ -21,4 +21,5 @@ def summaries(distances: pd.DataFrame) -> Iterator[tuple[float, ...]]:
             quantiles = np.quantile(
                 rows["distance"], shares, weights=weights, method="inverted_cdf"
             )
-            yield level, *quantiles, *mean_and_sem(images.mean()), images.ngroups, len(rows)
+            means, interval = images.mean(), mean_of(rows, "distance").interval()
+            yield level, *quantiles, means.mean(), means.sem(), *interval, len(means), len(rows)

@@ -3,34 +3,28 @@
 The measure is Cohen's kappa on right and wrong answers (Geirhos, Meding and Wichmann 2020).
 """
 
-from typing import Any
-
-import numpy as np
 import pandas as pd
 
+from flaplab.analysis.accuracy import SCORED
 from flaplab.analysis.coverage import result_of
 from flaplab.analysis.result import Result
 from flaplab.analysis.sample import Match, Sample, Series, replays_people
-from flaplab.analysis.uncertainty import LEAST_IMAGES, interval, resampled_means
+from flaplab.analysis.uncertainty import LEAST_IMAGES, Statistic, image_shares, terms_of
 
 
-def error_consistency(sample: Sample, seed: int = 0) -> Result:
+def error_consistency(sample: Sample) -> Result:
     """A model's rows pair it with people. People's rows pair them with each other: the ceiling."""
     compared = []
     for match in sample.matches:
         compared += [(match.people, _among_people(match.people)), (match.model, _with_model(match))]
     rows = []
     for series, agreement in compared or [(sample.people, _among_people(sample.people))]:
-        for level, cells in agreement.groupby("level"):
-            values = cells[["agree", "first", "second"]].to_numpy(float)
-            observed, first, second = values.mean(axis=0)
+        together = 2 if series.observer == sample.people_name else 1
+        for level, trials in agreement.groupby("level"):
+            images = trials["image"].nunique()
             # Against someone who is always right, or always wrong, kappa is 0 whatever one does.
-            if len(cells) < LEAST_IMAGES or not (0 < first < 1 and 0 < second < 1):
-                continue
-            with np.errstate(invalid="ignore"):
-                bounds = interval(_kappa(*resampled_means(values, seed)))
-            kappa, expected = _kappa(observed, first, second), _by_chance(first, second)
-            rows.append((*series.key, level, kappa, *bounds, observed, expected, len(cells)))
+            if images >= LEAST_IMAGES and (trials[["first", "second"]].nunique() > 1).all():
+                rows.append((*series.key, level, *_kappa(trials, together), images))
     columns = ["observer", "matched_with", sample.condition, "kappa", "ci_low", "ci_high"]
     table = pd.DataFrame(rows, columns=[*columns, "agreement", "expected_agreement", "images"])
     needs = (
@@ -39,29 +33,34 @@ def error_consistency(sample: Sample, seed: int = 0) -> Result:
     return result_of(sample, needs, consistency=table)
 
 
-def _by_chance(first: Any, second: Any) -> Any:
-    return first * second + (1 - first) * (1 - second)
-
-
-def _kappa(observed: Any, first: Any, second: Any) -> Any:
-    expected = _by_chance(first, second)
-    return (observed - expected) / (1 - expected)
+def _kappa(trials: pd.DataFrame, together: int) -> tuple[float, ...]:
+    """Kappa, its interval, and the observed and expected agreement."""
+    share = image_shares(trials)
+    ours, theirs = trials["first"].to_numpy(), trials["second"].to_numpy()
+    agree = ours * theirs + (1 - ours) * (1 - theirs)
+    observed, first, second = share @ agree, share @ ours, share @ theirs
+    expected = first * second + (1 - first) * (1 - second)
+    kappa = (observed - expected) / (1 - expected)
+    # How far each trial moves kappa, to first order.
+    by_chance = (2 * second - 1) * (ours - first) + (2 * first - 1) * (theirs - second)
+    moves = (agree - observed - (1 - kappa) * by_chance) / (1 - expected)
+    terms = terms_of(trials, share * moves, share)._replace(together=together)
+    return kappa, *Statistic(kappa, (terms,)).interval(-1, 1), observed, expected
 
 
 def _among_people(people: Series) -> pd.DataFrame:
-    """In each cell, the share of all pairs of different people who agree."""
-    cells = people.cells[people.cells["trials"] > 1]
-    count, right = cells["trials"], cells["correct"]
-    agree = 1 - 2 * right * (1 - right) * count / (count - 1)
-    return cells.assign(agree=agree, first=right, second=right)
+    """Each trial beside the mean of the other people in its cell."""
+    scores = people.rows.groupby("cell")["correct"]
+    others = scores.transform("size") - 1
+    second = (scores.transform("sum") - people.rows["correct"]) / others
+    return _beside(people, second)[others > 0]
 
 
 def _with_model(match: Match) -> pd.DataFrame:
-    first, second = match.people.cells["correct"], match.model.cells["correct"]
-    agree = _by_chance(first, second)
-    if replays_people(match.model.observer):
-        both = match.people.rows[["trial", "cell", "correct"]].merge(
-            match.model.rows[["trial", "correct"]], on="trial"
-        )
-        agree = (both["correct_x"] == both["correct_y"]).groupby(both["cell"]).mean()
-    return match.people.cells.assign(agree=agree, first=first, second=second)
+    key = "trial" if replays_people(match.model.observer) else "cell"
+    scores = match.model.rows.groupby(key)["correct"].mean()
+    return _beside(match.people, match.people.rows[key].map(scores))
+
+
+def _beside(people: Series, second: pd.Series) -> pd.DataFrame:
+    return people.rows[[*SCORED, "level"]].assign(first=people.rows["correct"], second=second)

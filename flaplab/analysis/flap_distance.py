@@ -39,4 +39,4 @@ def _distances(sequences: Sequences) -> pd.DataFrame:
     opposite = (rows["flap_right"] + 1j * rows["flap_bottom"]).to_numpy()
     owner, points = sequences.each_click()
     distance = abs(points - (corner + opposite)[owner] / 2) / abs(opposite - corner)[owner]
-    return rows[["image", "level"]].iloc[owner].assign(distance=distance)
+    return rows[["image", "picture", "person", "level"]].iloc[owner].assign(distance=distance)

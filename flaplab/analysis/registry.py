@@ -53,19 +53,19 @@ ANALYSES = {
     "accuracy": Analysis(
         "Accuracy",
         "How often participants and each model name the hidden object, on the same pictures.",
-        lambda given: accuracy(given.sample, given.seed),
+        lambda given: accuracy(given.sample),
         figures.accuracy_figure,
     ),
     "t_tests": Analysis(
         "Tests of accuracy",
-        "Differences between observers and between conditions, paired by image.",
+        "Differences between observers and between conditions, on the same pictures.",
         lambda given: contrasts(given.sample),
         figures.contrasts_figure,
     ),
     "context_ratio": Analysis(
         "Accuracy by context-object ratio",
         "How accuracy changes as the scene grows larger beside the hidden object.",
-        lambda given: accuracy_by_ratio(given.sample, given.seed),
+        lambda given: accuracy_by_ratio(given.sample),
         figures.ratio_figure,
     ),
     "confusion": Analysis(
@@ -92,7 +92,7 @@ ANALYSES = {
         "Error consistency",
         "Whether a model fails on the same trials as participants, beside how far they agree "
         "with each other.",
-        lambda given: error_consistency(given.sample, given.seed),
+        lambda given: error_consistency(given.sample),
         figures.error_consistency_figure,
     ),
     "differences": Analysis(

@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from flaplab.analysis.uncertainty import NOBODY
 from flaplab.errors import InputError
 
 PEOPLE = ("human", "simulated")
@@ -86,7 +87,8 @@ class Match:
 class Sample:
     """Scored trials after the filters, split by observer.
 
-    Rows gain `level` (the condition's value) and the integer codes `image` and `cell`.
+    Rows gain `level` (the condition's value) and the integer codes `image` (the stimulus), `cell`,
+    `picture` (the photograph, which stimuli may share) and `person`.
     """
 
     def __init__(
@@ -120,6 +122,8 @@ class Sample:
             usable = ~played["image"].isin(self.trained_on[name])
             if replays_people(name):
                 usable &= played["trial"].isin(self.people.rows["trial"].dropna())
+            else:
+                played = played.assign(person=NOBODY)
             self.models[name] = Series(name, None, played[usable])
 
     @cached_property
@@ -180,6 +184,9 @@ class Sample:
         image = order[image[keep]]
         step, levels = pd.factorize(rows["level"], sort=True)
         rows = rows.assign(image=image, cell=image * len(levels) + step)
+        photograph = codes(trials, "file_name")[keep]
+        rows["picture"] = np.where(photograph < 0, image, len(self.stimuli) + photograph)
+        rows["person"] = codes(rows, "assignment")
         if (levels % 1 == 0).all():
             rows["level"] = rows["level"].astype(int)
         return rows if "trial" in rows else rows.assign(trial=np.nan)
@@ -215,6 +222,11 @@ def require(frame: pd.DataFrame, columns: Iterable[str], name: str) -> None:
     """Refuse a frame that lacks one of these columns."""
     if missing := [column for column in columns if column not in frame]:
         raise InputError(f"The {name} have no column named {', '.join(missing)}.")
+
+
+def codes(frame: pd.DataFrame, column: str) -> np.ndarray:
+    """A number from 0 for each value, and -1 for an empty cell or a column that is not there."""
+    return pd.factorize(frame[column])[0] if column in frame else np.full(len(frame), -1)
 
 
 def numeric(frame: pd.DataFrame, column: str) -> pd.Series:

@@ -67,7 +67,7 @@ def gather(sample: Sample, clicks: pd.DataFrame | None) -> dict[str, Sequences]:
 
 
 def _sequences(sample: Sample, series: Series, clicks: pd.DataFrame) -> Sequences:
-    rows = series.rows[["trial", "cell", "image", "level"]].assign(
+    rows = series.rows[["trial", "cell", "image", "picture", "person", "level"]].assign(
         **{name: numeric(series.rows, name) for name in GEOMETRY}
     )
     rows = rows.sort_values(["cell", "trial"])

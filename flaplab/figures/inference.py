@@ -18,7 +18,7 @@ from flaplab.figures.style import GREY, label, level_name, look
 
 @framed
 def contrasts_figure(result: Result) -> Figure:
-    """A row for each test, with its paired difference and statistics."""
+    """A row for each test, with its difference and statistics."""
     table = result.table
     tests = list(table.itertuples())
     figure, (axes,) = panels(1, (9, 0.9 + 0.25 * len(table)), grid=False)
@@ -31,7 +31,7 @@ def contrasts_figure(result: Result) -> Figure:
     axes.set_ylim(len(table) - 0.4, -0.6)
     axes.xaxis.set_major_formatter(percent)
     axes.set_xlabel("Difference in accuracy (points), 95% interval")
-    axes.set_title("Paired by image; p is Holm-corrected", fontsize=9, color=GREY)
+    axes.set_title("Across pictures and participants; p is Holm-corrected", fontsize=9, color=GREY)
     return figure
 
 
@@ -44,12 +44,13 @@ def _compared(result: Result, test: Any) -> str:
 
 
 def _statistics(test: Any) -> str:
-    if test.images < LEAST_IMAGES:
-        return "not enough data for a paired test"
-    if np.isnan(test.paired_t):
-        return "no test: the same on every image"
-    p = "< .001" if test.paired_p_holm < 0.001 else f"= {test.paired_p_holm:.3f}".replace(" 0", " ")
-    words = f"t({test.paired_df:.0f}) = {test.paired_t:.2f}, p {p}, dz = {test.cohens_dz:.2f}"
+    if np.isnan(test.t):
+        alike = test.images >= LEAST_IMAGES and np.isnan(test.cohens_dz)
+        return "no test: the same on every image" if alike else "not enough data for a test"
+    p = "< .001" if test.p_holm < 0.001 else f"= {test.p_holm:.3f}".replace(" 0", " ")
+    words = f"t({round(test.df, 1):g}) = {test.t:.2f}, p {p}"
+    if not np.isnan(test.cohens_dz):
+        words += f", dz = {test.cohens_dz:.2f}"
     return words.replace("-", "−")
 
 

@@ -82,7 +82,7 @@ def main() -> None:
             f"{budget} clicks: human-human {means['human-human']:.3f}{exact},",
             f"on different pictures {control['human-human']:.3f},",
             f"human-random {means['human-random']:.3f},",
-            f"t({tests['paired_df'].item()}) = {tests['paired_t'].item():.1f}",
+            f"t({tests['df'].item():.0f}) = {tests['t'].item():.1f}",
         )
     same, different = map_correlations(raw)
     print(f"click maps: r = {same:.2f} on one picture, {different:.2f} on different pictures")

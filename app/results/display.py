@@ -9,10 +9,12 @@ from matplotlib.figure import Figure
 
 from app.web.pages import templates
 from flaplab.analysis.result import Result
+from flaplab.analysis.t_tests import POOLED
 from flaplab.figures import render
 
 MOST_ROWS = 200
 _P_VALUE = re.compile(r"(^|_)p(_holm)?$")
+_THE_PAPERS = {"sem", *POOLED}
 
 
 class ShownTable(NamedTuple):
@@ -43,7 +45,7 @@ def shown_tables(result: Result) -> list[ShownTable]:
     return [
         ShownTable(
             name,
-            [(column, pd.api.types.is_numeric_dtype(table[column])) for column in table],
+            [(_heading(column), pd.api.types.is_numeric_dtype(table[column])) for column in table],
             [
                 [_cell(column, value) for column, value in row.items()]
                 for row in table.head(MOST_ROWS).to_dict("records")
@@ -53,6 +55,10 @@ def shown_tables(result: Result) -> list[ShownTable]:
         for name, table in result.tables.items()
         if len(table)
     ]
+
+
+def _heading(column: str) -> str:
+    return f"{column} (the paper’s)" if column in _THE_PAPERS else column
 
 
 def _cell(column: str, value: Any) -> str:

@@ -21,7 +21,7 @@ from flaplab.errors import InputError, NotFoundError
 COLUMNS = (
     *("trial", "assignment", "status", "excluded", "interrupted", "observer", "stimulus"),
     *("category", "answer", "answer_category", "correct", "exact", "trained_on"),
-    *("cannot_name", "context_object_ratio", *GEOMETRY),
+    *("cannot_name", "file_name", "context_object_ratio", *GEOMETRY),
 )
 FILTERS_IN_MEMORY = 3
 

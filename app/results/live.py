@@ -22,8 +22,10 @@ from flaplab.figures.style import condition_name, tick_name
 
 COLUMNS = (
     "trial",
+    "assignment",
     "observer",
     "stimulus",
+    "file_name",
     "correct",
     "exact",
     "trained_on",

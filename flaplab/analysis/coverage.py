@@ -4,6 +4,7 @@ import pandas as pd
 
 from flaplab.analysis.result import Result
 from flaplab.analysis.sample import Sample, replays_people, titled
+from flaplab.analysis.uncertainty import NOBODY
 
 
 def coverage(sample: Sample) -> pd.DataFrame:
@@ -25,6 +26,8 @@ def result_of(sample: Sample, needs: str, **tables: pd.DataFrame) -> Result:
     notes = []
     if sample.excluded_trials:
         notes.append(f"Excluded: {_count(sample.excluded_trials, 'trial')}.")
+    if (sample.people.rows["person"] == NOBODY).any():
+        notes.append("Trials with no assignment are treated as if each were another participant's.")
     counts = coverage(sample)
     counts["title"] = [titled(model, sample.titles) for model in counts["model"]]
     # A timed trial is replayed only if it has fixations, so most may never be.

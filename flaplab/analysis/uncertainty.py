@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+RESAMPLES = 2000
 LEAST_IMAGES = 5
 """With fewer pictures than this, no interval or test is given."""
 NOBODY = -1
@@ -101,7 +102,8 @@ class Statistic:
         place = (self.value - low) / (high - low)
         reach = self.variance.half_width / (high - low) / (place * (1 - place))
         ends = low + (high - low) * special.expit(special.logit(place) + np.array([-reach, reach]))
-        return float(ends[0]), float(ends[1])
+        # Rounded, so that the order of the rows changes no digit.
+        return round(float(ends[0]), 10), round(float(ends[1]), 10)
 
 
 def image_shares(rows: pd.DataFrame) -> np.ndarray:

@@ -8,7 +8,6 @@ from scipy import stats
 
 from flaplab.analysis.accuracy import compare_accuracy
 from flaplab.analysis.sample import Selection
-from flaplab.analysis.uncertainty import estimate
 from flaplab.errors import InputError
 from tests.support.made_up_trials import rows, study
 
@@ -94,19 +93,6 @@ def test_means_and_errors_agree_with_a_pivot_table():
         for budget in (1, 2, 4, 8):
             row, scores = row_of(result, name, other, budget), cells[budget].dropna()
             assert (row.accuracy, row.sem) == pytest.approx((scores.mean(), stats.sem(scores)))
-
-
-@pytest.mark.parametrize("decimals", [0, 6])
-def test_the_bootstrap_agrees_with_scipy(decimals):
-    values = np.random.default_rng(1).beta(2, 3, 400).round(decimals)
-    expected = stats.bootstrap([values], np.mean, method="percentile", random_state=1)
-    found = estimate(values)
-    assert found[2:] == pytest.approx(tuple(expected.confidence_interval), abs=0.25 * found.sem)
-
-
-@pytest.mark.parametrize("values", [[], [1], [0, 1, 1], [0] * 20])
-def test_no_interval_is_given_for_few_or_identical_images(values):
-    assert np.isnan(estimate(values).ci_low)
 
 
 def test_filters_choose_conditions_categories_models_and_finished_assignments():

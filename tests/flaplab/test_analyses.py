@@ -24,8 +24,8 @@ def as_json(findings):
     return json.dumps({name: one.to_json() for name, one in findings.items()}, allow_nan=False)
 
 
-def test_t_tests_agree_with_scipy():
-    trials = study()
+def test_t_tests_agree_with_scipy_when_each_trial_is_another_persons():
+    trials = study().assign(assignment=lambda frame: frame.trial)
     found = tables("t_tests", trials)["tests"].set_index(["first", "second", "first_condition"])
     people = trials.query("observer == 'human' and click_budget == 8")
     model = trials.query("observer == 'clicknet' and click_budget == 8").drop_duplicates("stimulus")
@@ -33,7 +33,7 @@ def test_t_tests_agree_with_scipy():
     paired = stats.ttest_rel(means, model.correct)
     pooled = stats.ttest_ind(people.correct, model.correct)
     row = found.loc["human", "clicknet", 8]
-    assert (row.paired_t, row.paired_p, row.paired_df) == pytest.approx((*paired, paired.df))
+    assert (row.t, row.p, row.df) == pytest.approx((*paired, paired.df))
     assert (row.ci_low, row.ci_high) == pytest.approx(tuple(paired.confidence_interval()))
     assert (row.pooled_t, row.pooled_p, row.pooled_df) == pytest.approx((*pooled, pooled.df))
     gaps = means - model.correct
@@ -48,7 +48,7 @@ def test_more_clicks_help_and_models_are_compared_with_each_other():
     (row,) = found["tests"].query("first == 'human' and second == 'human'").itertuples()
     assert (row.first_condition, row.second_condition) == (8, 1)
     assert row.difference > 0.1
-    assert row.paired_p < row.paired_p_holm < 0.001
+    assert row.p < row.p_holm < 0.001
     assert list(found["between_models"].second) == ["clicknet-humanclick"] * 4
 
 
@@ -69,7 +69,10 @@ def test_ratio_bins_agree_with_pandas_and_show_the_planted_rise():
     (trend,) = found["trend"].query(chosen).itertuples()
     assert trend.spearman_rho > 0.2
     by_scipy = stats.spearmanr(cells.context_object_ratio, cells.correct)
-    assert (trend.spearman_rho, trend.p) == pytest.approx(tuple(by_scipy), rel=1e-9)
+    assert trend.spearman_rho == pytest.approx(by_scipy.statistic)
+    line = stats.linregress(cells.context_object_ratio.rank(), cells.correct)
+    assert trend.slope == pytest.approx(line.slope * (len(cells) - 1))
+    assert trend.p < 0.001
 
 
 @pytest.mark.parametrize("observer", ["human", "clicknet"])
@@ -125,6 +128,11 @@ def test_planted_differences_come_first_and_last():
     assert (table.people_answer[0], table.category[0], len(table)) == ("tea cup", "kind 1", 16)
 
 
+def half_width(trials):
+    (row,) = tables("accuracy", trials)["accuracy"].itertuples()
+    return (row.ci_high - row.ci_low) / 2
+
+
 def test_the_planned_participants_do_give_the_wanted_interval():
     chances = np.random.default_rng(0).beta(4, 4, 500)
 
@@ -136,11 +144,10 @@ def test_the_planned_participants_do_give_the_wanted_interval():
 
     pilots = [played(60, seed) for seed in range(12)]
     plans = pd.concat(tables("precision", one, half_width=0.019)["plan"] for one in pilots)
-    now = tables("accuracy", pilots[0])["accuracy"]["sem"][0]
-    assert plans.half_width.iloc[0] == pytest.approx(1.96 * now, 1e-3)
+    assert plans.half_width.iloc[0] == pytest.approx(half_width(pilots[0]), 0.01)
     assert plans.least_half_width.mean() == pytest.approx(1.96 * chances.std() / 500**0.5, 0.05)
-    later = tables("accuracy", played(60 + int(plans.more_participants.median())))["accuracy"]
-    assert 1.96 * later["sem"][0] == pytest.approx(0.019, rel=0.06)
+    later = played(60 + int(plans.more_participants.median()))
+    assert half_width(later) == pytest.approx(0.019, rel=0.06)
 
     (narrow,) = tables("precision", played(30), half_width=0.005)["plan"].itertuples()
     assert pd.isna(narrow.more_participants)

@@ -75,8 +75,8 @@ def test_planted_likeness_orders_the_pairs():
     assert (means["human-human"] < means["human-model"]).all()
     assert (means["human-model"] < means["human-random"]).all()
     tests = found.tables["tests"].query("click_budget == 8").set_index("second")
-    assert tests.paired_t["human-human"] > 3
-    assert tests.paired_t["human-random"] < -3
+    assert tests.t["human-human"] > 3
+    assert tests.t["human-random"] < -3
 
 
 def test_random_clicks_are_uniform_over_the_frame():

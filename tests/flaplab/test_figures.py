@@ -77,7 +77,7 @@ def test_no_two_models_look_alike():
 
 def test_people_are_drawn_on_the_cells_of_a_model_that_is_behind():
     trials = study().query("observer == 'human' or (observer == 'clicknet' and trial < 100)")
-    text = words(figures.accuracy_figure(compare_accuracy(trials), intervals=True))
+    text = words(figures.accuracy_figure(compare_accuracy(trials)))
     assert {"People, same trials as clicknet", "People, all trials"} <= set(text)
 
 

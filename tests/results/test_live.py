@@ -48,7 +48,7 @@ def test_the_view_follows_answers_models_and_exclusions(database, client, study)
     right = [trial.stimulus.category for trial in person.script.trials]
     answer_trials(client, person, [*right[:3], "giraffe"])
     view = shown(database)
-    assert "People 75.0% ± 25.0 4 images" in view["comparison"]
+    assert "People 75.0% 4 images" in view["comparison"]
     assert "1 playing now" in view["progress"]
     assert "4 trials answered" in view["progress"]
 

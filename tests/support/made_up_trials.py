@@ -11,8 +11,14 @@ def rows(*records):
     """Trials from (observer, stimulus, click_budget, correct) and an optional dictionary."""
     return pd.DataFrame(
         {"observer": observer, "stimulus": stimulus, "click_budget": budget, "correct": correct}
-        | {"trial": None, "category": "cup", **GEOMETRY, **(more[0] if more else {})}
-        for observer, stimulus, budget, correct, *more in records
+        | {
+            "trial": None,
+            "assignment": number,
+            "category": "cup",
+            **GEOMETRY,
+            **(more[0] if more else {}),
+        }
+        for number, (observer, stimulus, budget, correct, *more) in enumerate(records)
     )
 
 

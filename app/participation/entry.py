@@ -1,6 +1,5 @@
 """Gives somebody who opens a study's link their one assignment."""
 
-import hmac
 import random
 import secrets
 from collections.abc import Sequence
@@ -8,7 +7,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from functools import lru_cache
 
-from sqlalchemy import Connection, bindparam, insert, select
+from sqlalchemy import Connection, Row, bindparam, insert, select, update
 
 from app.database.bulk import insert_rows
 from app.database.connection import Database
@@ -77,9 +76,7 @@ def _pseudonym_key(database: Database) -> bytes:
 def _pseudonym(key: bytes, visitor: Visitor) -> str:
     if visitor.mode == Mode.PREVIEW:
         return secrets.token_hex(12)  # every preview starts afresh
-    arrival = visitor.arrival
-    name = f"{arrival.recruiter}:{arrival.external_id}" if arrival.external_id else visitor.secret
-    return hmac.new(key, name.encode(), "sha256").hexdigest()[:24]
+    return visitor.arrival.pseudonym(key, visitor.secret)
 
 
 def _admit(connection: Connection, visitor: Visitor, person: str) -> str:
@@ -87,15 +84,23 @@ def _admit(connection: Connection, visitor: Visitor, person: str) -> str:
     earlier = connection.execute(_EARLIER, {"person": person}).all()
     for row in earlier:
         if (row.study_id, row.mode) == (study.id, mode):
-            if visitor.arrival.resumable or row.owner == digest(visitor.secret):
-                return row.token
-            raise ConflictError("Please carry on in the browser in which you started this study.")
+            return _resume(connection, visitor, row)
     if study.state != State.LIVE and mode == Mode.LIVE:
         raise ConflictError(NOT_OPEN[study.state])
     if study.state == State.CLOSED and mode == Mode.PILOT:
         raise ConflictError(NOT_OPEN[study.state])
     seen = _seen_photographs(connection, study, {row.id: row.version_id for row in earlier})
     return _assign(connection, visitor, person, seen)
+
+
+def _resume(connection: Connection, visitor: Visitor, assignment: Row) -> str:
+    arrival, same_browser = visitor.arrival, assignment.owner == digest(visitor.secret)
+    if not (arrival.resumable or same_browser):
+        raise ConflictError("Please carry on in the browser in which you started this study.")
+    if arrival.renews_details and same_browser:
+        own = update(identities).filter_by(assignment_id=assignment.id)
+        connection.execute(own.values(details=arrival.details))
+    return assignment.token
 
 
 def _seen_photographs(connection: Connection, study: Study, earlier: dict[int, int]) -> set[str]:

@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from fastapi import APIRouter, BackgroundTasks, Body, Depends, Request, Response
+from fastapi.concurrency import run_in_threadpool
 from pydantic import Field
 
 from app.accounts.audit import audit
@@ -14,6 +15,7 @@ from app.recruiting.dues import read_dues
 from app.recruiting.overview import Overview, live_link, read_overview
 from app.recruiting.prolific import bonuses, listing
 from app.recruiting.prolific.syncing import sync
+from app.recruiting.promises import correct_pay, read_promises
 from app.recruiting.recruiters.connect import set_up_connect
 from app.recruiting.recruiters.single_use import (
     MAX_LINKS,
@@ -25,13 +27,16 @@ from app.recruiting.recruiters.sona import set_up_sona
 from app.recruiting.sheet import Payment, as_sheet, read_payments
 from app.studies.design import parse_design
 from app.studies.service import edit_study
+from app.studies.tables import Mode
 from app.web.dependencies import Db, public_url
+from app.web.helpers import for_review
 from flaplab.tabular import Sheet, csv_chunks
 
 router = APIRouter(prefix="/api/studies/{name}/recruiting", tags=["recruiting"])
 
 Pasted = Annotated[str, Body(embed=True, max_length=2000, pattern=r"^[^\x00]*$")]
-ProlificId = Annotated[str, Body(embed=True, pattern=r"^[\w-]{1,64}$")]
+PROLIFIC_ID = r"^[\w-]{1,64}$"
+ProlificId = Annotated[str, Body(embed=True, pattern=PROLIFIC_ID)]
 
 
 class Order(orders.Wish):
@@ -44,6 +49,11 @@ class _Desk:
     def __init__(self, request: Request, database: Db, user: Staff, study: EditableStudy) -> None:
         self.database, self.study, self.actor = database, study, user.name
         self.link = live_link(database, study, public_url(request))
+
+    def pays_by_score(self) -> bool:
+        with self.database.read() as connection:
+            promises = read_promises(connection, self.study)
+        return any(each.pay.bonus_per_correct for each in promises.values())
 
     def audit(self, action: str) -> None:
         with self.database.write() as connection:
@@ -66,6 +76,17 @@ def set_recruiting(database: Db, user: Staff, study: EditableStudy, terms: Recru
     edit_study(database, study.name, design, by=user, based_on=study.version.number, new_plan=False)
 
 
+@router.post("/corrections", status_code=204)
+def correct_mistyped_pay(
+    desk: Desk, versions: Annotated[list[int], Body(embed=True, min_length=1)]
+) -> None:
+    """Give those who started under these versions the present pay, although it is lower."""
+    with desk.database.write() as connection:
+        correct_pay(connection, desk.study, versions)
+    numbers = ", ".join(map(str, sorted(set(versions))))
+    desk.audit(f"corrected the pay of version {numbers} to version {desk.study.version.number}'s")
+
+
 @router.post("/links", status_code=204)
 def make_links(desk: Desk, count: Annotated[int, Body(embed=True, ge=1, le=MAX_LINKS)]) -> None:
     """Add single-use links."""
@@ -77,7 +98,7 @@ def make_links(desk: Desk, count: Annotated[int, Body(embed=True, ge=1, le=MAX_L
 @router.get("/links.csv", response_class=Response)
 def download_links(desk: Desk) -> Response:
     desk.audit("downloaded the single-use links")
-    with desk.database.read() as connection:
+    with desk.database.write() as connection:  # the first use draws the pseudonyms' key
         rows = read_invitations(connection, desk.study, desk.link)
     return _csv("links.csv", (Invitation._fields, rows))
 
@@ -100,10 +121,17 @@ def paste_connect_completion(desk: Desk, completed: Pasted, screened_out: Pasted
     desk.audit("set Connect's completion")
 
 
+@router.get("/prolific/projects")
+def list_prolific_projects(desk: Desk) -> list[listing.Project]:
+    return listing.read_projects(desk.database)
+
+
 @router.post("/prolific/draft", status_code=204)
-def save_prolific_draft(desk: Desk) -> None:
-    """Create the draft on Prolific, or update it from the design."""
-    listing.save_draft(desk.database, desk.study, link=desk.link)
+def save_prolific_draft(
+    desk: Desk, project: Annotated[str | None, Body(embed=True, pattern=PROLIFIC_ID)] = None
+) -> None:
+    """Create the draft, in `project` if the account has several, or update it from the design."""
+    listing.save_draft(desk.database, desk.study, link=desk.link, project=project)
     desk.audit("saved the Prolific draft")
 
 
@@ -132,9 +160,20 @@ def sync_prolific(desk: Desk, later: BackgroundTasks) -> dict[str, int]:
 
 
 @router.post("/quotes")
-def ask_for_quote(desk: Desk, wish: orders.Wish) -> orders.Quote:
+async def ask_for_quote(desk: Desk, wish: orders.Wish) -> orders.Quote:
     """What a purchase would cost. Nothing is paid."""
-    return orders.quote(desk.database, desk.study, wish)
+    quote = await run_in_threadpool(orders.quote, desk.database, desk.study, wish)
+    if wish.purchase in ("bonuses", "by_hand") and await run_in_threadpool(desk.pays_by_score):
+        queue = await for_review.run(
+            "app.scoring.queue:read_queue",
+            desk.database,
+            study=desk.study.name,
+            admin=desk.actor,
+            mode=Mode.LIVE,
+            second_opinion=False,
+        )
+        quote.in_review = queue.waiting
+    return quote
 
 
 @router.post("/orders")

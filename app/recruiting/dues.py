@@ -1,6 +1,7 @@
 """Who is owed what. Lateness and exclusion make no difference, and only live entries count."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -9,15 +10,15 @@ from sqlalchemy import Connection, Row, select
 from app.database.connection import Database
 from app.participation.tables import Status, assignments
 from app.recruiting.correct_answers import correct_answers
-from app.recruiting.design import Recruiting
 from app.recruiting.ledger import Entry, current_standing, has_earned
-from app.recruiting.money import to_cents
+from app.recruiting.promises import Pay, read_promises
 from app.recruiting.recruiters.prolific import GIVEN_UP
 from app.recruiting.tables import Kind, Standing, identities, listings, payments, submissions
-from app.studies.records import Study, read_versions
-from app.studies.tables import Mode, versions
+from app.studies.records import Study
+from app.studies.tables import Mode
 
 PAID_ON_PROLIFIC = ("APPROVED", "PARTIALLY APPROVED", "SCREENED OUT")
+OPEN = (Standing.OWED, Standing.FAILED)
 
 
 class Route(StrEnum):
@@ -38,6 +39,7 @@ class Due(NamedTuple):
     submission_id: str | None
     submission_status: str | None
     kind: Kind
+    instalment: int
     cents: int
     route: Route | None  # None: nothing can be sent
     standing: Standing
@@ -45,11 +47,12 @@ class Due(NamedTuple):
 
     @property
     def entry(self) -> Entry:
-        return Entry(self.person, self.kind, self.cents)
+        extra_place = self.kind == Kind.REWARD and self.submission_status in GIVEN_UP
+        return Entry(self.person, self.kind, self.cents, self.instalment, extra_place)
 
     @property
     def is_payable(self) -> bool:
-        return self.route is not None and self.standing in (Standing.OWED, Standing.FAILED)
+        return self.route is not None and self.standing in OPEN
 
 
 def payable(database: Database, study: Study, route: Route) -> list[Due]:
@@ -58,36 +61,35 @@ def payable(database: Database, study: Study, route: Route) -> list[Due]:
 
 def read_dues(database: Database, study: Study) -> list[Due]:
     with database.snapshot() as connection:
-        terms = {
-            version.id: version.design.recruiting
-            for version in read_versions(connection, versions.c.study_id == study.id)
-        }
+        promises = read_promises(connection, study)
         listed_reward = connection.scalar(
             select(listings.c.reward_cents).filter_by(study_id=study.id)
         )
-        entered: dict[str, dict[Kind, Row]] = defaultdict(dict)
+        entered: dict[tuple[str, str], list[Row]] = defaultdict(list)
         ledger = select(payments, current_standing().label("now")).filter_by(study_id=study.id)
-        for each in connection.execute(ledger):
-            entered[each.person][Kind(each.kind)] = each
+        for each in connection.execute(ledger.order_by(payments.c.instalment)):
+            entered[each.person, each.kind].append(each)
         people = _people(connection, study)
-        by_score = any(each.bonus_per_correct for each in terms.values())
+        by_score = any(each.pay.bonus_per_correct for each in promises.values())
         scored = [row.id for row in people if by_score and row.status == Status.COMPLETED]
         correct = correct_answers(connection, study.design, scored)
 
-    dues = []
+    dues, present = [], Pay.under(study.design.recruiting)
     for row in people:
-        own = terms[row.version_id]
+        own = promises[row.version_id]
         listed = own.recruiter == "prolific" and listed_reward is not None
         amounts = {}
         if row.has_earned:
             # Nobody gets less than their version promised, and a rise reaches everybody.
-            amounts = _amounts((own, study.design.recruiting), correct[row.id])
+            amounts = _amounts((own.pay, present), correct[row.id])
             if listed:
                 amounts[Kind.REWARD] = listed_reward
+            if own.recruiter == "sona":
+                amounts[Kind.CREDIT] = 0
         for kind in Kind:
-            payment = entered[row.person].get(kind)
-            if payment or kind in amounts:
-                dues.append(_due(row, own.recruiter, listed, kind, amounts.get(kind), payment))
+            is_fixed = listed and kind == Kind.REWARD
+            parts = _instalments(amounts.get(kind), entered[row.person, kind], tops_up=not is_fixed)
+            dues += [_due(row, own.recruiter, listed, kind, part) for part in parts]
     return dues
 
 
@@ -107,22 +109,45 @@ def _people(connection: Connection, study: Study) -> list[Row]:
     return list(connection.execute(query))
 
 
-def _amounts(terms: tuple[Recruiting, Recruiting], correct: int) -> dict[Kind, int]:
-    reward = max(to_cents(each.reward) for each in terms)
-    bonus = max(to_cents(each.bonus) + correct * to_cents(each.bonus_per_correct) for each in terms)
-    money = {kind: cents for kind, cents in ((Kind.REWARD, reward), (Kind.BONUS, bonus)) if cents}
-    return money | ({Kind.CREDIT: 0} if terms[0].recruiter == "sona" else {})
+def _amounts(terms: tuple[Pay, Pay], correct: int) -> dict[Kind, int]:
+    reward = max(each.reward for each in terms)
+    bonus = max(each.bonus + correct * each.bonus_per_correct for each in terms)
+    return {kind: cents for kind, cents in ((Kind.REWARD, reward), (Kind.BONUS, bonus)) if cents}
 
 
-def _due(
-    row: Row, recruiter: str, listed: bool, kind: Kind, earned: int | None, payment: Row | None
-) -> Due:
+class _Instalment(NamedTuple):
+    number: int
+    cents: int
+    payment: Row | None  # None: not in the ledger yet
+    is_earned: bool = True
+
+
+def _instalments(earned: int | None, ledger: list[Row], *, tops_up: bool) -> Iterator[_Instalment]:
+    """What has been sent, and then what is still to pay."""
+    sent = [each for each in ledger if each.now != Standing.FAILED]
+    failed = next((each for each in ledger if each.now == Standing.FAILED), None)
+    yield from (_Instalment(each.instalment, each.cents, each) for each in sent)
+    if earned is None:
+        if failed:
+            yield _Instalment(failed.instalment, failed.cents, failed, is_earned=False)
+        return
+    short = earned - sum(each.cents for each in sent)
+    # A payment that is not settled may yet fail, and would then be sent again in full.
+    if not sent or (tops_up and short > 0 and all(each.now == Standing.PAID for each in sent)):
+        yield _Instalment(len(sent), short, failed)
+
+
+def _due(row: Row, recruiter: str, listed: bool, kind: Kind, part: _Instalment) -> Due:
+    payment = part.payment
     standing, note = (Standing(payment.now), payment.note) if payment else (Standing.OWED, "")
-    is_open = standing in (Standing.OWED, Standing.FAILED)
-    route: Route | None = Route.SONA if kind == Kind.CREDIT else Route.BY_HAND
+    is_open = standing in OPEN
+    route: Route | None = Route.BY_HAND
+    if kind == Kind.CREDIT and standing != Standing.FAILED:
+        route = Route.SONA
     if listed:
         # A reward that Prolific would not approve goes out as a bonus.
         refused = standing == Standing.FAILED and row.submission_status in GIVEN_UP
+        refused = refused and bool(payment and payment.extra_place)
         as_bonus = kind == Kind.BONUS or refused or (payment and payment.batch and not is_open)
         route = Route.BONUSES if as_bonus else Route.APPROVALS
         if is_open and row.submission_status is None:
@@ -133,9 +158,6 @@ def _due(
             standing, note = Standing.PAID, "Settled on Prolific"
         elif as_bonus and kind == Kind.REWARD and row.submission_status == "AWAITING REVIEW":
             note = "Sent as a bonus already: approving it on Prolific would pay it again"
-    if earned is None and is_open:
-        route = None
-    cents = payment.cents if payment and not (is_open and earned) else earned or 0
     return Due(
         row.id,
         row.person,
@@ -145,8 +167,9 @@ def _due(
         row.submission_id,
         row.submission_status,
         kind,
-        cents,
-        route,
+        part.number,
+        part.cents,
+        route if part.is_earned else None,
         standing,
         note,
     )

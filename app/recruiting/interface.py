@@ -1,5 +1,6 @@
 """What passes between a recruiter and the study."""
 
+import hmac
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -27,6 +28,13 @@ class Arrival:
     resumable: bool = True
     # Whether to let them in when every place is held, because the recruiter counts places.
     overbook: bool = False
+    # Whether these details replace the stored ones, if the browser that started brings them.
+    renews_details: bool = False
+
+    def pseudonym(self, key: bytes, secret: str = "") -> str:
+        """`secret` is their browser's."""
+        name = f"{self.recruiter}:{self.external_id}" if self.external_id else secret
+        return hmac.new(key, name.encode(), "sha256").hexdigest()[:24]
 
 
 class HandBack(BaseModel):
@@ -68,13 +76,17 @@ class Recruiter(ABC):
             )
         return value
 
+    def earlier_visit(self, database: Database, study: Study, external_id: str) -> Row | None:
+        """Its `details`, and the assignment's `status`."""
+        with database.read() as connection:
+            return connection.execute(
+                select(identities.c.details, assignments.c.status)
+                .join_from(identities, assignments)
+                .where(identities.c.recruiter == self.name, identities.c.external_id == external_id)
+                .where(assignments.c.study_id == study.id)
+            ).first()
+
     def first_session(self, database: Database, study: Study, external_id: str) -> str | None:
         """The visit with which this person started. Others may know their id, but not this."""
-        with database.read() as connection:
-            details = connection.scalar(
-                select(identities.c.details)
-                .filter_by(recruiter=self.name, external_id=external_id)
-                .join(assignments)
-                .filter_by(study_id=study.id)
-            )
-        return None if details is None else details["session"]
+        earlier = self.earlier_visit(database, study, external_id)
+        return earlier.details["session"] if earlier else None

@@ -1,4 +1,4 @@
-"""One row for each person, study and kind of payment. It is committed before anything is sent."""
+"""One row for each payment to a person in a study. It is committed before anything is sent."""
 
 from collections.abc import Sequence
 from datetime import timedelta
@@ -24,6 +24,8 @@ class Entry(NamedTuple):
     person: str
     kind: Kind
     cents: int
+    instalment: int = 0
+    extra_place: bool = False
 
 
 class Outcome(NamedTuple):
@@ -83,8 +85,8 @@ def enter_new(
     }
     statement = upsert(connection, payments)
     statement = statement.on_conflict_do_update(
-        index_elements=["study_id", "person", "kind"],
-        set_={name: statement.excluded[name] for name in (*shared, "cents")},
+        index_elements=["study_id", "person", "kind", "instalment"],
+        set_={name: statement.excluded[name] for name in (*shared, "cents", "extra_place")},
         where=payments.c.standing == Standing.FAILED,
     )
     # In one order, so that two transactions cannot each wait for the other.

@@ -19,6 +19,12 @@ def recruiting_notes(connection: Connection, study: Study) -> list[str]:
             "Prolific is still sending people, who cannot take part or get its code. "
             "Pause the study on Prolific."
         )
+    if listing and listing.status == "PAUSED" and lets_them_in:
+        notes.append(
+            "The study is paused on Prolific, so nobody new comes. Prolific pauses a full study "
+            "by itself when a submission is returned or rejected. Resume or stop it under "
+            "Recruiting."
+        )
     if recruiter.without_setup and not is_set_up(connection, study.id, recruiter.name):
         notes.append(recruiter.without_setup)
     if (design.linked or design.names_from) and not recruiter.ids_span_studies:

@@ -38,6 +38,7 @@ class Wish(BaseModel):
 class Quote(BaseModel):
     summary: str
     total_cents: int
+    in_review: int = Field(0, description="Answers whose review could still change these bonuses")
 
 
 @dataclass(frozen=True)
@@ -86,8 +87,7 @@ def _publish(database: Database, study: Study, wish: Wish) -> _Offer:
         )
 
     def carry_out() -> None:
-        client.move_study(remote.id, "PUBLISH")
-        listing.refresh(database, study.id)
+        listing.change(database, study.id, lambda: client.move_study(remote.id, "PUBLISH"))
 
     reward, places = round(remote.reward), remote.total_available_places
     return _Offer(
@@ -105,8 +105,8 @@ def _places(database: Database, study: Study, wish: Wish) -> _Offer:
         raise InputError(f"places: Prolific already has {remote.total_available_places}")
 
     def carry_out() -> None:
-        client.update_study(remote.id, {"total_available_places": wish.places})
-        listing.refresh(database, study.id)
+        places = {"total_available_places": wish.places}
+        listing.change(database, study.id, lambda: client.update_study(remote.id, places))
 
     return _Offer(
         f"Add {_count(added, 'place')} at {in_units(reward)} each, plus Prolific's fees",
@@ -123,8 +123,16 @@ def _approvals(database: Database, study: Study, wish: Wish) -> _Offer:
         with database.write() as connection:
             ledger.enter_all(connection, study.id, [due.entry for due in dues], Standing.QUEUED)
 
-    summary = f"Approve {_count(len(dues), 'submission')}, from the funds held at publishing"
-    return _Offer(summary, sum(due.cents for due in dues), carry_out)
+    approve = f"Approve {_count(len(dues), 'submission')}"
+    held = sum(due.cents for due in dues if not due.entry.extra_place)
+    if not (extra := [due for due in dues if due.entry.extra_place]):
+        return _Offer(f"{approve}, from the funds held at publishing", held, carry_out)
+    new = ProlificClient(database.settings).cost(reward=extra[0].cents, places=len(extra))
+    summary = (
+        f"{approve}: {in_units(held)} from the funds held at publishing, and {in_units(new)} of "
+        f"new spending, with Prolific's fees, for {len(extra):,} returned or timed out"
+    )
+    return _Offer(summary, held + new, carry_out)
 
 
 def _bonuses(database: Database, study: Study, wish: Wish) -> _Offer:

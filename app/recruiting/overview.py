@@ -8,10 +8,11 @@ from sqlalchemy import func, select
 from app.database.connection import Database
 from app.participation.tables import Status, assignments
 from app.recruiting.door import RECRUITERS
-from app.recruiting.dues import Due, Route
+from app.recruiting.dues import OPEN, Due, Route
 from app.recruiting.notes import recruiting_notes
 from app.recruiting.prolific.bonuses import UnknownBatch, unknown_batches
 from app.recruiting.prolific.listing import find_listing
+from app.recruiting.promises import HigherPay, higher_pay
 from app.recruiting.recruiters.prolific import completion_codes
 from app.recruiting.recruiters.single_use import count_invitations
 from app.recruiting.setups import is_set_up
@@ -45,9 +46,12 @@ class Overview(BaseModel):
     prolific_codes: dict[Status, str]
     prolific: Listing | None
     owed: dict[Route, Tally]
+    held_up: Tally = Field(description="Owed too, but with no way to send it just now")
     under_way: Tally
+    in_doubt: Tally = Field(description="The batches in `unknown`")
     paid: Tally
     unknown: list[UnknownBatch]
+    higher_pay: list[HigherPay]
     notes: list[str]
 
 
@@ -82,9 +86,12 @@ def read_overview(database: Database, study: Study, dues: list[Due], *, link: st
                 route: _tally([due for due in dues if due.is_payable and due.route == route])
                 for route in Route
             },
+            held_up=_tally([due for due in dues if due.standing in OPEN and due.route is None]),
+            in_doubt=_tally([due for due in dues if due.standing == Standing.UNKNOWN]),
             under_way=_tally([due for due in dues if due.standing in under_way]),
             paid=_tally([due for due in dues if due.standing == Standing.PAID]),
             unknown=unknown_batches(connection, study.id),
+            higher_pay=higher_pay(connection, study),
             notes=recruiting_notes(connection, study),
         )
 

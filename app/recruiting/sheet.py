@@ -1,6 +1,6 @@
 """The payments with their recruiter ids, for whoever pays by hand or keeps the books."""
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from app.accounts.audit import audit
 from app.database.connection import Database
@@ -21,6 +21,7 @@ class Payment(BaseModel):
     route: Route | None
     standing: Standing
     note: str
+    instalment: int = Field(description="0, or the number of a top-up")
 
 
 def read_payments(database: Database, study: Study, *, actor: str) -> list[Payment]:

@@ -2,6 +2,7 @@ from enum import StrEnum
 
 from sqlalchemy import (
     JSON,
+    Boolean,
     Column,
     ForeignKey,
     Index,
@@ -9,6 +10,7 @@ from sqlalchemy import (
     Table,
     Text,
     UniqueConstraint,
+    false,
 )
 
 from app.database.schema import Timestamp, metadata, now
@@ -83,6 +85,14 @@ submissions = Table(
     Column("status", Text, nullable=False),
 )
 
+# A version whose pay was mistyped, and the version whose pay counts in its place.
+corrections = Table(
+    "pay_corrections",
+    metadata,
+    Column("version_id", ForeignKey("versions.id"), primary_key=True),
+    Column("corrected_to", ForeignKey("versions.id"), nullable=False),
+)
+
 # The ledger. Its key is a pseudonym, so it outlives an erasure and still stops a second payment.
 payments = Table(
     "payments",
@@ -98,5 +108,8 @@ payments = Table(
     Column("attempts", Integer, nullable=False, default=0),
     Column("next_try_at", Timestamp, index=True),
     Column("changed_at", Timestamp, nullable=False, default=now, onupdate=now),
-    UniqueConstraint("study_id", "person", "kind"),
+    Column("instalment", Integer, nullable=False, server_default="0"),  # top-ups count from 1
+    # Confirmed as new spending: Prolific holds no funds for a submission that was given up.
+    Column("extra_place", Boolean, nullable=False, server_default=false()),
+    UniqueConstraint("study_id", "person", "kind", "instalment"),
 )

@@ -14,8 +14,8 @@ const call = (method, path, body) => request(method, tab.dataset.api + path, bod
 
 function fieldsOf(form) {
   const fields = JSON.parse(form.dataset.body ?? "{}");
-  for (const { name, type, inputMode, value } of form.elements) {
-    if (name) fields[name] = type === "number" || inputMode === "decimal" ? typedNumber(value) : value;
+  for (const { name, type, inputMode, value, disabled } of form.elements) {
+    if (name && !disabled) fields[name] = type === "number" || inputMode === "decimal" ? typedNumber(value) : value;
   }
   return fields;
 }
@@ -28,7 +28,9 @@ async function refreshPayments() {
   if (payments && !payments.isEqualNode(shown)) shown.replaceWith(payments);
 }
 
-async function confirmTotal({ summary, total_cents: cents }) {
+async function confirmTotal({ summary, total_cents: cents, in_review: waiting }) {
+  document.getElementById("in-review").hidden = !waiting;
+  document.querySelector("#in-review strong").textContent = waiting.toLocaleString("en");
   document.getElementById("summary").textContent = summary;
   document.getElementById("total").textContent = (cents / 100).toFixed(2);
   dialog.returnValue = "";
@@ -80,6 +82,20 @@ tab.addEventListener("submit", async (event) => {
     busy = button.disabled = false;
   }
 });
+
+async function offerProjects(menu) {
+  try {
+    const projects = await call("GET", "/prolific/projects");
+    for (const { id, title, workspace } of projects) menu.add(new Option(`${workspace}: ${title}`, id));
+    if (projects.length === 1) menu.value = projects[0].id;
+    menu.disabled = !projects.length;
+  } catch (error) {
+    say(menu.form, error.message, "bad");
+  }
+}
+
+const projectMenu = document.getElementById("projects");
+if (projectMenu) offerProjects(projectMenu);
 
 // A large study's list is slow to make, so it is asked for less often: participants come first.
 async function keepFresh() {

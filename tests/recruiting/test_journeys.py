@@ -43,6 +43,7 @@ def play_one_click_study(page):
 def test_a_study_is_built_launched_filled_and_paid_on_prolific(
     database, prolific, server, open_page
 ):
+    prolific.workspaces["Teaching"] = ["Course"]
     staff = open_page(f"{server}/studies/new", cookies=session_cookie(database, "experimenter"))
     for label, value in (("Name", "kitchens"), ("Participants", "2"), ("Trials", "1")):
         staff.get_by_label(label, exact=True).first.fill(value)
@@ -58,7 +59,9 @@ def test_a_study_is_built_launched_filled_and_paid_on_prolific(
     staff.get_by_label("Bonus for finishing").clear()
     staff.get_by_label("Bonus for finishing").press_sequentially("0,30")
     press_and_reload(staff, "Save")
+    staff.get_by_label("Project on Prolific").select_option(label="Teaching: Course")
     press_and_reload(staff, "Create the draft")
+    assert prolific.study["project"] == "Course"
     press(staff, "Publish…")
     press(staff, "Cancel")
     assert prolific.study["status"] == "UNPUBLISHED"

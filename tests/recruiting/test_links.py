@@ -8,6 +8,7 @@ import pytest
 from typer.testing import CliRunner
 
 from app.cli.main import build_cli
+from app.participation.leaving.service import erase
 from app.participation.tables import Status, assignments
 from app.recruiting.recruiters.mturk import NAMESPACE, PREVIEW, question_xml
 from tests.support.prolific_lab import Lab
@@ -44,6 +45,16 @@ def test_a_single_use_link_admits_one_person(admin, database):
     statuses = [row["status"] for row in read_csv(admin.get(f"{lab.api}/links.csv").content)]
     assert statuses == ["unused", "completed", "unused"]
     assert lab.post("/links", count=100_000).status_code == 422
+
+
+def test_an_erased_persons_link_is_not_listed_as_unused(admin, database):
+    lab = Lab(admin, database, recruiter="single_use")
+    lab.do("/links", count=2)
+    first, _ = read_csv(admin.get(f"{lab.api}/links.csv").content)
+    person = lab.arrive(invitation=first["link"].split("=")[1])
+    erase(database, person.script.assignment_id, actor="admin")
+    statuses = [row["status"] for row in read_csv(admin.get(f"{lab.api}/links.csv").content)]
+    assert statuses == ["withdrawn", "unused"]
 
 
 def test_the_commands_write_links_and_payments(admin, database, tmp_path):
@@ -111,6 +122,20 @@ def test_a_worker_id_alone_opens_nobodys_assignment(requester):
     person, path = requester.arrive(**HIT), link(requester.database, requester.study)
     assert knock(requester.client, path, **HIT | {"assignmentId": "3GUESS"}).status_code == 409
     assert requester.arrive(**HIT).token == person.token
+
+
+def test_a_worker_who_accepts_again_submits_the_new_assignment(requester):
+    person, path = requester.arrive(**HIT), link(requester.database, requester.study)
+
+    def accept(secret, **ids):
+        return knock(requester.client, path, secret, **HIT | ids).status_code
+
+    assert accept(person.secret, assignmentId="3SECOND", hitId="3OTHER") == 200
+    assert back_of(person)["form"]["assignmentId"] == "3SECOND"
+    assert accept(person.secret, assignmentId="3THIRD", hitId="3OTHER") == 200
+    assert accept(None, assignmentId="3STRANGER", hitId="3OTHER") == 409
+    assert accept(person.secret, assignmentId="3TWICE", hitId="3ANOTHER") == 409
+    assert back_of(person)["form"]["assignmentId"] == "3THIRD"
 
 
 def test_the_question_is_valid_xml():

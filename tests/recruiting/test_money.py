@@ -29,6 +29,19 @@ def batch_in_doubt(lab):
     return unknown["batch"]
 
 
+def answer_with(lab, name, answer_for):
+    """A new participant plays their one trial. Returns its stimulus."""
+    person = lab.arrive(participant=name)
+    person.play(stop_at=0)
+    trial, path = person.script.trials[0], f"{person.api}/trials/0"
+    for index in range(trial.condition):
+        click = {"x": 5 + 10 * index, "y": 5, "time_ms": index}
+        lab.client.put(f"{path}/actions/{index}", json=click)
+    response = {"answer": answer_for(trial.stimulus), "rt_ms": 900}
+    lab.client.put(f"{path}/response", json=DISPLAY | response).raise_for_status()
+    return trial.stimulus
+
+
 def test_nothing_moves_before_the_right_total_is_confirmed(lab, prolific):
     first = lab.finisher()
     totals = {
@@ -224,6 +237,76 @@ def test_a_finisher_who_timed_out_gets_the_reward_one_way_or_the_other(
     assert lab.standings("reward") == ["paid"]
 
 
+def test_approving_somebody_who_gave_up_their_place_is_quoted_as_new_spending(lab, prolific):
+    lab.finisher()
+    prolific.give_up(lab.finisher().submission)
+    quote = lab.do("/quotes", purchase="approvals")
+    assert quote["total_cents"] == 150 + 200
+    assert "1.50 from the funds held at publishing, and 2.00 of new spending" in quote["summary"]
+
+
+def test_a_waiting_approval_that_times_out_needs_confirming_again(lab, prolific):
+    prolific.approvable.add("TIMED-OUT")
+    person = lab.finisher(submits=False)
+    assert lab.buy("approvals").json()["total_cents"] == 150
+    prolific.give_up(person.submission, "TIMED-OUT")
+    lab.let_pass(AN_HOUR)
+    courier.deliver_approvals(lab.database)
+    assert not prolific.approvals
+
+    assert lab.buy("approvals").json()["total_cents"] == 200
+    assert person.submission["status"] == "APPROVED"
+
+
+@on_both_engines
+def test_a_shortfall_is_topped_up_once_and_not_taken_for_the_first_bonus(lab, prolific):
+    person = lab.finisher()
+    lab.buy("bonuses")
+    lab.client.put(lab.api, json={"recruiter": "prolific", "reward": 1.5, "bonus": 0.6})
+    assert lab.standings("bonus") == ["paid", "owed"]
+    prolific.fail("pay", 504)
+    lab.buy("bonuses")
+    assert lab.overview()["in_doubt"] == {"payments": 1, "cents": 30}
+    assert '"in-doubt">0.30<' in lab.client.get("/studies/study/recruiting").text
+
+    batch = batch_in_doubt(lab)
+    assert lab.do("/reconciliations", batch=batch) == {"checked": 1, "shown": 0}
+    lab.let_pass(AN_HOUR)
+    lab.do("/resolutions", batch=batch, paid=False)
+    assert lab.buy("bonuses").is_success
+    assert person.submission["bonus_payments"] == [30, 30]
+    assert lab.post("/quotes", purchase="bonuses").status_code == 409
+
+
+def test_no_top_up_is_sent_while_the_first_bonus_is_in_doubt(lab, prolific):
+    lab.finisher()
+    prolific.fail("pay", 504)
+    lab.buy("bonuses")
+    lab.client.put(lab.api, json={"recruiter": "prolific", "reward": 1.5, "bonus": 0.5})
+    assert lab.standings("bonus") == ["unknown"]
+
+
+@on_both_engines
+def test_mistyped_pay_is_corrected_and_other_promises_stand(admin, database, stimuli):
+    lab = Lab(admin, database, bonus=0.5)
+
+    def bonuses_owed():
+        return [row["cents"] for row in admin.get(f"{lab.api}/payments").json()]
+
+    for bonus in (20, 0.2):
+        lab.arrive().play()
+        admin.put(lab.api, json={"bonus": bonus}).raise_for_status()
+    assert bonuses_owed() == [50, 2000]
+    _, mistyped = lab.overview()["higher_pay"]
+    assert (mistyped["bonus"], mistyped["people"]) == (2000, 1)
+    assert lab.post("/corrections", versions=[3]).status_code == 409
+
+    lab.do("/corrections", versions=mistyped["versions"])
+    assert bonuses_owed() == [50, 20]
+    admin.put(lab.api, json={"bonus": 0.1})
+    assert bonuses_owed() == [50, 20]
+
+
 def test_what_was_decided_on_prolific_is_respected(lab, prolific):
     approved, rejected = lab.finisher(), lab.finisher()
     approved.submission["status"], rejected.submission["status"] = "APPROVED", "REJECTED"
@@ -257,16 +340,8 @@ def test_erasure_leaves_no_recruiter_id_and_the_ledger_stands(lab, prolific):
 
 def test_bonuses_follow_scores_and_never_fall_below_the_promise(admin, database, stimuli):
     lab = Lab(admin, database, reward=1, bonus_per_correct=0.07)
-    for name in ("right", "wrong"):
-        person = lab.arrive(participant=name)
-        person.play(stop_at=0)
-        trial, path = person.script.trials[0], f"{person.api}/trials/0"
-        for index in range(trial.condition):
-            admin.put(
-                f"{path}/actions/{index}", json={"x": 5 + 10 * index, "y": 5, "time_ms": index}
-            )
-        answer = trial.stimulus.category if name == "right" else "zeppelin"
-        admin.put(f"{path}/response", json=DISPLAY | {"answer": answer, "rt_ms": 900})
+    answer_with(lab, "right", lambda stimulus: stimulus.category)
+    missed = answer_with(lab, "wrong", lambda _: "zeppelin")
     admin.put(lab.api, json={"reward": 1.1})
 
     rows = admin.get(f"{lab.api}/payments").json()
@@ -275,11 +350,33 @@ def test_bonuses_follow_scores_and_never_fall_below_the_promise(admin, database,
         ("right", "bonus", 7),
         ("wrong", "reward", 110),
     ]
+    assert lab.do("/quotes", purchase="by_hand")["in_review"] == 1
+    assert lab.buy("by_hand").json()["total_cents"] == 227
+
     with database.write() as connection:
-        accepted = {"stimulus_id": trial.stimulus.id, "answer": answer, "verdict": Verdict.TARGET}
+        accepted = {"stimulus_id": missed.id, "answer": "zeppelin", "verdict": Verdict.TARGET}
         decide(connection, actor="admin", **accepted)
-    assert lab.buy("by_hand").json()["total_cents"] == 234
-    assert lab.post("/orders", purchase="by_hand", total_cents=234).status_code == 409
+    assert lab.buy("by_hand").json()["total_cents"] == 7
+    assert lab.post("/orders", purchase="by_hand", total_cents=7).status_code == 409
+
+
+def test_an_answer_accepted_after_the_bonus_was_paid_is_owed_as_a_top_up(admin, database, stimuli):
+    lab = Lab(admin, database, bonus=0.5, bonus_per_correct=0.07)
+    stimulus = answer_with(lab, "late", lambda _: "zeppelin")
+    lab.buy("by_hand")
+    with database.write() as connection:
+        decide(
+            connection,
+            actor="admin",
+            stimulus_id=stimulus.id,
+            answer="zeppelin",
+            verdict=Verdict.TARGET,
+        )
+    rows = admin.get(f"{lab.api}/payments").json()
+    assert [(row["standing"], row["cents"], row["instalment"]) for row in rows] == [
+        ("paid", 50, 0),
+        ("owed", 7, 1),
+    ]
 
 
 def test_one_person_is_recorded_as_paid_and_the_others_stay_owed(admin, database, stimuli):

@@ -17,6 +17,104 @@ from tests.support.prolific_lab import Lab
 from tests.support.studies import launch
 
 
+def a_minute_later(lab):
+    with lab.database.write() as connection:
+        connection.execute(update(listings).values(synced_at=now() - timedelta(seconds=61)))
+    courier.sync_running_studies(lab.database)
+    return lab.overview()
+
+
+def test_a_draft_goes_to_the_only_project(drafting, prolific):
+    drafting.do("/prolific/draft")
+    assert prolific.study["project"] == "Scenes"
+
+
+def test_among_several_projects_one_must_be_chosen(drafting, prolific):
+    prolific.workspaces["Teaching"] = ["Course"]
+    assert "choose one of the account's 2" in drafting.post("/prolific/draft").text
+    assert not prolific.studies
+    offered = drafting.client.get(f"{drafting.api}/prolific/projects").json()
+    assert offered[1] == {"id": "Course", "title": "Course", "workspace": "Teaching"}
+    drafting.do("/prolific/draft", project="Course")
+    drafting.do("/prolific/draft")
+    assert prolific.study["project"] == "Course"
+
+
+@pytest.mark.parametrize(
+    ("markdown", "kept"),
+    [
+        (
+            "Read [*this*](https://lab.example/a).",
+            "<p>Read <em>this</em> (https://lab.example/a).</p>",
+        ),
+        ("<https://lab.example> <pi@lab.example>", "<p>https://lab.example pi@lab.example</p>"),
+        (
+            "### Pay\n\n- one  \n  two\n- `<b>`",
+            "<h2>Pay</h2><ul><li>one two</li><li>&lt;b&gt;</li></ul>",
+        ),
+        ("a|b\n-|-\n1|2\n\n---\n\n> ```\n> x\n> ```", "<p>a | b</p><p>1 | 2</p><p>x</p>"),
+    ],
+)
+def test_a_description_loses_nothing_to_the_tags_that_prolific_strips(
+    drafting, prolific, markdown, kept
+):
+    terms = {"recruiter": "prolific", "reward": 1, "description": markdown}
+    drafting.client.put(drafting.api, json=terms).raise_for_status()
+    drafting.do("/prolific/draft")
+    assert prolific.study["description"] == kept
+
+
+def test_a_draft_published_on_prolific_is_noticed_and_its_finishers_are_owed(drafting, prolific):
+    drafting.do("/prolific/draft")
+    prolific.study["status"] = "ACTIVE"
+    drafting.finisher()
+    assert drafting.overview()["held_up"] == {"payments": 2, "cents": 180}
+    assert '"owed">1.80<' in drafting.client.get("/studies/study/recruiting").text
+
+    overview = a_minute_later(drafting)
+    assert overview["prolific"]["status"] == "ACTIVE"
+    assert (overview["owed"]["approvals"]["cents"], overview["held_up"]["cents"]) == (150, 0)
+
+
+def test_a_lost_reply_to_publishing_is_settled_by_looking(drafting, prolific):
+    drafting.do("/prolific/draft")
+    prolific.fail("move")
+    assert drafting.buy("publish").status_code == 409
+    assert drafting.overview()["prolific"]["status"] == "UNPUBLISHED"
+    prolific.fail("move", after=True)
+    assert drafting.buy("publish").is_success
+    assert drafting.overview()["prolific"]["status"] == "ACTIVE"
+    prolific.fail("update", after=True)
+    assert drafting.buy("places", places=9).is_success
+    assert drafting.overview()["prolific"]["places"] == 9
+
+
+def test_a_full_study_that_prolific_pauses_is_noticed(lab, prolific):
+    person = lab.finisher()
+    prolific.study["status"] = "AWAITING REVIEW"
+    assert a_minute_later(lab)["notes"] == []
+    prolific.give_up(person.submission)
+    [note] = a_minute_later(lab)["notes"]
+    assert note.startswith("The study is paused on Prolific")
+    lab.do("/prolific/transition", action="start")
+    assert lab.overview()["notes"] == []
+
+
+@on_both_engines
+def test_syncing_ends_once_the_study_is_over_on_both_sides(lab, prolific):
+    set_state(lab.database, "study", State.CLOSED)
+    prolific.study["status"] = "COMPLETED"
+    for _ in range(2):
+        a_minute_later(lab)
+    assert prolific.calls["list_submissions"] == 1
+
+
+def test_a_sync_forgets_a_draft_that_was_deleted(drafting, prolific):
+    drafting.do("/prolific/draft")
+    prolific.studies.clear()
+    assert a_minute_later(drafting)["prolific"] is None
+
+
 def test_a_draft_carries_the_design_and_follows_it(drafting, prolific):
     drafting.do("/prolific/draft")
     draft = prolific.study
@@ -125,9 +223,7 @@ def test_a_running_study_syncs_by_itself_once_a_minute(lab, prolific):
         courier.sync_running_studies(lab.database)
     assert prolific.calls["list_submissions"] == 1
 
-    with lab.database.write() as connection:
-        connection.execute(update(listings).values(synced_at=now() - timedelta(seconds=61)))
-    courier.sync_running_studies(lab.database)
+    a_minute_later(lab)
     assert prolific.calls["list_submissions"] == 2
 
 

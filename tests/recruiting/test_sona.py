@@ -8,6 +8,7 @@ from fastapi.testclient import TestClient
 
 from app.participation.tables import assignments
 from app.recruiting import courier
+from app.recruiting.recruiters import sona as sona_recruiter
 from app.recruiting.tables import payments, setups
 from app.studies.tables import Mode
 from app.web.application import create_app
@@ -82,8 +83,30 @@ def test_a_code_that_sona_refuses_holds_up_nobody_else(course, sona):
     paste(course, sona.completion_url)
     for code in ("999999", "48151"):
         course.arrive(survey_code=code).play()
-    assert next_round(course) == ["queued", "paid"]
+    assert next_round(course) == ["failed", "paid"]
     assert not any("999999" in row.note for row in course.rows(payments))
+
+
+def test_a_credit_refused_for_good_is_left_to_staff(course, sona):
+    paste(course, sona.completion_url)
+    for code in ("888888", "999999"):
+        course.arrive(survey_code=code).play()
+    assert next_round(course) == next_round(course) == ["failed", "failed"]
+    assert sona.calls == 2
+    assert '"refused">2<' in course.client.get("/studies/study/recruiting").text
+
+    sona.signed_up.add("888888")
+    paste(course, sona.completion_url)
+    assert next_round(course) == ["paid", "failed"]
+    course.buy("by_hand")
+    assert next_round(course) == ["paid", "paid"]
+
+
+def test_any_other_refusal_is_given_up_in_the_end(course, sona, monkeypatch):
+    monkeypatch.setattr(sona_recruiter, "MOST_TRIES", 2)
+    paste(course, sona.completion_url.replace(CREDIT_TOKEN, "wrong"))
+    course.arrive(survey_code="48151").play()
+    assert [next_round(course), next_round(course)] == [["queued"], ["failed"]]
 
 
 def test_a_guessed_code_opens_nobodys_assignment(course):

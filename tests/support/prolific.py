@@ -1,6 +1,7 @@
 """A local stand-in for Prolific that follows its published contract, faults included."""
 
 import asyncio
+import re
 import secrets
 from collections import Counter, defaultdict
 from decimal import Decimal
@@ -21,6 +22,7 @@ REQUIRED = (
     "reward",
     "completion_codes",
 )
+TAGS = {"b", "i", "em", "strong", "s", "u", "h1", "h2", "ol", "ul", "li", "p"}
 MOVES = {
     ("UNPUBLISHED", "PUBLISH"): "ACTIVE",
     ("ACTIVE", "PAUSE"): "PAUSED",
@@ -43,6 +45,7 @@ class MockProlific:
 
     def __init__(self):
         self.studies, self.submissions, self.bulks = {}, {}, {}
+        self.workspaces = {"Lab": ["Scenes"]}  # titles, which serve as ids too
         self.calls = Counter()  # by route
         self.approvals = Counter()  # by submission
         self.approvable = {"AWAITING REVIEW", "APPROVED"}
@@ -86,10 +89,18 @@ class MockProlific:
     def enter_code(self, submission, code):
         submission.update(status="AWAITING REVIEW", entered_code=code)
 
+    def give_up(self, submission, status="RETURNED"):
+        """That pauses a full study."""
+        submission["status"], study = status, self.studies[submission["study_id"]]
+        if study["status"] == "AWAITING REVIEW":
+            study["status"] = "PAUSED"
+
     def _build(self):
         app = FastAPI()
         api = APIRouter(prefix="/api/v1", dependencies=[Depends(self._gate, scope="function")])
         for name, method, path, status in [
+            ("list_workspaces", "GET", "/workspaces/", 200),
+            ("list_projects", "GET", "/workspaces/{id}/projects/", 200),
             ("list_studies", "GET", "/studies/", 200),
             ("create", "POST", "/studies/", 201),
             ("get_study", "GET", "/studies/{id}/", 200),
@@ -139,6 +150,12 @@ class MockProlific:
         self.enter_code(self.submissions[request.cookies["submission"]], cc)
         return HTMLResponse("<h1>Submitted</h1>")
 
+    async def _list_workspaces(self):
+        return {"results": [{"id": title, "title": title} for title in self.workspaces]}
+
+    async def _list_projects(self, id: str):
+        return {"results": [{"id": title, "title": title} for title in _find(self.workspaces, id)]}
+
     async def _list_studies(self, page: int = 1, page_size: int = 20):
         return self._page(list(self.studies.values()), page, page_size)
 
@@ -153,6 +170,9 @@ class MockProlific:
         ):
             raise HTTPException(400, {"completion_codes": ["Invalid"]})
         study = fields | {"id": new_id(), "status": "UNPUBLISHED"}
+        study["description"] = re.sub(
+            r"</?(\w+)[^>]*>", lambda tag: tag[0] if tag[1] in TAGS else "", fields["description"]
+        )
         self.studies[study["id"]] = study
         return study
 

@@ -15,6 +15,7 @@ from flaplab.errors import ConflictError
 WAIT_SECONDS = 30
 PAGE_SIZE = 100
 BONUSES_IN_A_BATCH = 200
+TITLES_LISTED = 200
 
 Reply = TypeVar("Reply", bound=BaseModel)
 
@@ -45,6 +46,13 @@ class Submission(BaseModel):
     bonus_payments: list[float] = []
 
 
+class Titled(BaseModel):
+    """A workspace or a project."""
+
+    id: str
+    title: str
+
+
 class BulkBonus(BaseModel):
     id: str
     amount: float
@@ -66,6 +74,12 @@ class ProlificClient:
         self._base = settings.prolific_api_url
         self._token = settings.prolific_token
         self._seconds = seconds or WAIT_SECONDS
+
+    def workspaces(self) -> list[Titled]:
+        return self._titles("/workspaces/")
+
+    def projects(self, workspace_id: str) -> list[Titled]:
+        return self._titles(f"/workspaces/{workspace_id}/projects/")
 
     def studies(self) -> Iterator[ListedStudy]:
         return self._pages(ListedStudy, "/studies/")
@@ -106,6 +120,14 @@ class ProlificClient:
     def pay_bonuses(self, bulk_id: str) -> None:
         """Every repeat pays again."""
         self._call("POST", f"/bulk-bonus-payments/{bulk_id}/pay/")
+
+    def _titles(self, path: str) -> list[Titled]:
+        try:
+            return _read(_Page[Titled], self._call("GET", path, limit=TITLES_LISTED)).results
+        except RecruiterError as error:
+            if error.status == 404:  # as for any page with nothing on it
+                return []
+            raise
 
     def _pages(self, model: type[Reply], path: str, **query: str) -> Iterator[Reply]:
         # By number: the key never goes to an address that a reply names.

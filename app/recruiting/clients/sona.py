@@ -7,6 +7,11 @@ from app.recruiting.clients.transport import RecruiterError, send
 
 WAIT_SECONDS = 20
 ALREADY_GRANTED = re.compile(r"already (received credit|participated)", re.IGNORECASE)
+ABOUT_THE_STUDENT = re.compile(r"invalid survey_code|not eligible|not a participant", re.IGNORECASE)
+
+
+class IneligibleError(RecruiterError):
+    """SONA will not credit this student, however often it is asked."""
 
 
 def grant_credit(*, site: str, experiment_id: str, credit_token: str, survey_code: str) -> None:
@@ -31,4 +36,5 @@ def grant_credit(*, site: str, experiment_id: str, credit_token: str, survey_cod
     ).strip()
     if document.findtext(".//{*}credit_status") != "G" and not ALREADY_GRANTED.search(errors):
         reason = errors.replace(credit_token, "…").replace(survey_code, "…")
-        raise RecruiterError(f"SONA refused: {reason[:300] or 'it gave no reason'}", 400)
+        refusal = IneligibleError if ABOUT_THE_STUDENT.search(errors) else RecruiterError
+        raise refusal(f"SONA refused: {reason[:300] or 'it gave no reason'}", 400)

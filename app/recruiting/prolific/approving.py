@@ -12,6 +12,7 @@ from app.recruiting.recruiters.prolific import GIVEN_UP
 from app.recruiting.tables import Standing, identities, payments, submissions
 
 NOT_YET = Outcome(Standing.QUEUED, "Waiting for the participant to submit on Prolific")
+COSTS_MORE = Outcome(Standing.FAILED, "Its place was given up meanwhile, so approving costs more")
 
 
 def send_approval(database: Database, payment: Row) -> Outcome:
@@ -29,7 +30,7 @@ def send_approval(database: Database, payment: Row) -> Outcome:
     try:
         # Reading first means that an approval whose reply was lost is not sent again.
         status = client.submission(found.submission_id).status
-        if status in ("AWAITING REVIEW", *GIVEN_UP):
+        if status == "AWAITING REVIEW" or (status in GIVEN_UP and payment.extra_place):
             client.approve(found.submission_id)
             status = "APPROVED"
     except RecruiterError as error:
@@ -40,6 +41,8 @@ def send_approval(database: Database, payment: Row) -> Outcome:
         connection.execute(own.values(status=status))
     if status in PAID_ON_PROLIFIC:
         return Outcome(Standing.PAID)
+    if status in GIVEN_UP and not payment.extra_place:
+        return COSTS_MORE
     if status in (*GIVEN_UP, "REJECTED"):
         return Outcome(Standing.FAILED, "Prolific would not approve it")
     return NOT_YET

@@ -102,18 +102,25 @@ def unknown_batches(connection: Connection, study_id: int) -> list[UnknownBatch]
 def reconcile(database: Database, study_id: int, batch: str) -> Reconciliation:
     """Ask Prolific what each person in the batch has been paid."""
     query = (
-        select(submissions.c.submission_id, func.sum(payments.c.cents))
+        select(submissions.c.submission_id, payments.c.batch, func.sum(payments.c.cents))
         .select_from(payments)
         .join(assignments, ledger.of_assignment())
         .join(submissions, submissions.c.assignment_id == assignments.c.id)
-        .where(payments.c.study_id == study_id, payments.c.batch == batch)
-        .group_by(submissions.c.submission_id)
+        .where(payments.c.study_id == study_id, payments.c.batch.is_not(None))
+        .where((payments.c.batch == batch) | (payments.c.standing == Standing.PAID))
+        .group_by(submissions.c.submission_id, payments.c.batch)
     )
     with database.read() as connection:
         _find_unknown(connection, study_id, batch)
-        sent = connection.execute(query).all()
+        rows = connection.execute(query).all()
+    sent = [(id_, cents) for id_, carrier, cents in rows if carrier == batch]
+    # An earlier bonus of the same amount is no sign of this one.
+    times = Counter((id_, cents) for id_, _, cents in rows)
     client = ProlificClient(database.settings)
-    shown = sum(cents in client.submission(id_).bonus_payments for id_, cents in sent)
+    shown = sum(
+        client.submission(id_).bonus_payments.count(cents) >= times[id_, cents]
+        for id_, cents in sent
+    )
     return Reconciliation(checked=len(sent), shown=shown)
 
 

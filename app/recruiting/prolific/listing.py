@@ -1,24 +1,37 @@
 """A study's listing on Prolific: drafting it, and keeping a copy of how it stands."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
-from sqlalchemy import Connection, Row, select
+from pydantic import BaseModel
+from sqlalchemy import Connection, Row, delete, select
 
 from app.database.connection import Database, upsert
 from app.database.keys import digest
 from app.recruiting.clients.prolific import ProlificClient, RemoteStudy
-from app.recruiting.clients.transport import RecruiterError
+from app.recruiting.clients.transport import LostReplyError, RecruiterError
 from app.recruiting.money import to_cents
+from app.recruiting.prolific.description import prolific_html
 from app.recruiting.recruiters.prolific import ENDINGS, Ending, Prolific, completion_codes
 from app.recruiting.tables import listings
 from app.studies.records import Study
 from app.studies.tables import State, studies
-from app.web.markdown import render_markdown
 from flaplab.errors import ConflictError, InputError
 
 DRAFT = "UNPUBLISHED"
 Move = Literal["pause", "start", "stop"]
+
+
+class Project(BaseModel):
+    id: str
+    title: str
+    workspace: str
+
+
+class DeletedDraftError(RecruiterError):
+    """The draft is gone from Prolific, and has been forgotten here."""
 
 
 def find_listing(connection: Connection, study_id: int) -> Row | None:
@@ -34,17 +47,47 @@ def listed_id(database: Database, study_id: int) -> str:
 
 
 def refresh(database: Database, study_id: int) -> RemoteStudy:
-    remote = ProlificClient(database.settings).study(listed_id(database, study_id))
+    prolific_id = listed_id(database, study_id)
+    try:
+        remote = ProlificClient(database.settings).study(prolific_id)
+    except RecruiterError as error:
+        if error.status == 404 and _forget_draft(database, prolific_id):
+            raise DeletedDraftError("The draft was deleted on Prolific. Create it again.") from None
+        raise
     _keep(database, study_id, remote)
     return remote
 
 
-def save_draft(database: Database, study: Study, *, link: str) -> None:
+def change(database: Database, study_id: int, request: Callable[[], None]) -> None:
+    """Change the listing. If the reply is lost, the listing itself shows whether that worked."""
+    before = refresh(database, study_id)
+    try:
+        request()
+    except LostReplyError:
+        if refresh(database, study_id) == before:
+            raise
+    else:
+        refresh(database, study_id)
+
+
+def read_projects(database: Database) -> list[Project]:
+    """Where a draft can go. Each workspace has its own funds and currency."""
+    client = ProlificClient(database.settings)
+    return [
+        Project(id=project.id, title=project.title, workspace=workspace.title)
+        for workspace in client.workspaces()
+        for project in client.projects(workspace.id)
+    ]
+
+
+def save_draft(database: Database, study: Study, *, link: str, project: str | None) -> None:
     """Create the draft, or bring it in line with the design. This costs nothing."""
     client, fields = ProlificClient(database.settings), _draft_fields(database, study, link)
     remote = _existing(database, client, study, fields["internal_name"])
     if remote is None:
-        # Screeners are set only here, so that an update keeps those chosen on Prolific.
+        # These are set only here, so that an update keeps what was chosen on Prolific.
+        if project := project or _only_project(database):
+            fields["project"] = project
         remote = client.create_study(fields | {"filters": _screeners(database, study)})
     elif remote.status == DRAFT:
         client.update_study(remote.id, fields)
@@ -71,8 +114,8 @@ def adopt(database: Database, study: Study, *, prolific_id: str, link: str) -> N
 def move(database: Database, study: Study, action: Move) -> None:
     if action == "start":
         check_open(study)
-    ProlificClient(database.settings).move_study(listed_id(database, study.id), action.upper())
-    refresh(database, study.id)
+    client, prolific_id = ProlificClient(database.settings), listed_id(database, study.id)
+    change(database, study.id, lambda: client.move_study(prolific_id, action.upper()))
 
 
 def check_open(study: Study) -> None:
@@ -89,14 +132,24 @@ def _existing(
     with database.read() as connection:
         listing = find_listing(connection, study.id)
     if listing:
-        try:
-            return client.study(listing.prolific_id)
-        except RecruiterError as error:
-            if error.status != 404 or listing.status != DRAFT:  # a draft can be deleted there
-                raise
+        with suppress(DeletedDraftError):
+            return refresh(database, study.id)
     # An earlier attempt may have worked although its reply was lost.
     twins = (each.id for each in client.studies() if each.internal_name == internal_name)
     return next(map(client.study, twins), None)
+
+
+def _only_project(database: Database) -> str | None:
+    projects = read_projects(database)
+    if len(projects) > 1:
+        raise InputError(f"project: choose one of the account's {len(projects)} Prolific projects")
+    return projects[0].id if projects else None
+
+
+def _forget_draft(database: Database, prolific_id: str) -> bool:
+    with database.write() as connection:
+        draft = delete(listings).filter_by(prolific_id=prolific_id, status=DRAFT)
+        return connection.execute(draft).rowcount > 0
 
 
 def _keep(database: Database, study_id: int, remote: RemoteStudy) -> None:
@@ -127,7 +180,7 @@ def _draft_fields(database: Database, study: Study, link: str) -> dict[str, Any]
     return {
         "name": design.heading,
         "internal_name": f"{study.name} ({digest(urlsplit(link).path)[:8]})",
-        "description": render_markdown(description or design.rules.instructions(design)),
+        "description": prolific_html(description or design.rules.instructions(design)),
         "external_study_url": link + Prolific.query,
         "prolific_id_option": "url_parameters",
         "total_available_places": design.participants,

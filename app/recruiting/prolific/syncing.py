@@ -9,9 +9,10 @@ from app.database.schema import now
 from app.participation.tables import Status, assignments
 from app.recruiting.clients.prolific import ListedSubmission, ProlificClient
 from app.recruiting.ledger import has_earned
-from app.recruiting.prolific.listing import refresh
+from app.recruiting.prolific.listing import DRAFT, refresh
 from app.recruiting.recruiters.prolific import GIVEN_UP, Prolific
 from app.recruiting.tables import identities, listings, submissions
+from app.studies.tables import State, studies
 
 SYNC_EVERY = timedelta(minutes=1)
 
@@ -19,6 +20,8 @@ SYNC_EVERY = timedelta(minutes=1)
 def sync(database: Database, study_id: int) -> int:
     """Returns how many submissions Prolific lists."""
     remote = refresh(database, study_id)
+    if remote.status == DRAFT:
+        return 0
     listed = list(ProlificClient(database.settings).submissions(remote.id))
     # Of a person's several submissions, the last that was not given up counts.
     in_order = sorted(listed, key=lambda each: each.status not in GIVEN_UP)
@@ -28,9 +31,14 @@ def sync(database: Database, study_id: int) -> int:
 
 
 def take_unsynced(database: Database) -> list[int]:
-    """The running studies that are due a sync, which no other server then takes."""
+    """The studies that are due a sync, which no other server then takes.
+
+    Any status can change on Prolific's side: a draft is published there, and a full study is
+    paused when somebody returns a submission.
+    """
     stale = listings.c.synced_at.is_(None) | (listings.c.synced_at < now() - SYNC_EVERY)
-    due = stale & listings.c.status.in_(["PUBLISHING", "SCHEDULED", "ACTIVE", "PAUSED"])
+    closed = listings.c.study_id.in_(select(studies.c.id).filter_by(state=State.CLOSED))
+    due = stale & ~(closed & listings.c.status.in_([DRAFT, "COMPLETED"]))
     with database.read() as connection:
         if connection.execute(select(listings).where(due)).first() is None:
             return []

@@ -9,7 +9,7 @@ from app.database.connection import Database
 from app.participation.tables import Status
 from app.recruiting.interface import Arrival, HandBack, Recruiter
 from app.studies.records import Study
-from flaplab.errors import InputError
+from flaplab.errors import ConflictError, InputError
 
 PREVIEW = "ASSIGNMENT_ID_NOT_AVAILABLE"
 NAMESPACE = (
@@ -33,12 +33,18 @@ class MTurk(Recruiter):
             raise InputError(
                 f"This link has no valid turkSubmitTo. Please open the study from {self.title}."
             )
+        earlier = self.earlier_visit(database, study, worker)
+        # Submitting the same answers for a second HIT would have them paid twice.
+        if earlier and earlier.status == Status.COMPLETED and earlier.details["hit"] != hit:
+            raise ConflictError("You have already taken part in this study. Please return the HIT.")
+        accepted_again = earlier is not None and earlier.details["session"] != session
         return Arrival(
             self.name,
             worker,
             {"session": session, "hit": hit, "site": site},
-            resumable=self.first_session(database, study, worker) in (None, session),
+            resumable=not accepted_again,
             overbook=True,
+            renews_details=accepted_again,
         )
 
     def hand_back(

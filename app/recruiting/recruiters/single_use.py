@@ -7,11 +7,13 @@ from typing import NamedTuple
 from sqlalchemy import Connection, func, insert, select
 
 from app.database.connection import Database
+from app.database.keys import installation_key
 from app.participation.tables import assignments, current_status
 from app.recruiting.interface import Arrival, Recruiter
-from app.recruiting.tables import identities, invitations
+from app.recruiting.tables import invitations
 from app.studies.records import Study
 from app.studies.service import lock_study
+from app.studies.tables import Mode
 from flaplab.errors import InputError
 
 MAX_LINKS = 100_000
@@ -36,7 +38,7 @@ class SingleUseLinks(Recruiter):
             number = connection.scalar(query)
         if number is None:
             raise InputError("This study needs your personal link. Check that it was copied whole.")
-        return Arrival(self.name, _external_id(study, number))
+        return _arrival(study, number)
 
 
 def make_invitations(connection: Connection, study: Study, count: int) -> None:
@@ -61,10 +63,10 @@ def count_invitations(connection: Connection, study: Study) -> int:
 
 
 def read_invitations(connection: Connection, study: Study, study_link: str) -> list[Invitation]:
-    used = (
-        select(identities.c.external_id, current_status())
-        .join_from(identities, assignments)
-        .where(assignments.c.study_id == study.id, identities.c.recruiter == SingleUseLinks.name)
+    """By pseudonym, which outlives an erasure, as the link's use does."""
+    key = installation_key(connection, "pseudonyms")
+    used = select(assignments.c.person, current_status()).filter_by(
+        study_id=study.id, mode=Mode.LIVE
     )
     statuses = dict(connection.execute(used).all())
     query = select(invitations).filter_by(study_id=study.id).order_by(invitations.c.number)
@@ -72,11 +74,11 @@ def read_invitations(connection: Connection, study: Study, study_link: str) -> l
         Invitation(
             row.number,
             f"{study_link}?invitation={row.key}",
-            statuses.get(_external_id(study, row.number), "unused"),
+            statuses.get(_arrival(study, row.number).pseudonym(key), "unused"),
         )
         for row in connection.execute(query)
     ]
 
 
-def _external_id(study: Study, number: int) -> str:
-    return f"{study.name}/{number}"
+def _arrival(study: Study, number: int) -> Arrival:
+    return Arrival(SingleUseLinks.name, f"{study.name}/{number}")

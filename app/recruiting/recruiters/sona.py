@@ -4,12 +4,13 @@ import re
 from collections.abc import Mapping
 from urllib.parse import parse_qsl, urlsplit
 
-from sqlalchemy import Connection, Row, exists, select
+from sqlalchemy import Connection, Row, exists, select, update
 
 from app.database.connection import Database
 from app.participation.tables import Status, assignments
 from app.recruiting import ledger
-from app.recruiting.clients.sona import grant_credit
+from app.recruiting.clients.sona import IneligibleError, grant_credit
+from app.recruiting.clients.transport import RecruiterError
 from app.recruiting.interface import Arrival, HandBack, Recruiter
 from app.recruiting.setups import read_setup, save_setup
 from app.recruiting.tables import Kind, Standing, identities, payments
@@ -18,6 +19,7 @@ from app.studies.records import Study
 from flaplab.errors import InputError
 
 SONA_SITE = re.compile(r"https://[a-z0-9-]+\.sona-systems\.com")
+MOST_TRIES = 140  # about a day
 
 
 class Sona(Recruiter):
@@ -65,16 +67,17 @@ def set_up_sona(connection: Connection, settings: Settings, study: Study, *, url
             raise InputError(f"The completion URL has no {name}. Copy it again, whole.")
         secrets[name] = query[name]
     save_setup(connection, study.id, Sona.name, secrets)
+    # The last URL may have been another study's, for which every survey code is invalid.
+    refused = update(payments).filter_by(
+        study_id=study.id, kind=Kind.CREDIT, standing=Standing.FAILED
+    )
+    connection.execute(refused.values(standing=Standing.QUEUED))
     ledger.hurry(connection, study.id)
 
 
 def queue_credits(database: Database) -> None:
     """For every finisher who has no credit in the ledger yet."""
-    entered = exists().where(
-        ledger.of_assignment(),
-        payments.c.kind == Kind.CREDIT,
-        payments.c.standing != Standing.FAILED,
-    )
+    entered = exists().where(ledger.of_assignment(), payments.c.kind == Kind.CREDIT)
     query = (
         select(assignments.c.study_id, assignments.c.person)
         .join(identities)
@@ -100,5 +103,11 @@ def send_credit(database: Database, payment: Row) -> ledger.Outcome:
         return ledger.ERASED
     if not setup:
         return ledger.Outcome(Standing.QUEUED, "Waiting for SONA's completion URL")
-    grant_credit(**setup, survey_code=details["code"])
+    try:
+        grant_credit(**setup, survey_code=details["code"])
+    except RecruiterError as error:
+        keeps_refusing = error.is_refusal and payment.attempts >= MOST_TRIES
+        if isinstance(error, IneligibleError) or keeps_refusing:
+            return ledger.Outcome(Standing.FAILED, error.summary)
+        raise
     return ledger.Outcome(Standing.PAID)

@@ -10,7 +10,7 @@ from app.expectations.standing import Standing, standing_of
 from app.expectations.steps import Step
 from app.results.choice import Source
 from app.results.files.folders import as_one_file
-from flaplab.errors import NotFoundError
+from flaplab.errors import ConflictError, NotFoundError
 from flaplab.expectations import galleries, report
 from flaplab.expectations.choices import CARD_FILE, WEIGHTS_FILE
 from flaplab.expectations.figures import draw_figure, figure_names
@@ -46,15 +46,17 @@ def download(database: Database, *, folder: Path, source: Source, file_name: str
         )
         return as_one_file(folder)
 
-    results = standing.results(*standing.finished) | {"reliability": standing.reliability}
+    results = standing.results(*standing.shown) | {"reliability": standing.reliability}
     tables = report.table_files(results)
     figures = [f"{name}.{format}" for name in figure_names(results) for format in MEDIA_TYPES]
     if file_name in tables:
         part, table = tables[file_name]
-        report.write_rows(folder / file_name, results[part], table)
+        report.write_rows(folder / file_name, results, part, table)
     elif file_name in figures:
         name, format = file_name.split(".")
         (folder / file_name).write_bytes(render(draw_figure(results, name), format))
+    elif standing.withheld:
+        raise ConflictError(standing.withheld)
     else:
         offered = ", ".join([*tables, *figures]) or "none yet"
         raise NotFoundError(f"There is no file {file_name!r}. Tables and figures: {offered}.")
@@ -62,6 +64,10 @@ def download(database: Database, *, folder: Path, source: Source, file_name: str
 
 
 def _reported(standing: Standing) -> tuple[report.Results, report.Galleries]:
-    if Step.FUSE in standing.finished:
-        return standing.results(Step.FIT, Step.FUSE), standing.changed_tiles()
-    return standing.results(Step.FIT), {}
+    fused = Step.FUSE in standing.finished
+    results = standing.results(Step.FIT, Step.FUSE) if fused else standing.results(Step.FIT)
+    if standing.ratings_changed:
+        for name in ("reliability", "fit"):
+            notes = [*results[name]["notes"], "Ratings that came after the fit are not included."]
+            results[name] = results[name] | {"notes": notes}
+    return results, standing.changed_tiles() if fused else {}

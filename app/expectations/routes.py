@@ -50,6 +50,9 @@ async def step_page(
 ) -> Response:
     values = await run_in_threadpool(_form_values, database, choice, step)
     findings = ""
+    if values["finished"]:
+        view = "app.expectations.views:withheld"
+        values["withheld"] = await for_analyses.run(view, database, source=choice.source)
     if step in values["finished"]:
         asked = {"source": choice.source, "step": step, "page": page}
         findings = await for_analyses.run("app.expectations.views:findings", database, **asked)
@@ -66,7 +69,7 @@ def _form_values(database: Database, choice: Choice, step: Step) -> dict[str, An
     if fit := finished.get(Step.FIT):
         chosen |= fit.options | fit.options["networks"]
     constants = {"detectors": DETECTORS, "least_scenes": LEAST_SCENES}
-    return {"finished": finished, "sets": sets, "chosen": chosen, **constants}
+    return {"finished": finished, "withheld": None, "sets": sets, "chosen": chosen, **constants}
 
 
 def _page(request: Request, choice: Choice, view: str, **values: Any) -> Response:

@@ -17,11 +17,12 @@ from app.results.data.feeds import current_feed
 from app.results.data.ratings import ratings_frame
 from app.results.plans import people_name
 from app.studies.records import find_study
-from flaplab.errors import NotFoundError
+from flaplab.errors import ConflictError, NotFoundError
 from flaplab.expectations.galleries import RatedScenes, Tile, changed_tiles
 from flaplab.expectations.ratings import Ratings, select_ratings
 from flaplab.expectations.reliability import reliability
 from flaplab.expectations.scenes import ScenePicture
+from flaplab.phrases import counted
 
 _NOT_YET = {
     Step.FIT: "No model has been fitted to these ratings.",
@@ -44,14 +45,40 @@ class Standing:
     def reliability(self) -> dict[str, Any]:
         return reliability(self.ratings).to_json()
 
+    @property
+    def ratings_changed(self) -> bool:
+        """Since the fit."""
+        fit = self.finished.get(Step.FIT)
+        return fit is not None and fit.ratings_digest != self.ratings.digest
+
+    @cached_property
+    def withheld(self) -> str | None:
+        """Why the fit and all that rests on it may not be shown, if so. New ratings are no bar."""
+        if not self.ratings_changed:
+            return None
+        fitted = _results(self.database, self.finished[Step.FIT].id)["fit"]
+        if "raters" not in fitted:  # as before 0.3.0
+            cause = "The ratings have changed since the model was fitted"
+        elif gone := len(set(fitted["raters"]) - self.ratings.raters):
+            cause = f"The model was fitted with {counted(gone, 'rater')} since excluded or erased"
+        else:
+            return None
+        return f"{cause}, so its results are withheld. Fit it again."
+
+    @property
+    def shown(self) -> list[Step]:
+        return [] if self.withheld else list(self.finished)
+
     @cached_property
     def rated(self) -> RatedScenes:
-        fit = self.results(Step.FIT)["fit"] if Step.FIT in self.finished else None
+        fit = self.results(Step.FIT)["fit"] if self.shown else None
         return RatedScenes(self.ratings, fit["tables"]["held_out"] if fit else [])
 
     def run(self, step: Step) -> Run:
         if step not in self.finished:
             raise NotFoundError(_NOT_YET[step])
+        if self.withheld:
+            raise ConflictError(self.withheld)
         return self.finished[step]
 
     def results(self, *steps: Step) -> dict[str, Any]:

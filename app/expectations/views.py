@@ -31,14 +31,18 @@ def live(database: Database, *, source: Source, page: int) -> dict[str, str]:
 def findings(database: Database, *, source: Source, step: Step, page: int) -> str:
     """What a finished run found."""
     standing = standing_of(database, source)
-    if step in standing.finished and (step, page) not in standing.drawn:
-        stale = standing.run(Step.FIT).ratings_digest != standing.ratings.digest
+    if step in standing.shown and (step, page) not in standing.drawn:
+        stale = standing.ratings_changed
         standing.drawn[step, page] = (
             _html("predictions", standing, **_predictions(standing, page), stale=stale)
             if step == Step.PREDICT
             else _html("findings", standing, **_tables_and_figures(standing, step), stale=stale)
         )
     return standing.drawn.get((step, page), "")
+
+
+def withheld(database: Database, *, source: Source) -> str | None:
+    return standing_of(database, source).withheld
 
 
 def results(database: Database, *, source: Source, step: Step | None) -> dict[str, Any]:
@@ -125,7 +129,7 @@ def _rated_scenes(standing: Standing, page: int) -> str:
         name: hashlib.sha256(repr(standing.rated.layers(name)).encode()).hexdigest()[:12]
         for name, _, _ in shown["shown"]
     }
-    return _html("scenes", standing, stamps=stamps, fitted=Step.FIT in standing.finished, **shown)
+    return _html("scenes", standing, stamps=stamps, fitted=bool(standing.shown), **shown)
 
 
 def _paged(standing: Standing, items: list[Any], number: int) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from sqlalchemy import select
 from app.database.connection import Database
 from app.expectations.runs import Order, runs
 from app.expectations.scenes import plan_scenes, set_scenes
+from app.expectations.standing import standing_of
 from app.expectations.steps import Step
 from app.results.choice import Choice
 from app.results.data.ratings import ratings_frame
@@ -34,6 +35,8 @@ class Work:
         self._order, self._observer = order, people_name(choice.mode)
         self._options = dict(order.options)
         chosen, settings = self._options.pop("networks"), database.settings
+        if order.step != Step.FIT and (reason := standing_of(database, choice.source).withheld):
+            raise InputError(reason)
         with database.snapshot() as connection:
             if order.step == Step.FIT:
                 self._scenes = plan_scenes(database, connection, choice.plan.id)

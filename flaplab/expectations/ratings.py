@@ -37,6 +37,10 @@ class Ratings:
         return sorted(self.table["category"].unique())
 
     @cached_property
+    def raters(self) -> set[str]:
+        return set(self.table["assignment"])
+
+    @cached_property
     def digest(self) -> str:
         """Differs whenever a rating that counts does."""
         rows = pd.util.hash_pandas_object(self.table, index=False)

@@ -37,7 +37,7 @@ def write_report(folder: Path, results: Results, galleries: Galleries | None = N
     text = json.dumps(results, allow_nan=False, ensure_ascii=False)
     (folder / RESULTS_FILE).write_text(text, encoding="utf-8")
     for file_name, (part, table) in table_files(results).items():
-        write_rows(folder / "tables" / file_name, results[part], table)
+        write_rows(folder / "tables" / file_name, results, part, table)
     svgs = {}
     for name in figure_names(results):
         figure = draw_figure(results, name)
@@ -72,7 +72,7 @@ def write_scene_page(folder: Path, results: Results, tiles: Iterable[Tile]) -> P
 
 
 def write_predictions(folder: Path, results: Results, tiles: Iterable[Tile]) -> Path:
-    write_rows(folder / "predictions.csv", results["predictions"], "predictions")
+    write_rows(folder / "predictions.csv", results, "predictions", "predictions")
     for tile in tiles:
         path = folder / "overlays" / f"{tile.caption}.jpg"
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -90,9 +90,11 @@ def table_files(results: Results) -> dict[str, tuple[str, str]]:
     }
 
 
-def write_rows(path: Path, part: Mapping[str, Any], table: str) -> None:
-    """Every row says whether people or simulated raters are behind it."""
-    rows, observer = part["tables"][table], observer_of(part)
+def write_rows(path: Path, results: Results, part: str, table: str) -> None:
+    """Every row says whose it is: people's or a model's, unless simulated raters are behind it."""
+    rows, observer = results[part]["tables"][table], observer_of(results[part])
+    if observer == "human" and part != "reliability":
+        observer = "model"
     write_csv(path, ["observer", *rows[0]], ([observer, *row.values()] for row in rows))
 
 

@@ -15,6 +15,7 @@ from flaplab.expectations.choices import LEAST_SCENES
 from flaplab.expectations.ratings import MEASURES, Ratings, select_ratings
 from flaplab.expectations.reliability import reliability
 from flaplab.expectations.scenes import ScenePicture
+from flaplab.phrases import counted
 from models.expectations.comparisons import by_label, ridge
 from models.expectations.components import COMPONENTS, Components
 from models.expectations.crossvalidation import Rows, cross_validate
@@ -102,9 +103,12 @@ def fit(
         "held_out": prediction_table(model, rated, validated[card.ranking[0]].held_out),
         "sources": pd.DataFrame(sources.items(), columns=["model", "source"]),
     }
-    notes = [f"{len(rated):,} scenes; {splits:,} random 80/20 splits; seed {seed}."]
+    raters = sorted(chosen.raters)
+    whose = f"{len(rated):,} scenes and {counted(len(raters), 'rater')}"
+    notes = [f"{whose}; {splits:,} random 80/20 splits; seed {seed}."]
     fitted = Result(tables, "measure", chosen.observer, notes, needs="ratings")
-    return Fit(model, {"reliability": agreement.to_json(), "fit": fitted.to_json()})
+    found = fitted.to_json() | {"raters": raters}
+    return Fit(model, {"reliability": agreement.to_json(), "fit": found})
 
 
 def _rated_scenes(

@@ -65,7 +65,7 @@ def test_from_ratings_to_both_tables_with_a_worker_elsewhere(rated, admin, datab
 
 
 def test_a_fit_has_held_out_predictions_files_and_knows_when_it_is_stale(rated, admin, database):
-    first, *_ = rated.add_raters(3)
+    rated.add_raters(3)
     finish(admin, database, "fit", **QUICK)
     row = admin.get(f"{API}/results/fit").json()["fit"]["tables"]["held_out"][0]
     scene = admin.get(f"{API}/scene", params={"stimulus": row["stimulus"]}).json()
@@ -77,8 +77,39 @@ def test_a_fit_has_held_out_predictions_files_and_knows_when_it_is_stale(rated, 
     assert admin.get(f"{API}/results/fit?mode=simulated").status_code == 404
 
     assert "have changed" not in admin.get("/studies/study/expectations/fit").text
-    change_assignment(database, first, excluded=True)
+    rated.add_raters(1)
     assert "have changed" in admin.get("/studies/study/expectations/fit").text
+    report = admin.get(f"{API}/files/report.html").text
+    assert "32 scenes and 3 raters" in report
+    assert "Ratings that came after the fit are not included" in report
+
+
+def test_nothing_rests_on_a_rater_who_was_excluded_since_the_fit(rated, admin, database):
+    first, *_ = rated.add_raters(3)
+    finish(admin, database, "fit", **QUICK)
+    finish(admin, database, "predict", stimuli="scenes")
+    change_assignment(database, first, excluded=True)
+    files = "report.html", "report.zip", "predictions.csv", "predictions.zip", "fit_models.csv"
+    for path in "results/fit", "results/predict", *(f"files/{name}" for name in files):
+        reply = admin.get(f"{API}/{path}")
+        assert (reply.status_code, "1 rater since excluded" in reply.text) == (409, True), path
+    page = admin.get("/studies/study/expectations/fit").text
+    assert "1 rater since excluded" in page
+    assert "Table 1" not in page
+    assert admin.get(f"{API}/files/reliability.csv").status_code == 200
+    assert "Fit it again" in finish(admin, database, "fuse", stimuli="boxes")["failure"]
+
+    change_assignment(database, first, excluded=False)
+    assert admin.get(f"{API}/results/predict").status_code == 200
+
+
+def test_a_models_predictions_are_not_called_human(rated, admin, database):
+    rated.add_raters(2)
+    finish(admin, database, "fit", **QUICK)
+    finish(admin, database, "predict", stimuli="scenes")
+    for name, observer in {"predictions": "model", "reliability": "human"}.items():
+        table = pd.read_csv(io.BytesIO(admin.get(f"{API}/files/{name}.csv").content))
+        assert set(table["observer"]) == {observer}
 
 
 def test_a_long_run_goes_in_slices_and_can_be_cancelled(rated, admin, database, monkeypatch):

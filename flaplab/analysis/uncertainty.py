@@ -14,7 +14,6 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-RESAMPLES = 2000
 LEAST_IMAGES = 5
 """With fewer pictures than this, no interval or test is given."""
 NOBODY = -1

@@ -6,7 +6,6 @@ from importlib.metadata import version
 
 from app.results.data.feed import Feed
 from app.results.filters import Filters
-from flaplab.analysis.uncertainty import RESAMPLES
 from flaplab.phrases import counted, listed
 
 
@@ -51,9 +50,11 @@ def statistics(feed: Feed, filters: Filters) -> Iterator[str]:
         if values:
             yield f"They are limited to trials whose {name} is {listed(values, 'or')}."
     if design.rules.has_target:
-        yield (
-            "Accuracy is the mean across images, with its standard error and a 95% percentile "
-            f"interval from {RESAMPLES:,} resamples of images. Tests are two-tailed."
-        )
+        yield "Accuracy is the mean across images."
+    yield (
+        f"The 95% intervals{' and two-tailed tests' if design.rules.has_target else ''} treat both "
+        "pictures and participants as sampled, by a two-way cluster-robust variance (Cameron, "
+        "Gelbach and Miller 2011) in its jackknife form, with t on the smaller of the two counts."
+    )
     if design.models:
         yield "Participants and each model are compared on the same images and conditions."

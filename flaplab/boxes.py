@@ -41,6 +41,8 @@ class Photograph:
     size: Size | None = None  # as declared: the picture itself may differ
     coco_id: int | None = None
     credit: str | None = None
+    other_name: str = ""  # to look for if no file has `file_name`
+    in_fractions: bool = False  # of the picture's sides, and not in pixels
     box_ids: list[str] = field(default_factory=list)
     categories: list[str] = field(default_factory=list)
     coordinates: "array[float]" = field(default_factory=lambda: array("d"))
@@ -64,6 +66,9 @@ class Photograph:
 
     def box(self, index: int) -> Box:
         return Box(*self.coordinates[4 * index : 4 * index + 4])
+
+    def boxes(self) -> Iterator[Box]:
+        return map(self.box, range(len(self.box_ids)))
 
     def present(self) -> Counter[str]:
         return Counter([*self.categories, *self.unboxed])
@@ -103,7 +108,7 @@ class Annotations:
     skipped: Skipped
 
     def __post_init__(self) -> None:
-        boxed = [photograph for photograph in self.photographs if photograph.box_ids]
+        boxed = [each for each in self.photographs if each.box_ids and not each.in_fractions]
         if boxed and all(max(photograph.coordinates) <= 1 for photograph in boxed):
             raise InputError(
                 "No box has a number above 1, so they look like fractions of the picture. "

@@ -17,14 +17,25 @@ class Placement:
     drawn_size: Size
     orientation: int  # the EXIF orientation that the boxes have yet to undergo
     size: Size
+    in_fractions: bool = False
 
     @property
     def changes_nothing(self) -> bool:
         return self.orientation == 1 and self.drawn_size == self.size
 
-    def __call__(self, box: Box) -> Box:
-        x, y, width, height = clipped(box, self.drawn_size)
+    def misses_a_box(self, photograph: Photograph) -> bool:
+        """Boxes often overhang a little, but their middles are in the picture."""
         across, down = self.drawn_size
+        boxes = photograph.boxes()
+        return any(b.x + b.width / 2 > across or b.y + b.height / 2 > down for b in boxes)
+
+    def __call__(self, box: Box) -> Box:
+        across, down = self.drawn_size
+        if self.in_fractions:
+            box = Box(
+                *(round(part * side, 3) for part, side in zip(box, (across, down) * 2, strict=True))
+            )
+        x, y, width, height = clipped(box, self.drawn_size)
         if self.orientation in (2, 3, 7, 8):
             x = across - x - width
         if self.orientation in (3, 4, 6, 7):
@@ -35,25 +46,30 @@ class Placement:
         return clipped(Box(x * scale_x, y * scale_y, width * scale_x, height * scale_y), self.size)
 
 
-def placement(declared: Size | None, shape: Shape, drawn_on: DrawnOn | None = None) -> Placement:
-    """The declared size tells which way up the picture was annotated, and at what scale."""
+def placement(photograph: Photograph, shape: Shape, drawn_on: DrawnOn | None = None) -> Placement:
+    """The declared size gives the scale. It, or the boxes, may tell which way up they are."""
+    declared = photograph.size
     ways = {"upright": (shape.upright, 1), "stored": (shape.stored, shape.orientation)}
     if drawn_on:
-        size, orientation = ways[drawn_on]
-        # A tool may show one way up and record the size of the other.
-        if declared and shape.orientation >= 5 and not _same_proportions(declared, size):
-            declared = declared[::-1]
-        ways = {drawn_on: (size, orientation)}
-    fitting = {
-        Placement(declared or size, orientation, shape.upright)
-        for size, orientation in ways.values()
-        if declared is None or _same_proportions(declared, size)
-    }
+        ways = {drawn_on: ways[drawn_on]}
+    elif declared and not _same_proportions(declared, shape.stored):
+        del ways["stored"]  # only a tool that turned the picture gives its upright size
+    fitting = set()
+    for size, orientation in ways.values():
+        drawn = declared or size
+        # Label Studio and labelme2coco, among others, give the stored size for upright boxes.
+        if shape.orientation >= 5 and not _same_proportions(drawn, size):
+            drawn = drawn[::-1]
+        if _same_proportions(drawn, size):
+            fitting.add(Placement(drawn, orientation, shape.upright, photograph.in_fractions))
     if not fitting:
         raise UnusableError("picture has other proportions than its annotations say")
-    if len(fitting) > 1:
+    if declared and len(fitting) > 1:
+        fitting = {way for way in fitting if not way.misses_a_box(photograph)}
+    if len(fitting) != 1:
         raise UnusableError(
-            "picture was turned by its camera: say whether boxes were drawn upright or as stored"
+            "picture was turned by its camera: say whether boxes were drawn upright or as stored, "
+            "with --drawn-on or under Turned pictures"
         )
     return fitting.pop()
 
@@ -66,7 +82,7 @@ def place_targets(
     drawn_on: DrawnOn | None = None,
 ) -> list[Target]:
     """Raises `UnusableError` for the whole picture; single boxes are counted in `skipped`."""
-    place = placement(photograph.size, shape, drawn_on)
+    place = placement(photograph, shape, drawn_on)
     if not place.changes_nothing and _overhangs(photograph, place.drawn_size):
         # The declared size is all that justifies moving the boxes, and they contradict it.
         raise UnusableError("picture is resized or turned, and its boxes do not fit its given size")
@@ -91,7 +107,7 @@ def place_targets(
 
 
 def _overhangs(photograph: Photograph, size: Size) -> bool:
-    boxes = map(photograph.box, range(len(photograph.box_ids)))
+    boxes = photograph.boxes()
     return any(max((b.x + b.width) / size[0], (b.y + b.height) / size[1]) > 1.05 for b in boxes)
 
 

@@ -73,6 +73,9 @@ class _Reader:
         if photograph.id in self.listed and photograph.file_name != file_name:
             self.clashing_images.add(photograph.id)
         photograph.file_name = file_name
+        # LVIS names a picture as COCO 2014 did, and gives its later name in the address.
+        in_address = str(item.get("coco_url") or "").rpartition("/")[2]
+        photograph.other_name = "" if in_address == file_name else in_address
         photograph.size = _size(item)
         photograph.coco_id = coco_id_of(item.get("coco_url"), file_name)
         self.listed[photograph.id] = (

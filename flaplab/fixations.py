@@ -1,16 +1,19 @@
 """Reads an EyeLink Data Viewer fixation report, and brings its fixations into a trial's frame."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from flaplab.boxes import plain_text
+from flaplab.boxes import Skipped, plain_text
 from flaplab.errors import InputError
 from flaplab.tabular import Row, Table, read_table
 
 SESSION, TRIAL, PERIOD = "RECORDING_SESSION_LABEL", "TRIAL_INDEX", "IP_LABEL"
+PERIOD_START, TRIAL_START = "IP_START_TIME", "TRIAL_START_TIME"
 X, Y, START, END, DURATION = (
     f"CURRENT_FIX_{name}" for name in ("X", "Y", "START", "END", "DURATION")
 )
@@ -44,8 +47,9 @@ class RecordedTrial:
 
     def add(self, row: Row) -> None:
         """A variable may stand on every row of its trial or, typed in later, on just one."""
-        for column in (PERIOD, *self.columns.values()):
-            if (text := row[column]) in MISSING:
+        answer = self.columns.get("answer")  # which may well be "none" or "nan"
+        for column in (PERIOD, PERIOD_START, TRIAL_START, *self.columns.values()):
+            if (text := row[column]) in MISSING or (column != answer and row.lacks(column)):
                 continue
             first = self._stated.setdefault(column, row)
             if text != first[column] and _folded(text) != _folded(first[column]):
@@ -54,8 +58,20 @@ class RecordedTrial:
                     "in the same trial. Mend that, give each session a label of its own, or make "
                     "the report for one interest period."
                 )
-        if row[X] not in MISSING:  # a trial without fixations has one row of dots
-            self.fixations.append(_fixation(row))
+
+    @property
+    def in_period(self) -> bool:
+        """Whether the report was made for an interest period, and not for whole trials."""
+        label = _folded(self._stated[PERIOD][PERIOD]) if PERIOD in self._stated else None
+        return PERIOD_START in self._stated if label is None else not label.startswith("full trial")
+
+    @property
+    def period_start_ms(self) -> float | None:
+        """On the fixations' clock, which starts with the recording even in an interest period."""
+        if not self._stated.keys() >= {PERIOD_START, TRIAL_START}:
+            return None
+        period, trial = (self._stated[each].number(each) for each in (PERIOD_START, TRIAL_START))
+        return period - trial
 
     def text(self, variable: str) -> str:
         """Empty if the report lacks the variable, or this trial a value."""
@@ -70,6 +86,7 @@ class RecordedTrial:
 class Report(NamedTuple):
     sessions: dict[str, list[RecordedTrial]]  # by label, each in order
     headings: dict[str, str]  # the column that each variable was read from
+    skipped: Skipped  # rows
 
 
 class Placement(NamedTuple):
@@ -142,8 +159,9 @@ def read_fixation_report(
     named = named or {}
     table = read_table(
         source,
-        required=[SESSION, TRIAL, X, Y, START, *named.values()],
-        optional=[DURATION, END, PERIOD, *(each for each in VARIABLES if each not in named)],
+        required=[SESSION, X, Y, START, *named.values()],
+        optional=[TRIAL, DURATION, END, PERIOD, PERIOD_START, TRIAL_START]
+        + [each for each in VARIABLES if each not in named],
         aliases={TRIAL: ["TRIAL_LABEL"]}
         | {each: others for each, others in VARIABLES.items() if each not in named},
         name=name,
@@ -155,31 +173,62 @@ def read_fixation_report(
         raise InputError(f"{table.name} has no rows below its header.")
     columns = {each: each for each in VARIABLES if each in table.columns} | dict(named)
     headings = {each: table.header[table.columns[column]] for each, column in columns.items()}
-    return Report(_sessions(table, columns), headings)
+    if not (table.columns.keys() & {TRIAL, TRIAL_START} or "stimulus" in columns):
+        raise InputError(
+            f"{table.name} needs the column {TRIAL}, or a stimulus variable, to tell trials apart."
+        )
+    skipped = Skipped()
+    return Report(_sessions(table, columns, skipped), headings, skipped)
 
 
-def _sessions(table: Table, columns: Mapping[str, str]) -> dict[str, list[RecordedTrial]]:
-    trials: dict[tuple[str, str], RecordedTrial] = {}
+def _sessions(
+    table: Table, columns: Mapping[str, str], skipped: Skipped
+) -> dict[str, list[RecordedTrial]]:
+    trials: dict[tuple[str, int], RecordedTrial] = {}
+    order: dict[tuple[str, str], int] = {}
     for row in table:
         if row[SESSION] in MISSING:
             raise row.error(f"{SESSION} is missing.")
-        if (trial := trials.get(key := (row[SESSION], row[TRIAL]))) is None:
-            trial = trials[key] = RecordedTrial(_trial_number(row), row, columns)
+        number = _trial_number(row, columns, order)
+        if (trial := trials.get(key := (row[SESSION], number))) is None:
+            trial = trials[key] = RecordedTrial(number, row, columns)
         trial.add(row)
+        if row.is_number(X) and row.is_number(Y):
+            trial.fixations.append(_fixation(row))
+        elif row.is_number(START):  # a trial without fixations has one row of dots
+            skipped.add("fixation's place is not two numbers", f"line {row.line}")
     sessions: dict[str, list[RecordedTrial]] = {}
-    for (label, _), trial in sorted(trials.items(), key=lambda item: (item[0][0], item[1].number)):
+    for (label, _), trial in sorted(trials.items()):
         trial.fixations = sorted(set(trial.fixations), key=lambda each: (each.start_ms, each))
+        if not table.columns.keys() & {TRIAL, TRIAL_START}:
+            _refuse_two_showings(trial)
         sessions.setdefault(label, []).append(trial)
     return sessions
 
 
 def _folded(text: str) -> str:
-    return plain_text(text).casefold()
+    return unicodedata.normalize("NFKC", plain_text(text)).casefold()
 
 
-def _trial_number(row: Row) -> int:
-    label = re.fullmatch(r"trial:?\s*(\d{1,9})", row[TRIAL], re.IGNORECASE)
-    return int(label[1]) if label else row.integer(TRIAL)
+def _trial_number(row: Row, columns: Mapping[str, str], order: dict[tuple[str, str], int]) -> int:
+    """Without an index, trials are ordered by their start, or else as their stimuli first come."""
+    if TRIAL in row.table.columns:
+        label = re.fullmatch(r"trial:?\s*(\d{1,9})", row[TRIAL], re.IGNORECASE)
+        return int(label[1]) if label else row.integer(TRIAL)
+    if TRIAL_START in row.table.columns:
+        return round(row.number(TRIAL_START))
+    if (stimulus := row[columns["stimulus"]]) in MISSING:
+        raise row.error(f"the stimulus is missing, and no {TRIAL} says which trial this is.")
+    return order.setdefault((row[SESSION], _folded(stimulus)), len(order) + 1)
+
+
+def _refuse_two_showings(trial: RecordedTrial) -> None:
+    for one, after in pairwise(trial.fixations):
+        if after.start_ms < one.start_ms + one.duration_ms / 2:
+            raise trial.row.error(
+                f"the fixations on {trial.text('stimulus')[:40]!r} overlap in time, so it was "
+                f"shown more than once. Add the column {TRIAL} to the report."
+            )
 
 
 def _fixation(row: Row) -> Fixation:

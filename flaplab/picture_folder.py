@@ -10,6 +10,7 @@ from pathlib import Path
 
 from flaplab.boxes import Photograph, Size, Skipped
 from flaplab.errors import InputError
+from flaplab.pictures import has_picture_suffix
 
 MISSING = "picture is not in the image folder"
 AMBIGUOUS = "picture's name is ambiguous in the image folder"
@@ -20,14 +21,18 @@ class PictureFolder:
 
     def __init__(self, root: Path) -> None:
         self._by_base_name: defaultdict[str, list[str]] = defaultdict(list)
+        self._by_stem: defaultdict[str, list[str]] = defaultdict(list)
         for file in list_files(root):
-            self._by_base_name[_parts(file)[-1]].append(file)
+            self._by_base_name[name := _parts(file)[-1]].append(file)
+            self._by_stem[name.rpartition(".")[0]].append(file)
 
     def locate(self, photographs: Sequence[Photograph], skipped: Skipped) -> dict[Photograph, str]:
         """The relative path of each photograph that is there. The others are skipped.
 
         Give all of a file's photographs. Entries for one picture are merged into the first.
         """
+        for photograph in photographs:
+            photograph.file_name = self._name_here(photograph)
         matches = [self._best_files(photograph.file_name) for photograph in photographs]
         claims = defaultdict(list)
         for photograph, files in zip(photographs, matches, strict=True):
@@ -50,6 +55,15 @@ class PictureFolder:
             else:
                 located[photograph] = files[0]
         return located
+
+    def _name_here(self, photograph: Photograph) -> str:
+        """Its name, or its other name, or its name with the ending that it lacks."""
+        for name in (photograph.file_name, photograph.other_name):
+            if _parts(name)[-1] in self._by_base_name:
+                return name
+        files = self._by_stem.get(_parts(photograph.file_name)[-1], [])
+        endings = {Path(file).suffix for file in files if has_picture_suffix(file)}
+        return photograph.file_name + (endings.pop() if len(endings) == 1 else "")
 
     def _best_files(self, name: str) -> list[str]:
         files = self._by_base_name.get(_parts(name)[-1], [])

@@ -21,9 +21,8 @@ def _not_decoded(error: Exception, name: str, encoding: str | None) -> EncodingE
     if not isinstance(error, UnicodeDecodeError):
         cause = f"{name} cannot be read as {str(encoding)[:40]!r}, which is no known encoding."
     else:
-        near = error.object[max(0, error.start - 15) : error.end + 15]
-        shown = " ".join(near.decode("ascii", "replace").split())
-        cause = f"{name} is not text in {encoding or 'Unicode (UTF-8)'}, near {shown!r}."
+        line = len(error.object[: error.start + 1].splitlines())
+        cause = f"{name} is not text in {encoding or 'Unicode (UTF-8)'}, as line {line} shows."
     return EncodingError(
         f"{cause} Save it as UTF-8, or name the encoding that it has, such as windows-1252 "
         "(Western Windows), mac-roman (older Macs) or windows-1254 (Turkish Windows)."

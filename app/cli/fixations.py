@@ -24,7 +24,8 @@ def import_report(
         str, typer.Option(metavar="LEFT,TOP,WIDTH,HEIGHT", help="Its place, in screen pixels.")
     ] = "",
     onset: Annotated[
-        str, typer.Option(metavar="MS|COLUMN", help="When it appeared, in the report's time.")
+        str,
+        typer.Option(metavar="MS|COLUMN", help="When it appeared, if not as the period starts."),
     ] = "",
     stimulus: Annotated[str, _variable("the stimulus")] = "",
     exposure: Annotated[str, _variable("the exposure in milliseconds")] = "",

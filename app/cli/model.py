@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from app.cli.file_options import DrawnOn, encoding_of
 from app.cli.terminal import print_columns
 from flaplab.errors import named_faults
 
@@ -91,6 +92,8 @@ def evaluate(
     targets: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Annotation ids, one a line; or else all")
     ] = None,
+    encoding: Annotated[str | None, encoding_of("--targets")] = None,
+    drawn_on: DrawnOn = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON")] = False,
     include_trained: Annotated[
         bool, typer.Option("--include-trained", help="Keep pictures that the model learnt from")
@@ -124,7 +127,7 @@ def evaluate(
 
     result = evaluation.evaluate(
         card,
-        read_targets(annotations, images, targets),
+        read_targets(annotations, images, targets, drawn_on=drawn_on, ids_encoding=encoding),
         viewing=viewing,
         device=device or settings.device,
         seed=seed,

@@ -54,6 +54,8 @@ def import_fixations(
     )
     if strays := options.assignments.keys() - report.sessions.keys():
         raise InputError(f"The report has no session labelled {min(strays)!r}.")
+    every_trial = [trial for recorded in report.sessions.values() for trial in recorded]
+    variables = report.headings | options.onset_source(every_trial)
     with database.snapshot() as connection:
         matcher = _Matcher(connection, study, options, key)
         sessions = [matcher.match(label, recorded) for label, recorded in report.sessions.items()]
@@ -65,7 +67,12 @@ def import_fixations(
             action = f"imported the fixations of assignment {session.outcome.assignment}"
             audit(connection, by, action, study_id=study.id)
     outcomes = [session.outcome for session in sessions]
-    return Outcome(stored=not options.check, variables=report.headings, sessions=outcomes)
+    return Outcome(
+        stored=not options.check,
+        variables=variables,
+        sessions=outcomes,
+        skipped=report.skipped.lines(),
+    )
 
 
 class _Matcher:
@@ -94,6 +101,7 @@ class _Matcher:
         outcome.trials, outcome.notes = len(looks), dict(notes)
         outcome.fixations = sum(len(look.fixations) for look in looks)
         outcome.outside = sum(look.outside for look in looks)
+        outcome.in_report = sum(len(trial.fixations) for trial in recorded)
         return session
 
     def _run_here(self, label: str) -> Row | None:

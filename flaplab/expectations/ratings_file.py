@@ -8,6 +8,7 @@ import pandas as pd
 from flaplab.errors import InputError
 from flaplab.expectations.ratings import BOX_COLUMNS, COLUMNS, OBSERVERS
 from flaplab.tabular import Row, read_table
+from flaplab.tabular.numbers import ABSENT
 
 REQUIRED = ["assignment", "category", "likelihood"]
 ALIASES = {
@@ -23,8 +24,6 @@ ALIASES = {
     "area": ["scale"],
     "aspect_ratio": ["aspect"],
 }
-# How R, MATLAB, pandas and spreadsheets write an absent value.
-ABSENT = {"", "na", "nan", "n/a", "#n/a", "null", "none", "-"}
 WORDS = dict.fromkeys(["true", "yes"], 1) | dict.fromkeys([*ABSENT, "false", "no"], 0)
 
 
@@ -87,7 +86,7 @@ def _numbers(row: Row) -> dict[str, float]:
 
 
 def _number(row: Row, column: str) -> float:
-    if row[column].casefold() in ABSENT:
+    if row.lacks(column):
         return math.nan
     value = row.number(column)
     if column == "aspect_ratio":

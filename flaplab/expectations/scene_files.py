@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from flaplab.boxes import Photograph, Skipped, UnusableError
 from flaplab.boxes_placement import DrawnOn, placement
@@ -57,14 +57,7 @@ class SceneFiles:
         return self._usable([self._images / file for file in list_files(self._images)], self._scene)
 
     def _paths(self, file_names: Iterable[str], missing: Skipped) -> dict[str, Path]:
-        """A name may lack its extension, if only one file fits."""
-        stems = defaultdict(list)
-        for file in list_files(self._images):
-            stems[PurePosixPath(file).stem.casefold()].append(file)
-        wanted = []
-        for name in dict.fromkeys(file_names):
-            files = stems[name.casefold()]
-            wanted.append(Photograph(name, files[0] if len(files) == 1 else name))
+        wanted = [Photograph(name, name) for name in dict.fromkeys(file_names)]
         located = self._folder.locate(wanted, missing)
         return {photograph.id: self._images / file for photograph, file in located.items()}
 
@@ -97,7 +90,7 @@ class SceneFiles:
 
     def _boxed_scene(self, name: str, path: Path) -> ScenePicture:
         photograph = self._photographs[path]
-        place = placement(photograph.size, read_shape(path), self._drawn_on)
+        place = placement(photograph, read_shape(path), self._drawn_on)
         boxes = defaultdict(list)
         for index, category in enumerate(photograph.categories):
             with suppress(UnusableError):  # the object still counts as present

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from flaplab.errors import InputError
 from flaplab.tabular.sources import MAX_CELLS, MAX_COLUMNS, Grid, Record, open_grids
+from flaplab.tabular.stray_rows import refuse_stray_rows
 from flaplab.tabular.table import Row, Table
 
 HEADER_SEARCH_ROWS = 50
@@ -53,10 +54,12 @@ def read_table(
     if not candidates:
         raise InputError(f"{name} is empty.")
     header = max(candidates, key=lambda header: _rank(header, required))
-    _check_header(header, required, name)
+    _check_header(header, name)
     columns = {column: positions[0] for column, positions in header.found.items()}
     table = Table(name, header.cells, columns, header.separator)
+    table.require(required)
     _fill(table, header.body, ragged)
+    refuse_stray_rows(table)
     return table
 
 
@@ -106,17 +109,11 @@ def _rank(header: _Header, required: Sequence[str]) -> tuple[int, int, bool]:
     return present, len(header.found), len(header.cells) > 1
 
 
-def _check_header(header: _Header, required: Sequence[str], name: str) -> None:
+def _check_header(header: _Header, name: str) -> None:
     if not header.cells:
         next(header.body)  # raises what kept the first row from being read
     if len(header.cells) > MAX_COLUMNS:
         raise InputError(f"{name} has more than {MAX_COLUMNS:,} columns.")
-    if missing := [column for column in required if column not in header.found]:
-        seen = ", ".join(repr(cell[:40]) for cell in header.cells[:12])
-        raise InputError(
-            f"{name} has no column named {' or '.join(missing)}. It needs a header row with "
-            f"{', '.join(required)}; the closest row has {seen}."
-        )
     for column, positions in header.found.items():
         if len(positions) > 1:
             raise InputError(f"{name} has {len(positions)} columns for {column}. Keep one.")

@@ -1,10 +1,10 @@
 """A table that has been read: text cells that remember which line they came from."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from flaplab.errors import InputError
-from flaplab.tabular.numbers import PLAIN_NUMBER, readings
+from flaplab.tabular.numbers import ABSENT, PLAIN_NUMBER, readings
 
 
 @dataclass(eq=False)
@@ -21,6 +21,14 @@ class Table:
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    def require(self, columns: Sequence[str]) -> None:
+        if missing := [column for column in columns if column not in self.columns]:
+            seen = ", ".join(repr(cell[:40]) for cell in self.header[:12])
+            raise InputError(
+                f"{self.name} has no column named {' or '.join(missing)}. It needs a header row "
+                f"with {', '.join(columns)}; the closest row has {seen}."
+            )
 
     def decimal_mark(self, column: str) -> str | None:
         """The mark that the column's unambiguous numbers use, or else the other columns'."""
@@ -49,6 +57,13 @@ class Row:
 
     def error(self, message: str) -> InputError:
         return InputError(f"{self.table.name}, line {self.line}: {message}")
+
+    def lacks(self, column: str) -> bool:
+        """Whether a column of numbers has none here: the cell is empty, NaN, NA or the like."""
+        return self[column].casefold() in ABSENT
+
+    def is_number(self, column: str) -> bool:
+        return bool(PLAIN_NUMBER.fullmatch(text := self[column]) or readings(text))
 
     def number(self, column: str) -> float:
         """Reads 1.5, 1,5 and 1 234,5. Refuses 1,234 unless the table shows which is meant."""

@@ -124,6 +124,34 @@ def test_importing_again_mends_fixations_and_never_doubles_or_silently_erases(
     assert count(database, assignments) == 1
 
 
+PERIOD = {"IP_LABEL": "picture", "IP_START_TIME": 901_500, "TRIAL_START_TIME": 900_000}
+
+
+@pytest.mark.parametrize("onset", ["", "0", "1500"])
+def test_the_onset_is_the_start_of_the_interest_period(
+    database, study, stimuli, bring, tmp_path, onset
+):
+    rows = own_session("ada", stimuli[:1], gaze=GAZE[1:], **PERIOD)
+    assert "2 fixations on the picture, 1 outside it, of 4" in bring(rows, onset=onset).lines[-1]
+    assert exported(database, tmp_path / "a")["clicks"][POINT].to_numpy().tolist() == IN_FRAME
+
+
+@pytest.mark.parametrize(
+    ("variables", "onset", "cause"),
+    [
+        ({"IP_LABEL": "picture"}, "0", "Add IP_START_TIME and TRIAL_START_TIME"),
+        ({"gaze": GAZE[1:]}, "0", "Add IP_START_TIME and TRIAL_START_TIME"),
+        (PERIOD, "0", "a fixation ends before its interest period"),
+        (PERIOD | {"IP_START_TIME": 900_000}, "", "nothing says when the picture appeared"),
+    ],
+)
+def test_an_onset_that_the_report_does_not_bear_out_is_refused(
+    study, stimuli, bring, variables, onset, cause
+):
+    with pytest.raises(InputError, match=cause):
+        bring(own_session("ada", stimuli[:1], **variables), onset=onset)
+
+
 def test_replaced_answers_are_counted_afresh_for_the_quality_flags(database, study, stimuli, bring):
     bring(own_session("ada", stimuli[:2], answer="??"))
     tally_next(database)
@@ -242,7 +270,7 @@ def test_the_commands(database, study, stimuli, save, tmp_path):
     report = save(rows_of("[red]p", 1, pic=file, ms=400, said="cup"))
     options = ["--stimulus", "pic", "--exposure", "MS", "--answer", "said", "--onset", "1500"]
     told = run("import", "study", report, "--picture", PLACE, *options)
-    assert "[red]p, assignment 1: 1 trials, 2 fixations on the picture, 1 outside it." in told
+    assert "[red]p, assignment 1: 1 trials, 2 fixations on the picture, 1 outside it, of 5" in told
     launch(database, name="clicks")
     with pytest.raises(InputError, match="belong to a timed study"):
         run("import", "clicks", report)

@@ -42,8 +42,22 @@ def as_read(content):
         REPORT.replace("b.png", "", 1).encode(),
         REPORT.replace("[ ]\tb.png", "[ ]\tB.PNG").encode(),
         workbook(REPORT),
+        REPORT.replace("\t.", "\tNaN").replace("UNDEFINED", "NA").encode(),
+        REPORT.replace("\t10\t7", "\t\uff11\uff10\t\uff17").encode(),
     ],
-    ids=["plain", "utf-16", "commas", "labels", "end times", "twice", "once", "case", "workbook"],
+    ids=[
+        "plain",
+        "utf-16",
+        "commas",
+        "labels",
+        "end times",
+        "twice",
+        "once",
+        "case",
+        "workbook",
+        "NaN",
+        "full-width",
+    ],
 )
 def test_reports_as_data_viewer_saves_them(content):
     fixations = [Fixation(960, 540.5, 7, 1650), Fixation(892.1, 564.2, 1700, 250)]
@@ -55,7 +69,8 @@ def test_reports_as_data_viewer_saves_them(content):
     [
         ("CURRENT_FIX_X", "CURRENT_SAC_END_X", "no column named CURRENT_FIX_X"),
         ("CURRENT_FIX_DURATION", "other", "CURRENT_FIX_DURATION or CURRENT_FIX_END"),
-        ("564.20", "high", "line 2: CURRENT_FIX_Y is 'high'"),
+        ("1700", "late", "line 2: CURRENT_FIX_START is 'late'"),
+        ("TRIAL_INDEX", "other", "line 4: the stimulus is missing, and no TRIAL_INDEX"),
         ("\t250", "\t-250", "line 2: the fixation ends before"),
         ("[ ]\tb.png", "[ ]\tc.png", "line 3: stimulus is 'c.png', but 'b.png' on line 2"),
         ("CURRENT_FIX_INTEREST_AREAS", "IP_LABEL", "one interest period"),
@@ -64,6 +79,21 @@ def test_reports_as_data_viewer_saves_them(content):
 def test_faults_are_named(old, new, cause):
     with pytest.raises(InputError, match=cause):
         as_read(REPORT.replace(old, new).encode())
+
+
+@pytest.mark.parametrize("bad", ["high", "NaN", ""])
+def test_a_fixation_with_no_place_is_skipped_and_counted(bad):
+    report = read_fixation_report(REPORT.replace("564.20", bad).encode())
+    assert [len(trial.fixations) for trial in report.sessions["p01"]] == [0, 1]
+    assert report.skipped.lines() == ["fixation's place is not two numbers: 1 (such as line 2)"]
+
+
+def test_without_an_index_the_stimulus_tells_trials_apart():
+    unindexed = REPORT.replace("TRIAL_INDEX", "other").replace("UNDEFINED", "a.png")
+    found = [(image, len(fixations)) for _, image, fixations in as_read(unindexed.encode())]
+    assert found == [("b.png", 2), ("a.png", 0)]
+    with pytest.raises(InputError, match="shown more than once"):
+        as_read(unindexed.replace("1700", "9").encode())
 
 
 def test_only_the_showing_counts():

@@ -1,10 +1,23 @@
+import json
+import math
+
 import openpyxl
 import pytest
 
+from flaplab.boxes_placement import place_targets
 from flaplab.boxes_table import read_box_table
 from flaplab.errors import InputError
+from flaplab.pictures import Shape
+from flaplab.tabular import csv_chunks
 
 HEADER = "image,category,x,y,width,height\n"
+OPEN_IMAGES = "ImageID,Source,LabelName,XMin,XMax,YMin,YMax,IsGroupOf\n"
+
+
+def via(*regions):
+    header = ["#filename", "region_id", "region_shape_attributes", "region_attributes"]
+    rows = [("a.jpg", 0, *map(json.dumps, region)) for region in regions]
+    return b"".join(csv_chunks(header, rows, bom=False)).decode()
 
 
 @pytest.fixture
@@ -63,8 +76,11 @@ def test_rows_without_a_usable_box_still_say_what_is_there(read):
     ("text", "message"),
     [
         ("image,category,x,y\na.jpg,cup,1,2", "width and height, or right and bottom"),
-        (HEADER + "a.jpg,cup,1,two,3,4", "line 2: y is 'two'"),
-        (HEADER + "a.jpg,,1,2,3,4", "line 2: the box has no category"),
+        ("image,x,y,w,h\na.jpg,1,2,3,4", "no column named category"),
+        (HEADER + "a.jpg,cup,1,2,3,4\nTotal,,1,2,3,4", "line 3: this is a row of totals"),
+        (OPEN_IMAGES + "a,x,/m/01,0.1,0.3,0.2,0.4,0", "line 2: .*class-descriptions"),
+        (via(({"name": "rect"}, {"a": "cup", "b": "red"})), "attributes 'a', 'b'"),
+        (via(({"name": "rect"}, {"a": {"cup": True, "mug": True}})), "2 options of 'a'"),
         (HEADER + ",cup,1,2,3,4", "line 2: the image's file name is missing"),
         (HEADER + "a.jpg,cup,0.1,0.2,0.3,0.4", "fractions"),
         ("id," + HEADER + "1,a.jpg,cup,1,2,3,4\n1,b.jpg,cup,1,2,3,4", "line 3: .* on line 2 too"),
@@ -73,3 +89,50 @@ def test_rows_without_a_usable_box_still_say_what_is_there(read):
 def test_a_fault_names_its_line(read, text, message):
     with pytest.raises(InputError, match=message):
         read(text)
+
+
+def test_a_bad_row_is_skipped_and_counted(read):
+    rows = [
+        "cup,1,two,3,4",
+        "cup,NaN,2,3,4",
+        "cup,1,2,,4",
+        "dog,NaN,NA,,.",
+        ",1,2,3,4",
+        "cup,5,6,7,8",
+    ]
+    found = read(HEADER + "\n".join(f"a.jpg,{row}" for row in rows))
+    assert list(found.photographs[0].boxes()) == [(5, 6, 7, 8)]
+    assert found.skipped.examples == {
+        "box is not four numbers": ["line 2", "line 3", "line 4"],
+        "row has a category and no box": ["line 5"],
+        "box has no category": ["line 6"],
+    }
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        {"name": "rect", "x": 10, "y": 20, "width": 20, "height": 40},
+        {"name": "polygon", "all_points_x": [10, 30, 15], "all_points_y": [40, 20, 60]},
+        {"name": "ellipse", "cx": 20, "cy": 40, "rx": 20, "ry": 10, "theta": math.pi / 2},
+    ],
+)
+@pytest.mark.parametrize(
+    "attributes", [{"thing": "Cup"}, {"colour": "red", "Class": {"cup": True, "dog": False}}]
+)
+def test_the_regions_of_via(read, shape, attributes):
+    point = {"name": "point", "cx": 1, "cy": 1}
+    found = read(via((shape, attributes), (point, attributes), ({}, {})))
+    (photograph,) = found.photographs
+    assert photograph.categories == ["cup"]
+    assert photograph.box(0) == pytest.approx((10, 20, 20, 40))
+    assert found.skipped.counts == {"box has no area": 1}
+
+
+@pytest.mark.parametrize("edges", ["0.1,0.35,0.2,0.700", "20,70,20,70"])
+def test_the_boxes_of_open_images(read, tmp_path, edges):
+    (tmp_path / "class-descriptions-boxable.csv").write_text("/m/01,Coffee cup\n", encoding="utf-8")
+    found = read(OPEN_IMAGES + f"0a1b,xclick,/m/01,{edges},0\n0a1b,xclick,/m/01,{edges},1")
+    (target,) = place_targets(found.photographs[0], tmp_path, Shape((200, 100)), found.skipped)
+    assert (target.category, target.box) == ("coffee cup", (20, 20, 50, 50))
+    assert found.skipped.counts == {"annotation is a crowd": 1}

@@ -75,7 +75,7 @@ def test_the_flap_covers_the_object_in_a_turned_picture(read, tmp_path, orientat
     assert target.box.width * target.box.height == 30 * 15
     assert not red_left_showing(target)
     untold = read()
-    if orientation >= 5:  # the declared size tells
+    if orientation >= 5 and drawn_on == "upright":  # the declared size tells
         assert untold.targets == [target]
     else:
         assert not untold.targets
@@ -88,13 +88,40 @@ def test_a_resized_picture_has_its_boxes_scaled(read, tmp_path):
     assert (target.size, target.box) == ((240, 160), (20, 40, 60, 30))
 
 
-def test_boxes_that_contradict_the_declared_size_are_not_moved(read, tmp_path):
+@pytest.fixture
+def portrait(tmp_path, read):
+    """Stored as 120 by 80, which the annotations give, and 80 by 120 when upright."""
     exif = Image.Exif()
     exif[0x0112] = 6
     marked().save(tmp_path / "a.png", exif=exif)
-    low_in_the_portrait = [CUP | {"bbox": [10, 70, 30, 45]}]
-    assert "do not fit" in read(annotations=low_in_the_portrait).skipped.lines()[0]
-    assert read("upright", annotations=low_in_the_portrait).targets[0].box == (10, 70, 30, 45)
+
+
+@pytest.mark.parametrize("scale", [1, 2])
+def test_a_stored_size_does_not_say_how_the_boxes_were_drawn(read, portrait, scale):
+    given = {"images": [IMAGE | {"width": 120 * scale, "height": 80 * scale}]}
+    given["annotations"] = [CUP | {"bbox": [scale * number for number in CUP["bbox"]]}]
+    assert "--drawn-on" in read(**given).skipped.lines()[0]
+    assert read("upright", **given).targets[0].box == (10, 20, 30, 15)
+    assert read("stored", **given).targets[0].box == (45, 10, 15, 30)
+
+
+def test_a_box_that_lies_in_the_picture_one_way_up_says_it(read, portrait):
+    low, right = (CUP | {"id": 2, "bbox": box} for box in ([10, 70, 30, 45], [70, 10, 45, 30]))
+    assert read(annotations=[CUP, low]).targets[0].box == (10, 20, 30, 15)
+    assert read(annotations=[CUP, right]).targets[0].box == (45, 10, 15, 30)
+    assert not read(annotations=[low, right]).targets
+    assert "do not fit" in read("stored", annotations=[low]).skipped.lines()[0]
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        {"file_name": "COCO_val2014_b.png", "coco_url": "http://x.test/val/a.png"},
+        {"file_name": "A"},
+    ],
+)
+def test_a_picture_is_found_by_its_address_or_without_its_ending(read, tmp_path, names):
+    assert read(images=[IMAGE | names]).targets[0].path == tmp_path / "a.png"
 
 
 @pytest.mark.parametrize("size", [(120, 60), (80, 120)])

@@ -159,6 +159,28 @@ def test_numbers_in_either_convention():
     assert numbers(*texts) == [1.5, 1.5, 1234.5, 1234.5, 1234.5, -3, 0.125, 0.001, 0.5]
 
 
+def test_full_width_digits_are_digits():
+    assert numbers("\uff13\uff10", "\uff0d\uff11\uff0e\uff15") == [30, -1.5]
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [
+        (",,px\na,b,1\n", "line 2: this is a row of units"),
+        ("(file),-,[ms]\na,b,1\n", "line 2: this is a row of units"),
+        ("a,b,1\nTotal:,,1\n", "line 3: this is a row of totals"),
+        ("a,b,1\n,Mean,1.5\n", "line 3: this is a row of totals"),
+    ],
+)
+def test_units_and_totals_are_named(rows, cause):
+    with pytest.raises(InputError, match=cause):
+        read("image,label,x\n" + rows)
+
+
+def test_data_may_hold_the_words_for_units_and_totals():
+    assert len(read("image,label,x\ns,text,1\ntotal,mean,2\n")) == 2
+
+
 def test_other_numbers_settle_an_ambiguous_one():
     assert numbers("1,234", "2,5") == [1.234, 2.5]
     assert numbers("1,234", "2.5") == [1234, 2.5]

@@ -16,6 +16,7 @@ from app.results.filters import Filters
 from app.results.findings import COLUMNS, chosen_stimuli, findings_of, selection_of
 from app.results.titles import model_titles, titles_of
 from app.results.walkthrough import Walkthroughs, trials_query
+from app.scoring.vocabulary import cannot_name
 from app.worker.attention import unpack_attention
 from app.worker.tables import plays
 from flaplab.analysis.result import Result
@@ -43,7 +44,10 @@ def overview(database: Database, *, source: Source, filters: Filters) -> list[di
             scores.setdefault(sample.stimuli[image], {})[observer] = accuracy
     counts = sample.people.rows["image"].value_counts()
     answered = dict(zip(sample.stimuli[counts.index], counts.tolist(), strict=True))
-    trained = set(sample.stimuli[[image for own in sample.trained_on.values() for image in own]])
+    trained, unnameable = (
+        set(sample.stimuli[[image for own in by_model.values() for image in own]])
+        for by_model in (sample.trained_on, sample.cannot_name)
+    )
     viewing = feed.plan.design.viewing
     return [
         {
@@ -55,6 +59,7 @@ def overview(database: Database, *, source: Source, filters: Filters) -> list[di
             "answers": answered.get(each.name, 0),
             "scores": scores.get(each.name, {}),
             "trained_on": each.name in trained,
+            "cannot_name": each.name in unnameable,
         }
         for each in sorted(chosen_stimuli(feed, filters), key=lambda each: each.category or "")
     ]
@@ -115,11 +120,12 @@ def steps_figure(
     if "simulated" in runs:
         runs = {name.replace(REPLAY, SIMULATED_REPLAY): run for name, run in runs.items()}
     stimulus, cards = feed.catalogue.stimuli[stimulus_id], feed.catalogue.cards
-    notes = [
-        f"{title} was trained on this picture, so comparisons leave it out."
-        for model, title in model_titles(cards).items()
-        if (card := cards[model]) and card.was_trained_on(stimulus.coco_id, stimulus.phash)
-    ]
+    notes = []
+    for model, title in model_titles(cards).items():
+        if (card := cards[model]) and card.was_trained_on(stimulus.coco_id, stimulus.phash):
+            notes.append(f"{title} was trained on this picture, so comparisons leave it out.")
+        elif card and cannot_name(feed.catalogue.scorer, card, stimulus):
+            notes.append(f"{title} cannot name this object, so comparisons leave it out.")
     return replay_figure(scene, runs, titles_of(feed), notes)
 
 

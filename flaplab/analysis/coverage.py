@@ -5,6 +5,7 @@ import pandas as pd
 from flaplab.analysis.result import Result
 from flaplab.analysis.sample import Sample, replays_people, titled
 from flaplab.analysis.uncertainty import NOBODY
+from flaplab.phrases import counted
 
 
 def coverage(sample: Sample) -> pd.DataFrame:
@@ -13,19 +14,22 @@ def coverage(sample: Sample) -> pd.DataFrame:
     rows = []
     for model, images in sample.trained_on.items():
         trained = int(sample.people.rows["image"].isin(images).sum())
+        unknown = sample.cannot_name[model]
+        unnamed = int(sample.people.rows["image"].isin(unknown).sum())
         compared = len(matched[model].rows) if model in matched else 0
         cells = len(matched[model].cells) if model in matched else 0
-        waiting = len(sample.people.rows) - compared - trained
-        rows.append((model, cells, compared, waiting, len(images), trained))
+        waiting = len(sample.people.rows) - compared - trained - unnamed
+        rows.append((model, cells, compared, waiting, len(images), trained, len(unknown), unnamed))
     columns = ["model", "matched_cells", "matched_trials", "waiting_trials"]
-    return pd.DataFrame(rows, columns=[*columns, "trained_on_images", "trained_on_trials"])
+    columns += ["trained_on_images", "trained_on_trials"]
+    return pd.DataFrame(rows, columns=[*columns, "cannot_name_images", "cannot_name_trials"])
 
 
 def result_of(sample: Sample, needs: str, **tables: pd.DataFrame) -> Result:
     """A result whose notes say what the sample leaves out."""
     notes = []
     if sample.excluded_trials:
-        notes.append(f"Excluded: {_count(sample.excluded_trials, 'trial')}.")
+        notes.append(f"Excluded: {counted(sample.excluded_trials, 'trial')}.")
     if (sample.people.rows["person"] == NOBODY).any():
         notes.append("Trials with no assignment are treated as if each were another participant's.")
     counts = coverage(sample)
@@ -34,14 +38,14 @@ def result_of(sample: Sample, needs: str, **tables: pd.DataFrame) -> Result:
     counts["tracked"] = counts["model"].map(replays_people) & (sample.condition == "exposure_ms")
     for images, models in counts.groupby("trained_on_images")["title"]:
         if images:
-            pictures, names = _count(images, "picture"), ", ".join(models)
+            pictures, names = counted(images, "picture"), ", ".join(models)
             notes.append(f"Left out on both sides: {pictures} used to train {names}.")
+    for images, models in counts.groupby("cannot_name_images")["title"]:
+        if images:
+            objects, names = counted(images, "object"), ", ".join(models)
+            notes.append(f"Left out on both sides: {objects} that {names} cannot name.")
     for (tracked, trials), models in counts.groupby(["tracked", "waiting_trials"])["title"]:
         if trials:
             why = "Without fixations, or not yet replayed by" if tracked else "Not yet played by"
-            notes.append(f"{why} {', '.join(models)}: {_count(trials, 'trial')}.")
+            notes.append(f"{why} {', '.join(models)}: {counted(trials, 'trial')}.")
     return Result(tables, sample.condition, sample.people_name, notes, needs, sample.titles)
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

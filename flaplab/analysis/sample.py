@@ -78,7 +78,7 @@ class Series:
 
 @dataclass(frozen=True)
 class Match:
-    """People and one model on the same cells, without the pictures the model was trained on."""
+    """People and one model on the same cells, without those it was trained on or cannot name."""
 
     people: Series
     model: Series
@@ -113,6 +113,7 @@ class Sample:
 
         self.models: dict[str, Series] = {}
         self.trained_on: dict[str, np.ndarray] = {}
+        self.cannot_name: dict[str, np.ndarray] = {}  # among those that it was not trained on
         for name, played in sorted(by_observer.items()):
             if self.selection.observers is not None and name not in self.selection.observers:
                 continue
@@ -120,6 +121,8 @@ class Sample:
                 name = name.removesuffix(REPLAY) + SIMULATED_REPLAY  # no human made those clicks
             self.trained_on[name] = played["image"][played["trained_on"] == 1].unique()
             usable = ~played["image"].isin(self.trained_on[name])
+            self.cannot_name[name] = played["image"][usable & (played["cannot_name"] == 1)].unique()
+            usable &= ~played["image"].isin(self.cannot_name[name])
             if replays_people(name):
                 usable &= played["trial"].isin(self.people.rows["trial"].dropna())
             else:
@@ -202,7 +205,7 @@ class Sample:
 
 
 _REQUIRED = ("observer", "stimulus", "correct")
-_NUMBERS = ("correct", "exact", "trained_on", "excluded", "interrupted")
+_NUMBERS = ("correct", "exact", "trained_on", "cannot_name", "excluded", "interrupted")
 GEOMETRY = ("frame_width", "frame_height", "flap_left", "flap_top", "flap_right", "flap_bottom")
 _CARRIED = (
     *("observer", "trial", "assignment", "status", "category", "answer", "answer_category"),

@@ -3,13 +3,14 @@ from playwright.sync_api import expect
 from app.worker.process import Worker
 from tests.support.browsers import play_flap_trial
 from tests.support.models import install_tiny_model
+from tests.support.photographs import CATEGORIES
 from tests.support.studies import arrive, launch, link, session_cookie
 
 
 def test_a_visitor_plays_while_an_experimenter_watches(
     database, stimuli, client, server, open_page
 ):
-    model = install_tiny_model(database.settings.models_folder)
+    model = install_tiny_model(database.settings.models_folder, categories=CATEGORIES)
     fields = {"trials": 2, "flap": {"clicks": [2]}, "procedure": {"show_results": True}}
     study = launch(database, models=[model], **fields)
     staff = open_page(f"{server}/studies/study", cookies=session_cookie(database))

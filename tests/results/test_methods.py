@@ -211,3 +211,30 @@ def test_a_later_card_does_not_describe_the_weights_of_an_old_study(database, st
     text = paragraph(database, study)
     assert "It cheats." not in text
     assert "its training data are not known" in text
+
+
+@pytest.mark.parametrize(("categories", "lost"), [(["cup", "puppy"], 8), (["zebra"], 12)])
+def test_what_a_model_cannot_name_is_left_out_on_both_sides(
+    database, admin, stimuli, tmp_path, categories, lost
+):
+    install_oracle(database, categories=categories)
+    study = launch(database, **FIELDS)
+    for _ in range(2):
+        arrive(admin, database, study).play()
+    let_oracle_play(database, study)
+    assert f"It cannot name {lost} of the objects" in paragraph(database, study)
+
+    found = admin.get("/api/studies/study/analyses/accuracy").json()
+    assert f"both sides: {lost} objects that Oracle, Oracle-humanclick cannot" in found["notes"][0]
+    for row in found["tables"]["coverage"]:
+        counts = [row[f"{kind}_trials"] for kind in ("matched", "cannot_name", "waiting")]
+        assert counts == [24 - 2 * lost, 2 * lost, 0]
+    observers = {row["observer"] for row in found["tables"]["accuracy"]}
+    assert ("oracle" in observers) == (lost < 12)
+
+    trials = exported(database, tmp_path)["trials"]
+    assert trials["stimulus"][trials["cannot_name"] == 1].nunique() == lost
+    gallery = admin.get("/studies/study/analysis/stimuli").text
+    assert gallery.count("a model cannot name it") == lost
+    assert "cannot name it" in admin.get("/studies/study/trials").text
+    assert admin.get("/api/studies/study/report.html").status_code == 200

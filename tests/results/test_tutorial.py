@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 from app.cli.main import build_cli
 from app.worker.process import Worker
 from tests.support.models import install_tiny_model
-from tests.support.photographs import write_coco_set
+from tests.support.photographs import CATEGORIES, write_coco_set
 
 TUTORIAL = (Path(__file__).parents[2] / "docs" / "tutorial.md").read_text(encoding="utf-8")
 
@@ -17,7 +17,7 @@ def test_the_tutorial_runs_and_gives_the_figures_it_names(database, server, tmp_
     """A tiny model on a small frame stands in for ClickNet, and the test's server for `serve`."""
     monkeypatch.chdir(tmp_path)
     write_coco_set(tmp_path, 10)
-    model = install_tiny_model(database.settings.models_folder)
+    model = install_tiny_model(database.settings.models_folder, categories=CATEGORIES)
     notebook = {}
     for language, code in re.findall(r"```(\w+)\n(.*?)```", TUTORIAL, re.DOTALL):
         if language == "toml":

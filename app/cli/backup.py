@@ -10,14 +10,15 @@ cli = typer.Typer()
 
 @cli.command()
 def backup(file: Annotated[Path, typer.Argument(dir_okay=False, help="A new file")]) -> None:
-    """Copy the database and its pictures to one file. The server may keep running."""
+    """Copy the database, its pictures and the lab's models to one file. The server may run on."""
     from app.database.backup import back_up
     from app.database.connection import open_database
 
     database = open_database()
     with progress_bars() as progress:
-        back_up(database, file, progress)
+        files = back_up(database, file, progress)
     typer.echo(f"Wrote {file} from {database.url}")
+    typer.echo(f"Models' files, from {database.settings.models_folder}: {files:,}")
     typer.echo("It holds recruiter ids and study links: keep it private.")
 
 
@@ -25,7 +26,7 @@ def backup(file: Annotated[Path, typer.Argument(dir_okay=False, help="A new file
 def restore(
     file: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="A backup")],
 ) -> None:
-    """Fill an unused database, SQLite or Postgres, from a backup."""
+    """Fill an unused database, SQLite or Postgres, and the models folder from a backup."""
     from app.database import backup
     from app.database.connection import open_database
 

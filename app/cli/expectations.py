@@ -10,6 +10,7 @@ import typer
 from app.cli.expectations_study import named_study
 from app.cli.export import Data
 from app.cli.file_options import DrawnOn, encoding_named_by, encoding_of
+from app.cli.out_folder import Out, Overwrite, out_folder
 from app.expectations.steps import Step
 from flaplab.errors import InputError
 from flaplab.expectations.choices import Networks
@@ -28,7 +29,6 @@ cli.add_typer(commands, name="expectations")
 DEFAULT = Networks()
 Model = Annotated[Path | None, typer.Argument(help="The folder that fit wrote")]
 Images = Annotated[Path | None, typer.Option(metavar="DIR", help="The folder of the pictures")]
-Out = Annotated[Path, typer.Option(metavar="DIR", help="The folder to write to")]
 Annotations = Annotated[
     Path | None, typer.Option(help="A COCO file of the scenes' objects; without it, a detector's")
 ]
@@ -81,6 +81,7 @@ def fit(
     comparisons: Annotated[bool, typer.Option(help="Pixels, networks, labels and ridge")] = True,
     splits: Annotated[int, typer.Option(min=10, max=100_000, help="Random 80/20 splits")] = 1000,
     seed: Seed = 0,
+    overwrite: Overwrite = False,
 ) -> None:
     """Fit models to ratings, and report how well each predicts them."""
     from flaplab.expectations import galleries, report
@@ -95,27 +96,29 @@ def fit(
     networks = Networks(detector, detector_side, scene_network, object_network, modern_network)
     options: dict[str, Any] = {"comparisons": comparisons, "splits": splits, "seed": seed}
     given = ratings, images, annotations, detections, scene_labels, observer
-    if named := named_study(study, mode, plan, None, *given):
-        from app.expectations.files import write_fit
+    with _writing(out, Step.FIT, overwrite) as folder:
+        if named := named_study(study, mode, plan, None, *given):
+            from app.expectations.files import write_fit
 
-        options["networks"] = networks._asdict()
-        with named.run(out, step=Step.FIT, options=options) as standing:
-            return _tell_fit(standing.results(Step.FIT), write_fit(standing, out))
-    if not (ratings and images):
-        raise InputError("Give a table of ratings and --images, or --study.")
+            options["networks"] = networks._asdict()
+            with named.run(step=Step.FIT, options=options) as standing:
+                write_fit(standing, folder)
+                return _tell_fit(standing.results(Step.FIT))
+        if not (ratings and images):
+            raise InputError("Give a table of ratings and --images, or --study.")
 
-    table = read_ratings(ratings, encoding=encoding)
-    chosen = select_ratings(table, observer)
-    counted = table[table["stimulus"].isin(chosen.table["stimulus"])]
-    with encoding_named_by("--labels-encoding"):
-        files = SceneFiles(images, annotations, scene_labels, labels_encoding=labels_encoding)
-    scenes = files.named(dict(zip(counted["stimulus"], counted["file_name"], strict=True)))
-    with _features(networks, detections, annotations, out) as features:
-        model, results = fitting.fit(table, scenes, features, observer=observer, **options)
-    model.save(out)
-    page = report.write_report(out, results)
-    report.write_scene_page(out, results, galleries.rated_tiles(chosen, results, scenes))
-    _tell_fit(results, page)
+        table = read_ratings(ratings, encoding=encoding)
+        chosen = select_ratings(table, observer)
+        counted = table[table["stimulus"].isin(chosen.table["stimulus"])]
+        with encoding_named_by("--labels-encoding"):
+            files = SceneFiles(images, annotations, scene_labels, labels_encoding=labels_encoding)
+        scenes = files.named(dict(zip(counted["stimulus"], counted["file_name"], strict=True)))
+        with _features(networks, detections, annotations) as features:
+            model, results = fitting.fit(table, scenes, features, observer=observer, **options)
+        model.save(folder)
+        report.write_report(folder, results)
+        report.write_scene_page(folder, results, galleries.rated_tiles(chosen, results, scenes))
+        _tell_fit(results)
 
 
 @commands.command()
@@ -133,6 +136,7 @@ def predict(
         str | None, typer.Option(help="Any of T, N and C; by default the best combination")
     ] = None,
     overlays: Annotated[bool, typer.Option(help="Draw each prediction over its picture")] = True,
+    overwrite: Overwrite = False,
 ) -> None:
     """Predict likelihood and box for every picture in a folder or a stimulus set."""
     from flaplab.expectations import galleries, report
@@ -141,28 +145,29 @@ def predict(
     from models.expectations.fitted import load_model
     from models.progress import tracked
 
-    if named := named_study(study, mode, plan, stimuli, model, images, annotations, detections):
-        options: dict[str, Any] = {"networks": {}, "channels": channels}
-        with named.run(out, step=Step.PREDICT, stimuli=stimuli, options=options) as standing:
-            results = standing.results(Step.PREDICT)
-            stored = standing.scenes_of(Step.PREDICT).values()
-            drawn = tracked(stored, "Drawing", len(stored)) if overlays else []
-            path = report.write_predictions(out, results, galleries.predicted_tiles(results, drawn))
-        return _tell(results["predictions"], [], path)
-    if not (model and images):
-        raise InputError("Give a model's folder and --images, or --study and --set.")
+    with _writing(out, Step.PREDICT, overwrite) as folder:
+        if named := named_study(study, mode, plan, stimuli, model, images, annotations, detections):
+            options: dict[str, Any] = {"networks": {}, "channels": channels}
+            with named.run(step=Step.PREDICT, stimuli=stimuli, options=options) as standing:
+                results = standing.results(Step.PREDICT)
+                stored = standing.scenes_of(Step.PREDICT).values()
+                drawn = tracked(stored, "Drawing", len(stored)) if overlays else []
+                report.write_predictions(folder, results, galleries.predicted_tiles(results, drawn))
+            return _tell(results["predictions"], [])
+        if not (model and images):
+            raise InputError("Give a model's folder and --images, or --study and --set.")
 
-    fitted = load_model(model)
-    if out.resolve().is_relative_to(images.resolve()):
-        raise InputError("Choose an --out outside --images, or overlays would pass for scenes.")
-    files = SceneFiles(images, annotations)
-    scenes = files.everything()
-    with _features(fitted.card.networks, detections, annotations, out) as features:
-        results = predicting.predict(fitted, scenes, features, channels=channels)
-    drawn = tracked(scenes, "Drawing", len(scenes)) if overlays else []
-    path = report.write_predictions(out, results, galleries.predicted_tiles(results, drawn))
-    results["predictions"]["notes"] += _skipped(files)
-    _tell(results["predictions"], [], path)
+        fitted = load_model(model)
+        if out.resolve().is_relative_to(images.resolve()):
+            raise InputError("Choose an --out outside --images, or overlays would pass for scenes.")
+        files = SceneFiles(images, annotations)
+        scenes = files.everything()
+        with _features(fitted.card.networks, detections, annotations) as features:
+            results = predicting.predict(fitted, scenes, features, channels=channels)
+        drawn = tracked(scenes, "Drawing", len(scenes)) if overlays else []
+        report.write_predictions(folder, results, galleries.predicted_tiles(results, drawn))
+        results["predictions"]["notes"] += _skipped(files)
+        _tell(results["predictions"], [])
 
 
 @commands.command()
@@ -190,6 +195,7 @@ def fuse(
     drawn_on: DrawnOn = None,
     labels_encoding: LabelsEncoding = None,
     seed: Seed = 0,
+    overwrite: Overwrite = False,
 ) -> None:
     """Test whether a detector gains from the predicted expectations."""
     from flaplab.expectations import galleries, report
@@ -201,31 +207,41 @@ def fuse(
     changed = {name: value for name, value in changed.items() if value is not None}
     options: dict[str, Any] = {"categories": category, "most_scenes": most_scenes, "seed": seed}
     given = model, annotations, images, detections, scene_labels, drawn_on
-    if named := named_study(study, mode, plan, stimuli, *given):
-        options["networks"] = changed
-        with named.run(out, step=Step.FUSE, stimuli=stimuli, options=options) as standing:
-            results = standing.results(Step.FIT, Step.FUSE)
-            return _tell_fusion(
-                results, report.write_report(out, results, standing.changed_tiles())
+    with _writing(out, Step.FUSE, overwrite) as folder:
+        if named := named_study(study, mode, plan, stimuli, *given):
+            options["networks"] = changed
+            with named.run(step=Step.FUSE, stimuli=stimuli, options=options) as standing:
+                results = standing.results(Step.FIT, Step.FUSE)
+                report.write_report(folder, results, standing.changed_tiles())
+                return _tell_fusion(results)
+        if not (model and annotations and images):
+            raise InputError(
+                "Give a model's folder, a COCO file and --images, or --study and --set."
             )
-    if not (model and annotations and images):
-        raise InputError("Give a model's folder, a COCO file and --images, or --study and --set.")
 
-    fitted, results = load_model(model), report.read_results(model)
-    with encoding_named_by("--labels-encoding"):
-        files = SceneFiles(images, annotations, scene_labels, drawn_on, labels_encoding)
-    scenes = files.annotated()
-    networks = fitted.card.networks._replace(**changed)
-    with _features(networks, detections, annotations, out) as features:
-        results |= fusing.fuse(fitted, scenes, features, **options)
-    results["fusion"]["notes"] += _skipped(files)
-    page = report.write_report(out, results, galleries.changed_tiles(results, scenes))
-    _tell_fusion(results, page)
+        fitted, results = load_model(model), report.read_results(model)
+        with encoding_named_by("--labels-encoding"):
+            files = SceneFiles(images, annotations, scene_labels, drawn_on, labels_encoding)
+        scenes = files.annotated()
+        networks = fitted.card.networks._replace(**changed)
+        with _features(networks, detections, annotations) as features:
+            results |= fusing.fuse(fitted, scenes, features, **options)
+        results["fusion"]["notes"] += _skipped(files)
+        report.write_report(folder, results, galleries.changed_tiles(results, scenes))
+        _tell_fusion(results)
+
+
+@contextmanager
+def _writing(out: Path, step: Step, overwrite: bool) -> Iterator[Path]:
+    outdates = (Step.PREDICT, Step.FUSE) if step == Step.FIT else ()
+    with out_folder(out, step, overwrite=overwrite, outdates=outdates) as folder:
+        yield folder
+    typer.echo(f"Wrote {out / ('predictions.csv' if step == Step.PREDICT else 'report.html')}")
 
 
 @contextmanager
 def _features(
-    networks: Networks, detections: Path | None, annotations: Path | None, out: Path
+    networks: Networks, detections: Path | None, annotations: Path | None
 ) -> Iterator["Features"]:
     from app.cli.terminal import progress_bars
     from app.settings import Settings
@@ -235,7 +251,6 @@ def _features(
     if detections and not annotations:
         raise InputError("A results file needs --annotations, whose ids it uses.")
     detector = ResultsFile(detections, annotations) if detections and annotations else None
-    out.mkdir(parents=True, exist_ok=True)  # fail now, and not after the long work
     settings = Settings()
     with progress_bars() as bars:
         yield Features(
@@ -251,20 +266,21 @@ def _skipped(files: "SceneFiles") -> list[str]:
     return [f"Skipped {line}." for line in files.skipped.lines()]
 
 
-def _tell_fit(results: Mapping[str, Any], page: Path) -> None:
+def _tell_fit(results: Mapping[str, Any]) -> None:
     from flaplab.expectations.report_tables import model_tables
 
-    _tell(results["reliability"], model_tables(results["fit"], "likelihood"), page)
+    _tell(results["reliability"], model_tables(results["fit"], "likelihood"))
 
 
-def _tell_fusion(results: Mapping[str, Any], page: Path) -> None:
+def _tell_fusion(results: Mapping[str, Any]) -> None:
     from flaplab.expectations.report_tables import fusion_tables
 
-    _tell(results["fusion"], fusion_tables(results["fusion"]), page)
+    _tell(results["fusion"], fusion_tables(results["fusion"]))
 
 
-def _tell(part: Mapping[str, Any], tables: Iterable["TextTable"], written: Path) -> None:
+def _tell(part: Mapping[str, Any], tables: Iterable["TextTable"]) -> None:
     for table in tables:
         typer.echo("\n".join(table.lines()) + "\n")
     mark = ["SIMULATED DATA: no person gave these ratings."] if part["simulated"] else []
-    typer.echo("\n".join([*mark, *part["notes"], f"Wrote {written}"]))
+    for line in [*mark, *part["notes"]]:
+        typer.echo(line)

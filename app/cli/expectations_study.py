@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from app.cli.export import Data
@@ -18,7 +17,7 @@ class NamedStudy(NamedTuple):
     plan: int | None
 
     @contextmanager
-    def run(self, out: Path, **asked: Any) -> Iterator["Standing"]:
+    def run(self, **asked: Any) -> Iterator["Standing"]:
         """Does the work here, with no worker, and keeps it for the study's page."""
         from app.accounts.audit import COMMAND_LINE
         from app.cli.terminal import progress_bars
@@ -42,7 +41,6 @@ class NamedStudy(NamedTuple):
                     others = "".join(f" There are {m} ones: add --mode {m}." for m in answered)
                     raise InputError(f"{study.name!r} has no {self.mode} ratings yet.{others}")
                 order = checked(connection, choice, Order(**asked))
-            out.mkdir(parents=True, exist_ok=True)  # fail now, and not after the long work
             with progress_bars() as bars:
                 outcome = Work(database, choice, order, bars).finish()
             store_run(database, choice=choice, order=order, outcome=outcome, actor=COMMAND_LINE)

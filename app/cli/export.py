@@ -1,9 +1,9 @@
 from enum import StrEnum
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from app.cli.out_folder import Out, Overwrite, out_folder
 from app.cli.study import StudyName
 from app.memory import importing
 from app.results.files.formats import Format
@@ -20,7 +20,6 @@ class Data(StrEnum):
     SIMULATED = "simulated"
 
 
-Out = Annotated[Path, typer.Option(metavar="DIR", help="The folder to write into.")]
 WhichData = Annotated[Data, typer.Option(case_sensitive=False, help="They are never mixed.")]
 
 
@@ -31,6 +30,7 @@ def export(
     mode: WhichData = Data.LIVE,
     format: Annotated[Format, typer.Option(case_sensitive=False)] = Format.CSV,
     plan: Annotated[int | None, typer.Option(min=1, help="Only this plan's data.")] = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Write a study's trials, clicks, ratings and assignments, with a codebook."""
     with importing():
@@ -39,20 +39,21 @@ def export(
         from app.database.connection import open_database
         from app.results.data.arrow import do_without_pandas
         from app.results.files.exporting import export_study
-        from app.results.files.folders import record_for
         from app.studies.tables import Mode
 
     do_without_pandas()
     database = open_database()
-    with Console(stderr=True).status("Exporting") as status:
+    with (
+        out_folder(out, format, overwrite=overwrite) as folder,
+        Console(stderr=True).status("Exporting") as status,
+    ):
         counts = export_study(
             database,
             name=study,
-            folder=out,
+            folder=folder,
             mode=Mode(mode),
             format=format,
             plan=plan,
-            record=record_for(database.settings, out, format),
             progress=lambda sheet, rows: status.update(f"Exporting {sheet}: {rows:,} rows"),
         )
     typer.echo(f"Wrote the {mode} data of {study} to {out}")

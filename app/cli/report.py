@@ -2,7 +2,8 @@ from typing import Annotated
 
 import typer
 
-from app.cli.export import Data, Out, WhichData, record_and_advise
+from app.cli.export import Data, WhichData, record_and_advise
+from app.cli.out_folder import Out, Overwrite, out_folder
 from app.cli.study import StudyName
 from app.memory import importing
 
@@ -26,13 +27,13 @@ def report(
     completed_only: Annotated[
         bool, typer.Option("--completed-only", help="Count only those who finished.")
     ] = False,
+    overwrite: Overwrite = False,
 ) -> None:
     """Write report.html, results.json, a methods paragraph, and each figure with its table."""
     with importing():
         from rich.console import Console
 
         from app.database.connection import open_database
-        from app.results.files.folders import record_for
         from app.results.files.reporting import write_report
         from app.results.filters import Filters
         from app.results.plans import plans_of
@@ -47,15 +48,17 @@ def report(
         include_excluded,
         completed_only,
     )
-    with Console(stderr=True).status("Reporting") as status:
+    with (
+        out_folder(out, "report", overwrite=overwrite) as folder,
+        Console(stderr=True).status("Reporting") as status,
+    ):
         write_report(
             database,
             name=study,
-            folder=out,
+            folder=folder,
             mode=Mode(mode),
             plan=plan,
             filters=filters,
-            record=record_for(database.settings, out, "report"),
             progress=status.update,
         )
     typer.echo(f"Wrote {out / 'report.html'}, with results.json and figures beside it")

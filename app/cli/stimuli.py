@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from app.cli.file_options import DrawnOn, Encoding
+from app.cli.out_folder import Out, Overwrite, out_folder
 from app.cli.terminal import progress_bars
 from flaplab.errors import InputError
 
@@ -113,7 +114,7 @@ def scenes(
 @commands.command()
 def render(
     name: SetName,
-    out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write the files")],
+    out: Out,
     click: Annotated[
         list[str] | None,
         typer.Option(metavar="X,Y", help="Reveal a circle here, in frame pixels; repeatable"),
@@ -121,6 +122,7 @@ def render(
     more_clicks: Annotated[
         list[str] | None, typer.Argument(hidden=True, metavar="[X,Y ...]")
     ] = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Write a PNG for each stimulus, as an observer sees it."""
     from app.stimuli.previews import render_set
@@ -133,8 +135,12 @@ def render(
         except ValueError:
             raise InputError(f"A click is two whole numbers, like 200,150, not {text!r}.") from None
         clicks.append(Point(x, y))
-    with opened_database() as database, progress_bars() as progress:
-        count = render_set(database, name=name, folder=out, clicks=clicks, progress=progress)
+    with (
+        out_folder(out, "render", overwrite=overwrite) as folder,
+        opened_database() as database,
+        progress_bars() as progress,
+    ):
+        count = render_set(database, name=name, folder=folder, clicks=clicks, progress=progress)
     typer.echo(f"Wrote {count:,} pictures to {out}.")
 
 

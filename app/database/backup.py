@@ -1,4 +1,4 @@
-"""A backup is one SQLite file with every table, pictures included, whatever the engine."""
+"""A backup is one SQLite file with every table, picture and model, whatever the engine."""
 
 import shutil
 import tempfile
@@ -22,14 +22,15 @@ from sqlalchemy.exc import DatabaseError
 
 from app.database.connection import Database
 from app.database.migration import migrate
+from app.database.model_files import pack_models, unpack_models
 from app.database.schema import metadata
 from app.resources import import_modules
 from flaplab.errors import ConflictError, InputError
 from flaplab.progress import Progress
 
 
-def back_up(database: Database, path: Path, progress: Progress) -> None:
-    """Copies one moment, while the study runs on."""
+def back_up(database: Database, path: Path, progress: Progress) -> int:
+    """Copies one moment, while the study runs on. Returns how many models' files it holds."""
     if path.exists():
         raise ConflictError(f"{path} exists already")
     if not path.parent.is_dir():
@@ -46,12 +47,15 @@ def back_up(database: Database, path: Path, progress: Progress) -> None:
         partial = Path(folder, "backup")
         partial.touch(0o600)
         try:
-            with database.snapshot() as source, _file_engine(partial).begin() as target:
+            with _file_engine(partial).begin() as target:
                 migrate(target)
-                _copy(source, target, progress)
+                with database.snapshot() as source:
+                    _copy(source, target, progress)
+                files = pack_models(database.settings.models_folder, target, progress)
         except DatabaseError as error:
             raise InputError(f"The backup failed: {error.orig}") from None
         partial.replace(path)
+    return files
 
 
 def restore(database: Database, path: Path, progress: Progress) -> None:
@@ -69,6 +73,7 @@ def restore(database: Database, path: Path, progress: Progress) -> None:
                 with database.write() as target:
                     _clear(target)
                     _copy(source, target, progress)
+                    unpack_models(source, database.settings.models_folder, Path(folder, "models"))
         except DatabaseError as error:
             raise InputError(f"Nothing was restored from {path}: {error.orig}") from None
 

@@ -19,7 +19,7 @@ class RateLimit:
 
     def check(self, caller: str) -> None:
         moment = time.monotonic()
-        paid_until = max(self._paid_until.get(caller, moment), moment) + self._cost
-        if paid_until - moment > self._most_debt:
+        debt = max(self._paid_until.get(caller, moment) - moment, 0) + self._cost
+        if debt > self._most_debt:
             raise ThrottledError("Too many requests. Please wait a moment.")
-        self._paid_until[caller] = paid_until
+        self._paid_until[caller] = moment + debt

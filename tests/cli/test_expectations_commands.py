@@ -63,6 +63,15 @@ def test_every_picture_is_predicted_and_drawn(folder):
     assert len(list((folder / "predicted" / "overlays").iterdir())) == 180
 
 
+def test_a_run_leaves_no_file_of_the_last_one(folder):
+    command = "expectations predict model --images images --out again"
+    command += " --annotations instances.json --detections simulated-detections.json"
+    run(command)
+    assert (folder / "again/overlays").exists()
+    run(f"{command} --no-overlays")
+    assert [path.name for path in (folder / "again").iterdir()] == ["predictions.csv"]
+
+
 @pytest.mark.parametrize(
     ("command", "message"),
     [

@@ -1,8 +1,12 @@
+import sqlite3
+from contextlib import closing
+
 import pytest
 from fastapi.testclient import TestClient
 from sqlalchemy import select
 
 from app.accounts.service import first_run_path
+from app.database import model_files
 from app.database.backup import back_up, restore
 from app.database.connection import open_database
 from app.database.schema import metadata
@@ -80,3 +84,40 @@ def test_a_backup_of_the_wrong_home_or_to_no_folder_is_refused(database, tmp_pat
     with pytest.raises(InputError, match="nowhere does not exist"):
         back_up(database, tmp_path / "nowhere/backup", no_progress)
     assert not (tmp_path / "backup").exists()
+
+
+@pytest.fixture
+def trained(database, stimuli, tmp_path, monkeypatch):
+    """The files of a model that the backup in `tmp_path` holds."""
+    monkeypatch.setattr(model_files, "PIECE_BYTES", 100)
+    files = {"mine/mine.card.json": b"{}", "mine/ü.safetensors": bytes(range(250)), "empty": b""}
+    for name, content in (files | {"mine/checkpoint.safetensors": b"unfinished"}).items():
+        (path := database.settings.models_folder / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+    back_up(database, tmp_path / "backup", no_progress)
+    return files
+
+
+def test_the_labs_models_come_back_and_replace_no_other(trained, tmp_path):
+    with closing(open_database(Settings(home=tmp_path / "new"))) as new:
+        models = new.settings.models_folder
+        models.mkdir()
+        (models / "empty").write_bytes(b"another")
+        with pytest.raises(InputError, match="empty differs"):
+            restore(new, tmp_path / "backup", no_progress)
+        assert (contents(new)["stimuli"], list(models.iterdir())) == ([], [models / "empty"])
+        (models / "empty").write_bytes(b"")
+        restore(new, tmp_path / "backup", no_progress)
+    found = (path for path in models.rglob("*") if path.is_file())
+    assert {path.relative_to(models).as_posix(): path.read_bytes() for path in found} == trained
+
+
+def test_a_backup_cannot_write_outside_the_models_folder(trained, tmp_path):
+    with closing(sqlite3.connect(tmp_path / "backup")) as backup, backup:
+        backup.execute("UPDATE model_files SET path = '../../outside' WHERE path = 'empty'")
+    with (
+        closing(open_database(Settings(home=tmp_path / "new"))) as new,
+        pytest.raises(InputError, match="outside"),
+    ):
+        restore(new, tmp_path / "backup", no_progress)
+    assert not list(tmp_path.rglob("outside"))

@@ -8,7 +8,6 @@ from app.database.schema import now
 from app.participation.tables import actions, assignments, screen_replies
 from app.results.data import arrow, contents, people
 from app.results.data.ratings import ratings_frame
-from app.results.files.exporting import export_study
 from app.results.sheets import Column, Extra, Sheet
 from app.studies.service import edit_study
 from app.studies.tables import Mode
@@ -203,21 +202,6 @@ def test_reading_in_pieces_changes_nothing(database, client, study, tmp_path, mo
         monkeypatch.setattr(module, "ROWS_AT_ONCE", 3)
     for name, frame in exported(database, tmp_path).items():
         pd.testing.assert_frame_equal(frame, whole[name])
-
-
-def test_a_failed_export_leaves_the_last_one_whole(database, client, study, tmp_path):
-    folder = tmp_path / "out"
-    exported(database, folder)
-    before = {path.name: path.read_bytes() for path in folder.iterdir()}
-    arrive(client, database, study).play()
-
-    def full_disk(sheet, rows):
-        if sheet == "assignments":
-            raise OSError("No space left")
-
-    with pytest.raises(OSError, match="No space"):
-        export_study(database, name="study", folder=folder, progress=full_disk)
-    assert {path.name: path.read_bytes() for path in folder.iterdir()} == before
 
 
 def test_an_export_leaves_nothing_of_the_last_one_but_what_was_edited(database, study, tmp_path):

@@ -11,7 +11,7 @@ from sqlalchemy import Connection, exists, select
 from app.database.connection import Database
 from app.results.data.arrow import tables_of
 from app.results.data.contents import sheets_of
-from app.results.files.folders import as_one_file, staged
+from app.results.files.folders import as_one_file
 from app.results.files.formats import Format
 from app.results.files.writers import WRITERS
 from app.results.plans import Plan, find_plan, plans_of
@@ -30,7 +30,6 @@ def export_study(
     format: Format = Format.CSV,
     plan: int | None = None,
     table: str | None = None,
-    record: Path | None = None,
     progress: Callable[[str, int], None] = lambda sheet, rows: None,
 ) -> dict[str, int]:
     """Returns how many rows each table has. With `table`, only that one is read."""
@@ -55,8 +54,8 @@ def export_study(
             replace(sheet, rows=counted(sheet) if table in (None, sheet.name) else [])
             for sheet in sheets
         ]
-        with staged(folder, record) as unfinished:
-            WRITERS[format](unfinished, read, scope)
+        folder.mkdir(parents=True, exist_ok=True)
+        WRITERS[format](folder, read, scope)
     return counts
 
 

@@ -18,7 +18,7 @@ from app.results.data.feed import Feed
 from app.results.data.ratings import ratings_frame
 from app.results.display import inlined, shown_tables
 from app.results.files.figures import figure_files, table_files
-from app.results.files.folders import as_one_file, staged
+from app.results.files.folders import as_one_file
 from app.results.filters import Filters
 from app.results.findings import chosen_stimuli, findings_of, selection_of
 from app.results.methods import methods
@@ -55,7 +55,6 @@ def write_report(
     plan: int | None = None,
     filters: Filters | None = None,
     page_only: bool = False,
-    record: Path | None = None,
     progress: Callable[[str], None] = lambda step: None,
 ) -> None:
     filters = filters or Filters()
@@ -65,27 +64,25 @@ def write_report(
         feed = Feed(connection, database.settings, find_plan(connection, study, plan), mode)
         findings, example = _analysed(database, connection, study, feed, filters)
         summary = _summary(connection, study, feed, filters)
-    with staged(folder, record) as out:
-        figures = {key: finding.figure() for key, finding in findings.items()}
-        files: dict[str, bytes] = {}
-        for key, figure in (figures | (example.figures if example else {})).items():
-            progress(f"Drawing {key}")
-            files |= figure_files(key, figure, ["svg"] if page_only else MEDIA_TYPES)
-        (out / "report.html").write_text(_page(summary, findings, example, files), "utf-8")
-        if page_only:
-            return
-        results = summary | {"analyses": {key: each.to_json() for key, each in findings.items()}}
-        (out / "results.json").write_text(
-            json.dumps(results, indent=1, ensure_ascii=False), "utf-8"
-        )
-        (out / "methods.txt").write_text(summary["methods"] + "\n", "utf-8")
-        for key, finding in findings.items():
-            files |= table_files(key, finding.result)
-        if example:
-            files |= table_files("example-clicks", example.detail)
-        (out / "figures").mkdir()
-        for file_name, content in files.items():
-            (out / "figures" / file_name).write_bytes(content)
+    folder.mkdir(parents=True, exist_ok=True)
+    figures = {key: finding.figure() for key, finding in findings.items()}
+    files: dict[str, bytes] = {}
+    for key, figure in (figures | (example.figures if example else {})).items():
+        progress(f"Drawing {key}")
+        files |= figure_files(key, figure, ["svg"] if page_only else MEDIA_TYPES)
+    (folder / "report.html").write_text(_page(summary, findings, example, files), "utf-8")
+    if page_only:
+        return
+    results = summary | {"analyses": {key: each.to_json() for key, each in findings.items()}}
+    (folder / "results.json").write_text(json.dumps(results, indent=1, ensure_ascii=False), "utf-8")
+    (folder / "methods.txt").write_text(summary["methods"] + "\n", "utf-8")
+    for key, finding in findings.items():
+        files |= table_files(key, finding.result)
+    if example:
+        files |= table_files("example-clicks", example.detail)
+    (folder / "figures").mkdir(exist_ok=True)
+    for file_name, content in files.items():
+        (folder / "figures" / file_name).write_bytes(content)
 
 
 def report_file(

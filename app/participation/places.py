@@ -1,7 +1,7 @@
 """Hands out a plan's places. The caller holds the study's lock."""
 
 from collections.abc import Collection
-from itertools import islice
+from itertools import islice, starmap
 
 from sqlalchemy import (
     ColumnElement,
@@ -20,10 +20,11 @@ from sqlalchemy import (
 from app.participation.tables import Status, assignments, current_status, places, was_imported
 from app.studies.records import Version, plan_stimuli
 from app.studies.tables import Mode
-from flaplab.allocation import Cell, Place, deal_places, trade_away
+from flaplab.allocation import Cell, Place, deal_places, places_after, trade_away
 from flaplab.errors import ConflictError
 
 TRADING_PARTNERS = 200
+TRADING_TRIES = 10
 
 _WANTED = select(places.c.id, places.c.cells).where(
     places.c.plan_id == bindparam("plan_id"),
@@ -57,8 +58,12 @@ def take_place(
     if not seen:
         return rows[0].id, before[0]
     stimuli = plan_stimuli(connection, version.plan_id)
-    after = trade_away(before, {id_: each.picture for id_, each in stimuli.items()}, seen)
-    if after is None:
+    photographs = {id_: each.picture for id_, each in stimuli.items()}
+    for _ in rows[:TRADING_TRIES]:
+        if after := trade_away(before, photographs, seen):
+            break
+        rows, before = [*rows[1:], rows[0]], [*before[1:], before[0]]
+    else:
         raise ConflictError("You have seen this study's pictures before, so you cannot take part.")
     for row, old, new in zip(rows, before, after, strict=True):
         if new != old:
@@ -107,10 +112,12 @@ def _deal_missing(connection: Connection, version: Version, mode: Mode) -> None:
     stimuli = plan_stimuli(connection, version.plan_id)
     photographs = {id_: stimulus.picture for id_, stimulus in stimuli.items()}
     every_place = deal_places(photographs, design.conditions, design.trials, design.seed or 0)
+    stored = connection.scalars(select(places.c.cells).filter_by(**key))
+    new = places_after((starmap(Cell, cells) for cells in stored), every_place, photographs)
     connection.execute(
         insert(places),
         [
             {**key, "number": number, "cells": cells}
-            for number, cells in islice(enumerate(every_place), dealt, wanted)
+            for number, cells in enumerate(islice(new, wanted - dealt), dealt)
         ],
     )

@@ -6,11 +6,11 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from sqlalchemy import func, select, update
+from sqlalchemy import func, insert, select, update
 
 from app.participation.entry import Visitor, admit_all
 from app.participation.places import is_surplus
-from app.participation.tables import Status, assignments, current_status, trials
+from app.participation.tables import Status, assignments, current_status, places, trials
 from app.recruiting.interface import Arrival
 from app.studies.service import edit_study, set_state
 from app.studies.tables import Mode, State
@@ -70,6 +70,9 @@ def test_cells_balance_under_a_rush_with_dropouts_and_exclusions(database, clien
         fill = Counter(connection.execute(cells))
     assert len(fill) == 24
     assert set(fill.values()) == {4, 5}
+    with database.read() as connection:
+        met = select(trials.c.assignment_id, trials.c.condition)
+        assert set(Counter(connection.execute(met)).values()) == {1}
 
 
 def test_a_silent_place_reopens_and_the_late_finisher_is_kept(database, client):
@@ -123,6 +126,20 @@ def test_rewording_or_raising_the_target_keeps_the_places_filled(database, clien
     assert edited.version.plan_id == study.version.plan_id
     assert not pictures(arrive(client, database, study)) & pictures(first)
     assert knock(client, link(database, study)).status_code == 409
+
+
+def test_stored_places_stay_and_more_are_dealt_around_them(database, client, stimuli):
+    study = launch(database, participants=1, trials=4, flap={"clicks": [1, 2]})
+    uneven = [[stimulus.id, 1] for stimulus in stimuli[:4]]
+    with database.write() as connection:
+        place = {"plan_id": study.version.plan_id, "mode": Mode.LIVE, "number": 0, "cells": uneven}
+        connection.execute(insert(places), place)
+    study = edit_study(database, "study", design(participants=5, trials=4, flap={"clicks": [1, 2]}))
+    people = [arrive(client, database, study).script.trials for _ in range(5)]
+    first, *later = ([[trial.stimulus.id, trial.condition] for trial in own] for own in people)
+    assert sorted(first) == uneven
+    assert all(sorted(condition for _, condition in own) == [1, 1, 2, 2] for own in later)
+    assert not [cell for own in later for cell in own if cell in uneven]
 
 
 def test_nobody_sees_a_photograph_twice_across_a_pilot_and_linked_studies(database, client):

@@ -59,13 +59,14 @@ def read_synonyms(
         cells = (cell for at, cell in enumerate(row.cells) if at in columns)
         lists.setdefault(category, []).extend(each for cell in cells for each in split_names(cell))
     note = _unread_note(table, columns)
-    if not any(lists.values()):
+    found = {category: distinct_names(names) for category, names in lists.items()}
+    if not any(found.values()):
         raise InputError(
             f"{table.name} has no names. It needs the columns category and name. {note}".strip()
         )
     if note and tell:
         tell(note)
-    return {category: distinct_names(names) for category, names in lists.items()}
+    return found
 
 
 def synonym_sheet(lists: Mapping[str, Iterable[str]]) -> Sheet:

@@ -35,6 +35,7 @@ def test_layouts_read_alike(text):
     ("text", "message"),
     [
         ("couch,sofa\ndog,puppy\n", "no column named category"),
+        ("category,name\ndog,\n", "has no names"),
         ("category,count\ndog,3\n", "has no names"),
         ("category,Wrong answers\ndog,cat\n", "has no names.*Not read: 'Wrong answers'"),
         ("category,answer,correct\ndog,cat,0\n", "the column 'correct'"),

@@ -4,6 +4,7 @@ from typing import Annotated, Any
 import typer
 
 from app.cli.file_options import Encoding
+from app.cli.out_folder import Out, Overwrite, out_folder
 from app.cli.study import StudyName
 from app.cli.terminal import progress_bars
 
@@ -68,12 +69,13 @@ def import_report(
 @commands.command()
 def pictures(
     study: StudyName,
-    out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write the files.")],
+    out: Out,
+    overwrite: Overwrite = False,
 ) -> None:
     """Write the sharp, flapped pictures, to show with the lab's own software."""
     from app.database.connection import open_database
     from app.fixations.pictures import write_pictures
 
-    with progress_bars() as progress:
-        count = write_pictures(open_database(), name=study, folder=out, progress=progress)
+    with out_folder(out, "pictures", overwrite=overwrite) as folder, progress_bars() as progress:
+        count = write_pictures(open_database(), name=study, folder=folder, progress=progress)
     typer.echo(f"Wrote {count:,} pictures and stimuli.csv to {out}.")

@@ -96,3 +96,14 @@ def test_no_command_replaces_a_users_file_unasked(database, stimuli, tmp_path, c
     assert held(out) == {mine.name: "mine"}
     CliRunner().invoke(build_cli(), [*arguments, "--overwrite"], catch_exceptions=False)
     assert mine.read_bytes() != b"mine"
+
+
+def test_every_command_with_an_out_folder_can_be_told_to_overwrite():
+    def commands(group):
+        for command in group.commands.values():
+            yield from commands(command) if hasattr(command, "commands") else [command]
+
+    for command in commands(typer.main.get_command(build_cli())):
+        options = {option.name: option for option in command.params}
+        if "out" in options and options["out"].metavar == "DIR":
+            assert "overwrite" in options, command.name

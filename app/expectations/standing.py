@@ -109,7 +109,10 @@ def standing_of(database: Database, source: Source, *, check: bool | None = True
                 connection, database.settings, choice.study, source.mode, source.plan
             )
             ratings = select_ratings(frame, people_name(source.mode))
-            scenes = kept.scenes if kept else plan_scenes(database, connection, feed.plan.id)
+            if kept and kept.choice.plan.id == feed.plan.id:  # not a deleted study's of this name
+                scenes = kept.scenes
+            else:
+                scenes = plan_scenes(database, connection, feed.plan.id)
             _kept[database, source] = Standing(
                 database, choice, revision, ratings, scenes, finished
             )

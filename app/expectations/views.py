@@ -125,8 +125,9 @@ def _rated_scenes(standing: Standing, page: int) -> str:
     cells = list(zip(means["stimulus"], means["category"], means["raters"], strict=True))
     shown = _paged(standing, cells, page)
     # In a picture's address, so that the browser fetches only those that have changed.
+    plan_id = standing.choice.plan.id
     stamps = {
-        name: hashlib.sha256(repr(standing.rated.layers(name)).encode()).hexdigest()[:12]
+        name: hashlib.sha256(repr((plan_id, standing.rated.layers(name))).encode()).hexdigest()[:12]
         for name, _, _ in shown["shown"]
     }
     return _html("scenes", standing, stamps=stamps, fitted=bool(standing.shown), **shown)

@@ -1,7 +1,6 @@
 """Renders each stimulus once, and keeps the result on disk."""
 
 import hashlib
-import mmap
 from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
@@ -9,9 +8,10 @@ from functools import lru_cache
 import numpy as np
 from PIL import Image
 
-from app.caching import keep_file
+from app.caching import keep_checked, read_checked
 from app.database.connection import Database
 from app.stimuli.records import Stimulus, load_photograph
+from app.studies.records import plan_stimulus_ids, read_versions, stimuli_by_id
 from flaplab.geometry import Box, Viewing
 from flaplab.pictures import encode_png
 from flaplab.rendering import Pixels, Scene, fit_frame, render_scene
@@ -22,7 +22,7 @@ class NotRenderedError(Exception):
 
 
 class Frames:
-    """A file that is missing is made again, unless `kept_only`."""
+    """A file that is missing or damaged is made again, unless `kept_only`."""
 
     def __init__(self, database: Database, *, kept_only: bool = False) -> None:
         self._database = database
@@ -31,18 +31,15 @@ class Frames:
 
     def scene(self, stimulus: Stimulus, viewing: Viewing) -> Scene:
         assert stimulus.box is not None
-        path = self._folder / f"{_recipe(stimulus.picture, stimulus.box, viewing)}.rgb"
+        box = stimulus.box
+        content = self._kept(
+            "rgb",
+            stimulus,
+            viewing,
+            lambda: render_scene(self._photograph(stimulus), box, viewing).sharp.tobytes(),
+        )
         width, height = viewing.frame_size(stimulus.size)
-        try:
-            # A click reads only its own rows, and the system decides what stays in memory.
-            with path.open("rb", buffering=0) as file:
-                mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-            sharp = np.frombuffer(mapped, np.uint8).reshape(height, width, 3)
-        except (OSError, ValueError):
-            if self._kept_only:
-                raise NotRenderedError from None
-            sharp = render_scene(self._photograph(stimulus), stimulus.box, viewing).sharp
-            keep_file(path, sharp.tobytes())
+        sharp = np.frombuffer(content, np.uint8).reshape(height, width, 3)
         return Scene(sharp, viewing.flap(stimulus.box, stimulus.size), viewing)
 
     def flapped_png(self, stimulus: Stimulus, viewing: Viewing) -> bytes:
@@ -67,14 +64,31 @@ class Frames:
     def _png(
         self, kind: str, stimulus: Stimulus, viewing: Viewing, render: Callable[[], Pixels]
     ) -> bytes:
-        path = self._folder / f"{_recipe(stimulus.picture, stimulus.box, viewing)}.{kind}.png"
-        with suppress(OSError):
-            return path.read_bytes()
+        return bytes(self._kept(f"{kind}.png", stimulus, viewing, lambda: encode_png(render())))
+
+    def _kept(
+        self, ending: str, stimulus: Stimulus, viewing: Viewing, make: Callable[[], bytes]
+    ) -> bytes | memoryview:
+        path = self._folder / f"{_recipe(stimulus.picture, stimulus.box, viewing)}.{ending}"
+        if (kept := read_checked(path)) is not None:
+            return kept
         if self._kept_only:
             raise NotRenderedError
-        content = encode_png(render())
-        keep_file(path, content)
+        keep_checked(path, content := make())
         return content
+
+    def discard_unused(self) -> None:
+        """Removes every frame that no study shows."""
+        used = set()
+        with self._database.read() as connection:
+            for version in read_versions(connection):
+                ids = version.practice_ids + plan_stimulus_ids(connection, version.plan_id)
+                for each in stimuli_by_id(connection, ids).values():
+                    used.add(_recipe(each.picture, each.box, version.design.viewing))
+        for path in self._folder.glob("*"):
+            if path.name.partition(".")[0] not in used:
+                with suppress(OSError):  # Windows keeps a file that is being read
+                    path.unlink()
 
 
 @lru_cache(20_000)

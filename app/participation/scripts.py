@@ -68,7 +68,8 @@ class Scripts:
         self._by_token: LRUCache[str, Script] = LRUCache(
             TRIALS_IN_MEMORY, getsizeof=lambda script: len(script.trials) + 1
         )
-        self._stimuli: dict[int, Stimulus] = {}
+        # By version: once a study is deleted, a stimulus may be corrected or its id used again.
+        self._stimuli: dict[int, dict[int, Stimulus]] = {}
 
     async def get(self, token: str) -> Script:
         if (script := self._by_token.get(token)) is None:
@@ -81,8 +82,9 @@ class Scripts:
             if own is None or not (rows := connection.execute(_TRIALS, {"own": own.id}).all()):
                 raise NotFoundError(UNKNOWN_LINK)
             trial_ids, stimulus_ids, conditions, practice = zip(*rows, strict=True)
-            unread = [id_ for id_ in stimulus_ids if id_ not in self._stimuli]
-            self._stimuli.update(stimuli_by_id(connection, unread))
+            stimuli = self._stimuli.setdefault(own.version_id, {})
+            unread = [id_ for id_ in stimulus_ids if id_ not in stimuli]
+            stimuli.update(stimuli_by_id(connection, unread))
         version = frozen_version(self._database, own.version_id)
         return Script(
             assignment_id=own.id,
@@ -91,7 +93,7 @@ class Scripts:
             seed=own.seed,
             trial_ids=list(trial_ids),
             trials=[
-                Trial(version.design, self._stimuli[id_], condition)
+                Trial(version.design, stimuli[id_], condition)
                 for id_, condition in zip(stimulus_ids, conditions, strict=True)
             ],
             practice=sum(practice),

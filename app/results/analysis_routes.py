@@ -12,6 +12,7 @@ from app.results.filters import Filtered, filter_form
 from app.web.dependencies import Db
 from app.web.helpers import for_analyses
 from app.web.pages import see_other
+from app.web.revalidating import revalidated
 
 router = APIRouter(tags=["results"])
 
@@ -39,10 +40,7 @@ async def analysis_section(
     """The page asks again and again, and an unchanged section is not sent twice."""
     asked = {"source": choice.source, "filters": filters, "name": analysis}
     html = await for_analyses.run("app.results.analysis:section", database, **asked)
-    tag = f'"{hash(html)}"'
-    if request.headers.get("if-none-match") == tag:
-        return Response(status_code=304, headers={"ETag": tag})
-    return HTMLResponse(html, headers={"ETag": tag})
+    return revalidated(request, html.encode(), "text/html")
 
 
 @router.get("/api/studies/{name}/analyses", response_model=dict[str, dict[str, Any]])

@@ -25,6 +25,7 @@ from app.stimuli.tables import stimuli
 from app.studies.records import Study, plan_stimulus_ids, stimuli_by_id
 from app.studies.tables import Mode
 from app.web.dependencies import Db, RowId
+from app.web.revalidating import revalidated
 from flaplab.errors import NotFoundError
 
 router = APIRouter(tags=["results"])
@@ -108,7 +109,7 @@ def stimulus_picture(
     with database.read() as connection:
         stimulus = stimulus_of(connection, choice, stimulus_id)
     png = picture_png(stage_of(request).frames, choice.plan.design, stimulus, kind)
-    return Response(png, media_type="image/png", headers={"Cache-Control": "private, max-age=600"})
+    return revalidated(request, png, "image/png")
 
 
 def stimulus_of(connection: Connection, choice: Choice, stimulus_id: int) -> Stimulus:

@@ -10,6 +10,7 @@ from app.accounts.guards import visible_to
 from app.accounts.tables import audit_log
 from app.database.connection import Database
 from app.database.schema import metadata
+from app.participation.frames import Frames
 from app.participation.tables import Status, assignments
 from app.recruiting.prolific.listing import DRAFT, find_listing
 from app.resources import import_modules
@@ -47,6 +48,7 @@ def delete_study(database: Database, study: Study, *, by: User | None = None) ->
             .values(study_id=None, action=audit_log.c.action + f" ({study.name})")
         )
         _delete(connection, studies, studies.c.id == study.id)
+    Frames(database).discard_unused()
 
 
 def why_it_stays(connection: Connection, study: Study, by: User | None) -> str | None:

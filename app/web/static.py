@@ -1,13 +1,12 @@
 """Scripts and styles. Each arrival asks for about twenty, so they take no thread and no routing."""
 
 import mimetypes
-import zlib
 
-from fastapi import Response
-from starlette.datastructures import Headers
+from fastapi import Request
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from app.resources import resource_folder
+from app.web.revalidating import revalidated
 
 # Windows' registry often calls this plain text, which browsers refuse to run as a module.
 mimetypes.add_type("text/javascript", ".js")
@@ -25,12 +24,5 @@ class StaticFiles:
         path = self._files.get(scope.get("path", ""))
         if path is None or scope.get("method") not in ("GET", "HEAD"):
             return await self.app(scope, receive, send)
-        content = path.read_bytes()
-        tag = f'"{zlib.crc32(content):x}"'
-        # Browsers ask each time whether their copy holds, so that an upgrade takes effect at once.
-        headers = {"ETag": tag, "Cache-Control": "no-cache"}
-        if tag in Headers(scope=scope).get("if-none-match", ""):
-            response = Response(status_code=304, headers=headers)
-        else:
-            response = Response(content, headers=headers, media_type=mimetypes.guess_type(path)[0])
+        response = revalidated(Request(scope), path.read_bytes(), mimetypes.guess_type(path)[0])
         await response(scope, receive, send)

@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from zipfile import is_zipfile
 
 import numpy as np
 import torch
@@ -63,7 +64,8 @@ class CachedLessons:
                 self.files.write(target, features)
 
         self.files.folder.mkdir(parents=True, exist_ok=True)
-        missing = [target for target in targets if not self.files.path(target).exists()]
+        # A file that a crash cut short is no archive.
+        missing = [target for target in targets if not is_zipfile(self.files.path(target))]
         batches = [missing[i : i + TRIALS_AT_ONCE] for i in range(0, len(missing), TRIALS_AT_ONCE)]
         list(tracked(in_lanes(store, batches, self.device), "Caching features", len(batches)))
 

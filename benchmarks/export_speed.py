@@ -7,7 +7,6 @@ Each figure is the median over whole commands, run in turns. VENV is made if it 
 
 import argparse
 import os
-import shutil
 import statistics
 import subprocess
 import tempfile
@@ -21,9 +20,7 @@ import httpx
 import psutil
 
 from app.database.connection import open_database
-from app.results.choice import Source
-from app.results.live import catch_up
-from app.studies.tables import Mode
+from app.scoring.storing import store_scores
 from benchmarks import psiturk_peer
 from benchmarks.export_data import fill, launch_large, made_up_people, stimuli_of
 from benchmarks.rig import postgres_cluster
@@ -61,18 +58,12 @@ def main() -> None:
         database = open_database()
         study = launch_large(database, "large", options.trials, model=options.model)
         fill(database, study, options.trials)
-        catch_up(database, source=Source("large", 1, Mode.LIVE))  # as a running server would have
+        store_scores(database)  # as a running server would have
         export = partial(start_command, "export", "large", stdout=subprocess.DEVNULL)
-
-        def uncached(*arguments: object) -> subprocess.Popen[bytes]:
-            shutil.rmtree(database.settings.cache_folder / "matches")
-            return export(*arguments)
-
         commands: dict[str, Start] = {
             f"Flaplab, {format}": partial(export, "--out", folder / format, "--format", format)
             for format in options.format
         }
-        commands["Flaplab, csv, with an empty cache"] = partial(uncached, "--out", folder / "csv")
         if options.psiturk:
             peer = stack.enter_context(
                 psiturk_peer.project(options.psiturk, cluster.create_database(), workers=1)
@@ -91,6 +82,7 @@ def main() -> None:
     for name, figures in zip(commands, zip(*runs, strict=True), strict=True):
         wall, cpu, memory = map(statistics.median, zip(*figures, strict=True))
         print(f"| {name} | {wall:.2f} | {cpu:.2f} | {memory:.0f} |")
+    print(f"Flaplab's first export took {runs[0][0][0]:.2f} s.")
 
 
 if __name__ == "__main__":

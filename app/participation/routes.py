@@ -80,13 +80,16 @@ async def save_response(
     saved = await stage.saves.submit(Save(script, position, response))
     receipt = Receipt(repeat=saved.repeat)
     if position < script.practice and design.practice.feedback and design.rules.hides_target:
-        receipt.feedback = await to_thread(_judge, stage.database, trial, response.answer)
+        receipt.feedback = await to_thread(
+            _judge, stage.database, script.version.plan_id, trial, response.answer
+        )
     return Response(receipt.model_dump_json(exclude_none=True), media_type="application/json")
 
 
-def _judge(database: Database, trial: Trial, answer: str) -> Feedback:
+def _judge(database: Database, plan_id: int, trial: Trial, answer: str) -> Feedback:
+    given = trial.stimulus.id, answer
     with database.read() as connection:
-        score = load_scorer(connection, trial.design).score(trial.stimulus, answer)
+        score = load_scorer(connection, plan_id).scores(connection, [given])[given]
     return Feedback(correct=score.correct, category=trial.stimulus.category)
 
 

@@ -7,13 +7,14 @@ from pydantic import BaseModel, Field
 from sqlalchemy import Connection, select
 
 from app.participation.leaving.tables import withdrawals
-from app.participation.tables import responses, screen_replies, trials
+from app.participation.tables import assignments, responses, screen_replies, trials
 from app.quality.flags import designs_of, flag_answers, read_events
 from app.quality.listing import Participant, read_participants
 from app.quality.tables import exclusions
 from app.scoring.scorer import load_scorer
 from app.studies.design import Design
 from app.studies.records import stimuli_by_id
+from app.studies.tables import versions
 
 
 class Decision(BaseModel):
@@ -76,7 +77,9 @@ def _trials(connection: Connection, assignment_id: int, design: Design) -> list[
     stimuli = stimuli_by_id(connection, [row.stimulus_id for row in rows])
     flagged = {each.trial_id: each for each in flag_answers(connection, {assignment_id: design})}
     logged = read_events(connection, own)
-    scorer = load_scorer(connection, design) if design.rules.has_target else None
+    plan = select(versions.c.plan_id).join(assignments).where(assignments.c.id == assignment_id)
+    given = [(row.stimulus_id, row.answer) for row in rows if design.rules.has_target]
+    scores = load_scorer(connection, connection.scalars(plan).one()).scores(connection, given)
     played = []
     for row in rows:
         stimulus, noticed = stimuli[row.stimulus_id], logged[row.id]
@@ -88,7 +91,7 @@ def _trials(connection: Connection, assignment_id: int, design: Design) -> list[
                 **noticed._asdict(),
                 stimulus=stimulus.name,
                 category=stimulus.category,
-                correct=scorer.score(stimulus, row.answer).correct if scorer else None,
+                correct=scores[stimulus.id, row.answer].correct if scores else None,
                 flags=[name for name, raised in signs.items() if raised is True],
             )
         )

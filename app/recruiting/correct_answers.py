@@ -1,18 +1,16 @@
 """Counts each finisher's correct answers, for bonuses."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
-from functools import cache
 from weakref import WeakKeyDictionary
 
 from sqlalchemy import Connection, select
 
 from app.database.pieces import pieces
-from app.participation.tables import responses, trials
+from app.participation.tables import assignments, responses, trials
 from app.scoring.scorer import Scorer, load_scorer
-from app.stimuli.records import Stimulus
 from app.studies.design import Design
-from app.studies.records import stimuli_by_id
+from app.studies.tables import versions
 
 FINISHERS_AT_ONCE = 100
 
@@ -26,25 +24,28 @@ def correct_answers(
     """By assignment. Practice does not count."""
     if not (finishers and design.rules.has_target):
         return Counter()
-    scorer = load_scorer(connection, design)
+    by_plan = defaultdict(list)
+    plan_of = select(versions.c.plan_id, assignments.c.id).join(assignments)
+    for some in pieces(finishers):
+        for plan_id, finisher in connection.execute(plan_of.where(assignments.c.id.in_(some))):
+            by_plan[plan_id].append(finisher)
+    counts: Counter[int] = Counter()
+    for plan_id, own in by_plan.items():
+        counts.update(_count(connection, load_scorer(connection, plan_id), own))
+    return counts
+
+
+def _count(connection: Connection, scorer: Scorer, finishers: list[int]) -> dict[int, int]:
     counted = _counted.setdefault(scorer, {})
-    stimuli: dict[int, Stimulus] = {}
-
-    @cache
-    def is_correct(stimulus_id: int, answer: str) -> bool:
-        return scorer.score(stimuli[stimulus_id], answer).correct
-
-    new = [id_ for id_ in finishers if id_ not in counted]
-    for some in pieces(new, FINISHERS_AT_ONCE):
+    for some in pieces([id_ for id_ in finishers if id_ not in counted], FINISHERS_AT_ONCE):
         counts = dict.fromkeys(some, 0)
         answers = connection.execute(
             select(trials.c.assignment_id, trials.c.stimulus_id, responses.c.answer)
             .join(responses)
             .where(trials.c.assignment_id.in_(counts), ~trials.c.practice)
         ).all()
-        unread = {stimulus_id for _, stimulus_id, _ in answers} - stimuli.keys()
-        stimuli |= stimuli_by_id(connection, list(unread))
-        for whose, stimulus_id, answer in answers:
-            counts[whose] += is_correct(stimulus_id, answer)
+        scores = scorer.scores(connection, ((id_, text) for _, id_, text in answers))
+        for whose, stimulus_id, text in answers:
+            counts[whose] += scores[stimulus_id, text].correct
         counted |= counts
-    return Counter({id_: counted[id_] for id_ in finishers})
+    return {id_: counted[id_] for id_ in finishers}

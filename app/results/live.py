@@ -60,7 +60,6 @@ def catch_up(database: Database, *, source: Source) -> None:
         feed = current_feed(database, connection, source, check=None)
     if feed not in _drawn:
         view(database, source=source)
-    feed.keep_matches()
 
 
 def _models(connection: Connection, feed: Feed) -> dict[str, Any]:

@@ -95,7 +95,7 @@ class Walkthroughs:
         self._attention = attention
         self._trial_ids = [row.id for row in rows]
         self._stimuli = stimuli_by_id(connection, list({row.stimulus_id for row in rows}))
-        self._scorer = load_scorer(connection, plan.design)
+        self._scorer = load_scorer(connection, plan.id)
         self._plays = {
             name: self._stored(plays, "stimulus_id", list(self._stimuli), player, plan_id=plan.id)
             for name, player in plan.players.items()
@@ -168,8 +168,8 @@ class Walkthroughs:
         return run
 
     def _scored(self, stimulus: Stimulus, answers: list[str]) -> list[Guess]:
-        score = self._scorer.score
-        return [Guess(text=text, correct=score(stimulus, text).correct) for text in answers]
+        scores = self._scorer.scores(self._connection, ((stimulus.id, text) for text in answers))
+        return [Guess(text=text, correct=scores[stimulus.id, text].correct) for text in answers]
 
     def _stored(
         self, table: Table, key: str, ids: list[int], player: Player, **own: int

@@ -1,4 +1,4 @@
-"""Keeps large, running studies read in the live helper, so that pages and exports are quick."""
+"""Keeps large, running studies read in the live helper, so that their pages are quick."""
 
 import asyncio
 import logging

@@ -24,7 +24,7 @@ def extra_sheets(scope: Scope) -> list[Sheet]:
 def _rows(scope: Scope) -> Iterator[tuple[str | None, ...]]:
     written = set()
     for plan in scope.plans:
-        scorer = load_scorer(scope.connection, plan.design)
+        scorer = load_scorer(scope.connection, plan.id)
         for stimulus in plan_stimuli(scope.connection, plan.id).values():
             names = scorer.name_list(stimulus)
             if (stimulus.id, names.version) not in written:

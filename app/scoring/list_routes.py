@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Body, Form, Request, Response, UploadFile
 
 from app.accounts.guards import Admin
+from app.scoring.lab_names import LabNames
 from app.scoring.lists import CategoryList, import_lists, lists_sheet, read_lists, replace_lists
-from app.scoring.scorer import load_scorer
 from app.tasks.interface import TypedText
 from app.web.dependencies import Db
 from app.web.pages import page
@@ -29,7 +29,7 @@ def accepted_names(database: Db, admin: Admin) -> list[CategoryList]:
 def replace_accepted_names(
     database: Db, admin: Admin, lists: dict[TypedText, list[TypedText]]
 ) -> None:
-    """Replace the lists of the given categories, and so rescore every study."""
+    """Replace the lists of the given categories, and so rescore every study that is not closed."""
     with database.write() as connection:
         replace_lists(connection, lists, actor=admin.name)
 
@@ -80,7 +80,7 @@ def save_typed_list(
     with database.write() as connection:
         replace_lists(connection, {category: split_names(text)}, actor=admin.name)
     with database.read() as connection:
-        return join_names(load_scorer(connection).listed_names(category)[1:])
+        return join_names(LabNames(connection).listed_names(category)[1:])
 
 
 @router.post("/names", include_in_schema=False)

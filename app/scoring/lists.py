@@ -6,7 +6,7 @@ from pydantic import BaseModel
 from sqlalchemy import Connection, insert, select
 
 from app.accounts.audit import audit
-from app.scoring.scorer import load_scorer
+from app.scoring.lab_names import LabNames
 from app.scoring.tables import category_lists
 from app.stimuli.tables import stimuli
 from app.studies.faults import nearest
@@ -30,16 +30,16 @@ class CategoryList(BaseModel):
 
 def read_lists(connection: Connection) -> list[CategoryList]:
     """Emptying the list of a category that nothing has removes it."""
-    scorer = load_scorer(connection)
-    listed = {key: key for key in scorer.listed_categories if scorer.listed_names(key)[1:]}
+    lab = LabNames(connection)
+    listed = {key: key for key in lab.listed_categories if lab.listed_names(key)[1:]}
     found = []
     for _, category in sorted((listed | _known_categories(connection)).items()):
-        names, shipped = scorer.listed_names(category)[1:], category_names(category)[1:]
+        names, shipped = lab.listed_names(category)[1:], category_names(category)[1:]
         found.append(
             CategoryList(
                 category=category,
                 names=list(names),
-                from_review=scorer.reviewed_names(category),
+                from_review=lab.reviewed_names(category),
                 shipped=list(shipped),
                 edited=set(names) != set(shipped),
             )
@@ -61,7 +61,7 @@ def lists_sheet(connection: Connection) -> Sheet:
 
 def replace_lists(connection: Connection, lists: Mapping[str, Sequence[str]], *, actor: str) -> int:
     """Other categories keep theirs. Returns how many lists changed."""
-    scorer = load_scorer(connection)
+    lab = LabNames(connection)
     changed = []
     for category, names in lists.items():
         if not (key := normalise(category)):
@@ -72,7 +72,7 @@ def replace_lists(connection: Connection, lists: Mapping[str, Sequence[str]], *,
                 f"each of up to {MAX_ANSWER_LENGTH} characters"
             )
         wanted = [name for name in distinct_names(names) if name.casefold() != category.casefold()]
-        if wanted != list(distinct_names(scorer.listed_names(category)[1:])):
+        if wanted != list(distinct_names(lab.listed_names(category)[1:])):
             changed.append({"category": key, "names": wanted, "actor": actor})
     if changed:
         connection.execute(insert(category_lists), changed)
@@ -83,12 +83,12 @@ def replace_lists(connection: Connection, lists: Mapping[str, Sequence[str]], *,
 
 def import_lists(connection: Connection, lists: Mapping[str, Sequence[str]], *, actor: str) -> str:
     """Says what came of it. A stray category may be a typo, or belong to a set yet to come."""
-    scorer = load_scorer(connection)
+    lab = LabNames(connection)
     own = {}
     for category, names in lists.items():
         # An exported file has the names from review too. Listed, they would outlast an undo.
-        listed = {name.casefold() for name in scorer.listed_names(category)}
-        reviewed = set(scorer.reviewed_names(category)) - listed
+        listed = {name.casefold() for name in lab.listed_names(category)}
+        reviewed = set(lab.reviewed_names(category)) - listed
         own[category] = [name for name in names if name not in reviewed]
     changed = replace_lists(connection, own, actor=actor)
     lines = [f"Lists read: {len(lists):,}. Changed: {changed:,}."]

@@ -1,21 +1,23 @@
 """The answers that an admin should look at, with nothing of who gave them or how."""
 
 from collections import Counter
-from collections.abc import Iterator
 from typing import Any
 
 from pydantic import BaseModel
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, select
 
 from app.database.connection import Database
-from app.participation.tables import assignments, responses, trials
+from app.participation.tables import assignments, trials
+from app.results.plans import Plan, plans_of
+from app.scoring.answers import count_answers
 from app.scoring.decisions import Decision, standing_decisions
-from app.scoring.scorer import Scorer, load_scorer
+from app.scoring.lab_names import naming_answers
+from app.scoring.scorer import Answer, Score, Scorer, read_scorer
 from app.stimuli.records import Stimulus
-from app.studies.records import Study, find_study, read_versions, stimuli_by_id
-from app.studies.tables import Mode, plans, versions
+from app.studies.records import Study, find_study, stimuli_by_id
+from app.studies.tables import Mode, plans
 from app.worker.tables import plays, replays
-from flaplab.answers import normalise
+from flaplab.answers import normalise, pool_names
 
 ITEMS_AT_A_TIME = 300
 
@@ -52,17 +54,22 @@ def review_queue(
 ) -> Queue:
     """Most frequent first. A second opinion is on what others have decided and `admin` has not."""
     stimuli = stimuli_by_id(connection, sorted(_stimulus_ids(connection, study)))
-    targets = {id_: stimulus for id_, stimulus in stimuli.items() if stimulus.box}
-    scorer = load_scorer(connection, study.design)
-    counts: Counter[tuple[int, str]] = Counter()
-    for stimulus_id, answer, count in _answers(connection, study, mode):
-        if stimulus_id in targets and (key := normalise(answer)):
-            counts[stimulus_id, key] += count
-    for stimulus in targets.values() if not study.design.rules.shows_target else ():
-        naming = scorer.naming(stimulus)
-        # A word that one admin accepted for the category has left review, but not for a second.
-        for pool in naming.review + (naming.accepted if second_opinion else ()):
-            counts[stimulus.id, pool.name] += pool.count
+    counts: Counter[Answer] = Counter()
+    scorers: dict[int, Scorer] = {}  # by stimulus: that of its newest plan
+    unsettled: dict[Answer, Score] = {}
+    for plan in plans_of(connection, study.id) if study.design.rules.has_target else ():
+        # In a closed study too, an answer leaves the queue once a decision covers it.
+        scorer = read_scorer(connection, plan.id, even_if_kept=True)
+        scorers |= dict.fromkeys(scorer.names.targets, scorer)
+        given = count_answers(connection, plan.id, mode)
+        given.update(_guesses(connection, plan, mode))
+        if plan.id == study.version.plan_id and not study.design.rules.shows_target:
+            given += _naming_words(connection, scorer, study, accepted_too=second_opinion)
+        for (id_, text), score in scorer.scores(connection, given).items():
+            if id_ in stimuli and (key := normalise(text)):
+                counts[id_, key] += given[id_, text]
+                if score.doubtful or not score.correct:
+                    unsettled[id_, key] = score
 
     standing = standing_decisions(connection)
     decided = {decision.item for decision in standing}
@@ -70,12 +77,16 @@ def review_queue(
         own = {decision.item for decision in standing if decision.actor == admin}
         waiting = [item for item in counts if item in decided and item not in own]
     else:
-        waiting = [
-            item for item in counts if item not in decided and _is_open(scorer, targets, item)
-        ]
+        waiting = [item for item in unsettled if item not in decided]
     waiting.sort(key=lambda item: (-counts[item], item))
     items = [
-        _item(scorer, targets[id_], answer, counts[id_, answer], blind=second_opinion)
+        _item(
+            scorers[id_],
+            stimuli[id_],
+            answer,
+            counts[id_, answer],
+            None if second_opinion else unsettled[id_, answer],
+        )
         for id_, answer in waiting[:ITEMS_AT_A_TIME]
     ]
     return Queue(waiting=len(waiting), items=items)
@@ -86,12 +97,8 @@ def study_decisions(connection: Connection, study: Study) -> list[Decision]:
     return [each for each in standing_decisions(connection) if each.stimulus_id in own]
 
 
-def _is_open(scorer: Scorer, targets: dict[int, Stimulus], item: tuple[int, str]) -> bool:
-    score = scorer.score(targets[item[0]], item[1])
-    return score.doubtful or not score.correct
-
-
-def _item(scorer: Scorer, stimulus: Stimulus, answer: str, count: int, *, blind: bool) -> Item:
+def _item(scorer: Scorer, stimulus: Stimulus, answer: str, count: int, score: Score | None) -> Item:
+    """A second opinion is given no score."""
     assert stimulus.box is not None
     assert stimulus.category is not None
     x, y, width, height = stimulus.box
@@ -106,32 +113,36 @@ def _item(scorer: Scorer, stimulus: Stimulus, answer: str, count: int, *, blind:
         accepted=[
             name
             for name, source in sources.items()
-            if not (blind and (source == "review" or normalise(name) == answer))
+            if not (score is None and (source == "review" or normalise(name) == answer))
         ],
-        taken_as=None if blind else scorer.score(stimulus, answer).matched_name,
+        taken_as=score.matched_name if score else None,
         box=(x / across, y / down, width / across, height / down),
     )
 
 
-def _answers(connection: Connection, study: Study, mode: Mode) -> Iterator[tuple[int, str, int]]:
-    """(stimulus id, answer, how often): people's and models' alike."""
-    counted = (
-        assignments.c.study_id == study.id,
-        assignments.c.mode == mode,
-        ~assignments.c.excluded,
-        ~trials.c.practice,
+def _guesses(connection: Connection, plan: Plan, mode: Mode) -> set[Answer]:
+    """A model repeats itself, so each of its guesses counts once."""
+    replayed = (
+        select(trials.c.stimulus_id, replays.c.guesses)
+        .select_from(replays.join(trials).join(assignments))
+        .where(plan.holds(mode), ~assignments.c.excluded, ~trials.c.practice)
     )
-    typed = (trials.c.stimulus_id, responses.c.answer)
-    people = select(*typed, func.count()).select_from(responses.join(trials).join(assignments))
-    yield from connection.execute(people.where(*counted).group_by(*typed))
-
-    replayed = select(trials.c.stimulus_id, replays.c.guesses)
-    replayed = replayed.select_from(replays.join(trials).join(assignments)).where(*counted)
     guesses = {(id_, made[-1]) for id_, made in connection.execute(replayed)}
-    every_version = read_versions(connection, versions.c.study_id == study.id)
-    for plan_id, design in {each.plan_id: each.design for each in every_version}.items():
-        played = select(plays.c.stimulus_id, plays.c.guesses).filter_by(plan_id=plan_id)
-        for id_, made in connection.execute(played):
-            guesses |= {(id_, made[min(budget, len(made) - 1)]) for budget in design.conditions}
-    # A model repeats itself, so each of its guesses counts once.
-    yield from ((id_, guess, 1) for id_, guess in guesses)
+    played = select(plays.c.stimulus_id, plays.c.guesses).filter_by(plan_id=plan.id)
+    for id_, made in connection.execute(played):
+        guesses |= {(id_, made[min(budget, len(made) - 1)]) for budget in plan.design.conditions}
+    return guesses
+
+
+def _naming_words(
+    connection: Connection, scorer: Scorer, study: Study, *, accepted_too: bool
+) -> Counter[Answer]:
+    """A word that one admin accepted for the category has left review, but not for a second."""
+    words: Counter[Answer] = Counter()
+    given = naming_answers(connection, study.design.names_from)
+    for id_, target in scorer.names.targets.items():
+        known = scorer.names.categories[target.category].accepted
+        naming = pool_names(given[id_], known=known, version=scorer.matcher)
+        for pool in naming.review + (naming.accepted if accepted_too else ()):
+            words[id_, pool.name] = pool.count
+    return words

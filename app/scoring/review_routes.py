@@ -12,6 +12,7 @@ from app.participation.stage import stage_of
 from app.results.plans import MODES
 from app.scoring.decisions import agreements, decide, in_force
 from app.scoring.queue import Queue, study_decisions
+from app.scoring.rescoring import is_kept
 from app.scoring.tables import Verdict
 from app.stimuli.records import Stimulus
 from app.studies.records import stimuli_by_id
@@ -61,7 +62,7 @@ async def answers_to_review(
 
 @router.post("/api/studies/{name}/review", status_code=204)
 def decide_on_answer(database: Db, admin: Admin, study: ReadableStudy, ruling: Ruling) -> None:
-    """Every study of that stimulus, or of its category, is rescored. `undo` takes yours back."""
+    """Open studies of that stimulus, or of its category, are rescored. `undo` takes yours back."""
     target = _target(database, ruling.stimulus)
     with database.write() as connection:
         decide(
@@ -78,12 +79,16 @@ def decide_on_answer(database: Db, admin: Admin, study: ReadableStudy, ruling: R
 @router.get("/studies/{name}/review", include_in_schema=False)
 def review_page(
     request: Request,
+    database: Db,
     admin: Admin,
     study: ReadableStudy,
     mode: Mode = Mode.LIVE,
     second: bool = False,
 ) -> Response:
-    return page(request, "scoring/review.html", study=study, mode=mode, modes=MODES, second=second)
+    with database.read() as connection:
+        kept = is_kept(connection, study)
+    shown = {"mode": mode, "modes": MODES, "second": second, "names_kept": kept}
+    return page(request, "scoring/review.html", study=study, **shown)
 
 
 @router.get("/studies/{name}/review/decisions", include_in_schema=False)
@@ -96,6 +101,7 @@ def decisions_page(
 ) -> Response:
     with database.read() as connection:
         standing = study_decisions(connection, study)
+        kept = is_kept(connection, study)
     holding = {decision.item: decision for decision in in_force(standing)}
     own = [decision for decision in reversed(standing) if decision.actor == admin.name]
     pages = Pages(request.url, len(own), DECISIONS_A_PAGE, number)
@@ -106,6 +112,7 @@ def decisions_page(
         agreements=agreements(standing),
         own=[(decision, holding[decision.item]) for decision in own[pages.start : pages.stop]],
         pages=pages,
+        names_kept=kept,
     )
 
 

@@ -1,145 +1,152 @@
-"""Scores people's and models' answers alike, from the accepted names as they stand."""
+"""Scores people's and models' answers alike. A score that is stored is read, not worked out."""
 
-import hashlib
 import threading
-from collections import defaultdict
+from collections.abc import Iterable
+from functools import cache, cached_property
+from hashlib import blake2b
 from typing import NamedTuple
 
 from cachetools import LRUCache
-from sqlalchemy import ColumnElement, Connection, Select, func, select
+from sqlalchemy import Connection, Select, bindparam, func, select
 
-from app.participation.tables import assignments, responses, trials
-from app.scoring.decisions import in_force, standing_decisions
-from app.scoring.tables import Verdict, category_lists, decisions
+from app.database.pieces import pieces
+from app.scoring.lab_names import LAB_STAMP, naming_stamp, naming_study_of
+from app.scoring.plan_names import NameList, PlanNames, gather_names
+from app.scoring.tables import scores, scorings
 from app.stimuli.records import Stimulus
-from app.studies.design import Design
-from app.studies.tables import Mode, studies
-from flaplab.answers import MATCHER_VERSION, Naming, category_names, match, normalise, pool_names
+from app.studies.records import read_versions
+from app.studies.tables import versions
+from flaplab.answers import MATCHER_VERSION, categorise, match, normalise
+
+Answer = tuple[int, str]  # a stimulus's id, and what was said of it
 
 
 class Score(NamedTuple):
     correct: bool
     matched_name: str | None
     rule: str  # the matcher's, or "rejected"
-    list_version: str
-    doubtful: bool = False
+    doubtful: bool
+    exact: bool  # the answer is the category's own name
+    answer_category: str | None
 
 
-class NameList(NamedTuple):
-    """One target's names."""
+def text_key(text: str) -> int:
+    return int.from_bytes(blake2b(text.encode(), digest_size=8).digest(), "big", signed=True)
 
-    sources: dict[str, str]  # each accepted name: from "list", "naming" or "review"
-    accepted: tuple[str, ...]
-    rejected: tuple[str, ...]
-    version: str  # the same names always give the same version
+
+def score_key(answer: Answer) -> int:
+    return answer[0] ^ text_key(answer[1])
+
+
+def stored_scores(plan_id: int) -> Select:
+    """`key`, then the fields of `Score`."""
+    return select(*scores.c[("key", *Score._fields)]).filter_by(plan_id=plan_id)
 
 
 class Scorer:
-    def __init__(self, connection: Connection, naming_study: str, revision: str) -> None:
-        # Changes whenever any score might, so that caches know when to start again.
-        self.revision = revision
-        self.matcher = MATCHER_VERSION
-        own_lists = select(category_lists.c.category, category_lists.c.names)
-        self._lists = dict(connection.execute(own_lists.order_by(category_lists.c.id)).all())
-        self._for_category: dict[str, list[str]] = defaultdict(list)
-        self._for_target: dict[int, dict[str, Verdict]] = defaultdict(dict)
-        for decision in in_force(standing_decisions(connection)):
-            self._for_target[decision.stimulus_id][decision.answer] = decision.verdict
-            if decision.verdict == Verdict.CATEGORY:
-                self._for_category[normalise(decision.category)].append(decision.answer)
-        self._named: dict[int, list[str]] = defaultdict(list)
-        given = _naming_answers(naming_study, trials.c.stimulus_id, responses.c.answer)
-        for stimulus_id, answer in connection.execute(given):
-            self._named[stimulus_id].append(answer)
-        self._name_lists: dict[int, NameList] = {}
-
-    @property
-    def listed_categories(self) -> list[str]:
-        """Those for which the lab has a list of its own."""
-        return list(self._lists)
-
-    def listed_names(self, category: str) -> tuple[str, ...]:
-        own = self._lists.get(normalise(category))
-        return category_names(category) if own is None else (category, *own)
-
-    def reviewed_names(self, category: str) -> list[str]:
-        return sorted(set(self._for_category.get(normalise(category), ())))
-
-    def category_names(self, category: str) -> tuple[str, ...]:
-        return tuple(dict.fromkeys([*self.listed_names(category), *self.reviewed_names(category)]))
-
-    def naming(self, stimulus: Stimulus) -> Naming:
-        known = self.category_names(stimulus.category or "")
-        return pool_names(self._named.get(stimulus.id, ()), known=known)
+    def __init__(
+        self, plan_id: int, names: PlanNames, matcher: int, stored_by: PlanNames | None = None
+    ) -> None:
+        """`stored_by` are the names that gave the stored scores, if a person has changed them."""
+        self.plan_id, self.names, self.matcher = plan_id, names, matcher
+        self.revision: object = None  # changes whenever any score might
+        self.outdates_stored = stored_by is not None
+        self._earlier = None if stored_by is None else Scorer(plan_id, stored_by, matcher)
+        self._name_list = cache(names.name_list)
+        self._category_of = cache(self._find_category)
 
     def name_list(self, stimulus: Stimulus) -> NameList:
-        if (found := self._name_lists.get(stimulus.id)) is None:
-            found = self._name_lists[stimulus.id] = self._gather(stimulus)
-        return found
+        return self._name_list(stimulus.id)
 
-    def score(self, stimulus: Stimulus, answer: str) -> Score:
-        names = self.name_list(stimulus)
-        if names.rejected and normalise(answer) in names.rejected:
-            return Score(False, None, "rejected", names.version)
-        found = match(answer, names.accepted)
-        return Score(found.correct, found.name, found.rule, names.version, found.doubtful)
-
-    def _gather(self, stimulus: Stimulus) -> NameList:
-        category = stimulus.category or ""
-        verdicts = self._for_target.get(stimulus.id, {})
-        rejected = tuple(sorted(key for key in verdicts if verdicts[key] == Verdict.REJECT))
-        offered = {
-            "list": self.listed_names(category),
-            "naming": [pool.name for pool in self.naming(stimulus).accepted],
-            "review": [*self.reviewed_names(category), *sorted(verdicts)],
+    def scores(self, connection: Connection, answers: Iterable[Answer]) -> dict[Answer, Score]:
+        keys = {answer: score_key(answer) for answer in set(answers)}
+        query = stored_scores(self.plan_id)
+        stored = {
+            row[0]: Score._make(row[1:])
+            for some in pieces(list(keys.values()))
+            for row in connection.execute(query.where(scores.c.key.in_(some)))
         }
-        sources: dict[str, str] = {}
-        taken = set(rejected)
-        for source, names in offered.items():
-            for name in names:
-                if (key := normalise(name)) not in taken:
-                    taken.add(key)
-                    sources[name] = source
-        content = repr((sorted(taken), rejected)).encode()
-        return NameList(
-            sources, tuple(sources), rejected, f"v{hashlib.sha256(content).hexdigest()[:8]}"
-        )
+        return {answer: self.score(answer, stored.get(key)) for answer, key in keys.items()}
+
+    def score(self, answer: Answer, stored: Score | None) -> Score:
+        """A change of names replaces only as much of a stored score as it bears on."""
+        if stored is None:
+            return self._work_out(answer)
+        earlier, (stimulus_id, text) = self._earlier, answer
+        if earlier is None or stimulus_id not in earlier.names.targets:
+            return stored
+        changed = self._name_list(stimulus_id) != earlier._name_list(stimulus_id)
+        if changed and (new := self._work_out(answer))[:-1] != earlier._work_out(answer)[:-1]:
+            return new
+        if not stored.correct and self._category_of(text) != earlier._category_of(text):
+            return stored._replace(answer_category=self._other_category(answer))
+        return stored
+
+    def _work_out(self, answer: Answer) -> Score:
+        stimulus_id, text = answer
+        names, category = self._name_list(stimulus_id), self.names.targets[stimulus_id].category
+        exact = normalise(text) == normalise(category)
+        if normalise(text) in names.rejected:
+            return Score(False, None, "rejected", False, exact, self._other_category(answer))
+        found = match(text, names.accepted, self.matcher)
+        named = category if found.correct else self._other_category(answer)
+        return Score(found.correct, found.name, found.rule, found.doubtful, exact, named)
+
+    def _other_category(self, wrong: Answer) -> str | None:
+        """A wrong answer that names the hidden category is one that an admin rejected."""
+        named = self._category_of(wrong[1])
+        return None if named == self.names.targets[wrong[0]].category else named
+
+    def _find_category(self, text: str) -> str | None:
+        # One match against all names, since most distinct answers are typos or name nothing.
+        name = match(text, self._all_names, self.matcher).name
+        return name and categorise(name, self._lists, self.matcher)
+
+    @cached_property
+    def _lists(self) -> dict[str, tuple[str, ...]]:
+        return {name: own.accepted for name, own in sorted(self.names.categories.items())}
+
+    @cached_property
+    def _all_names(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(name for names in self._lists.values() for name in names))
 
 
-_recent: LRUCache[tuple[object, str, str], Scorer] = LRUCache(8)
-_recent_lock = threading.Lock()
-
-
-def load_scorer(connection: Connection, design: Design | None = None) -> Scorer:
-    """Cheap while nothing has changed. With no design, no naming study adds its words."""
-    naming_study = ""
-    if design:
-        naming_study = design.name if design.rules.shows_target else design.names_from
-    stamps = (
-        select(func.count(category_lists.c.id)),
-        select(func.count(decisions.c.id)),
-        _naming_answers(naming_study, func.count(), func.sum(responses.c.id)),
-    )
-    revision = "-".join(str(part) for stamp in stamps for part in connection.execute(stamp).one())
-    key = connection.engine.url, naming_study, revision
-    with _recent_lock:
-        scorer = _recent.get(key)
-    if scorer is None:
-        scorer = Scorer(connection, naming_study, revision)
-        with _recent_lock:
-            _recent[key] = scorer
+def read_scorer(connection: Connection, plan_id: int, *, even_if_kept: bool = False) -> Scorer:
+    """With the lab's latest changes of names, unless the plan keeps its own."""
+    row = connection.execute(select(scorings).filter_by(plan_id=plan_id)).first()
+    stored = PlanNames.model_validate_json(row.names) if row and row.names else PlanNames()
+    matcher = row.matcher if row else MATCHER_VERSION
+    follow = even_if_kept or not (row and row.kept)
+    names = gather_names(connection, plan_id, stored, matcher=matcher, follow=follow)
+    scorer = Scorer(plan_id, names, matcher, None if names == stored else stored)
+    scorer.revision = text_key(names.model_dump_json()), row and row.rescored_at
     return scorer
 
 
-def _naming_answers(study: str, *columns: ColumnElement) -> Select:
-    """Only real people's, so that no pilot or simulation decides what is right."""
-    return (
-        select(*columns)
-        .select_from(responses.join(trials).join(assignments).join(studies))
-        .where(
-            studies.c.name == study,
-            assignments.c.mode == Mode.LIVE,
-            ~assignments.c.excluded,
-            ~trials.c.practice,
-        )
-    )
+_PLAN = bindparam("plan")
+_STAMP = select(
+    select(scorings.c.changed_at).filter_by(plan_id=_PLAN).scalar_subquery(),
+    select(func.max(versions.c.id)).where(versions.c.plan_id == _PLAN).scalar_subquery(),
+    *LAB_STAMP,
+)
+_recent: LRUCache[tuple[object, int], tuple[str, object, Scorer]] = LRUCache(32)
+_recent_lock = threading.Lock()
+
+
+def load_scorer(connection: Connection, plan_id: int) -> Scorer:
+    """`read_scorer`, but cheap while nothing has changed."""
+
+    def stamp(naming_study: str) -> object:
+        own = connection.execute(_STAMP, {"plan": plan_id}).one()
+        return *own, *naming_stamp(connection, naming_study)
+
+    key = connection.engine.url, plan_id
+    with _recent_lock:
+        known = _recent.get(key)
+    if known is None or known[1] != stamp(known[0]):
+        [newest] = read_versions(connection, versions.c.plan_id == plan_id, limit=1)
+        naming_study = naming_study_of(newest.design)
+        known = naming_study, stamp(naming_study), read_scorer(connection, plan_id)
+        with _recent_lock:
+            _recent[key] = known
+    return known[2]

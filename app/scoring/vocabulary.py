@@ -13,13 +13,15 @@ def cannot_name(scorer: Scorer, card: ModelCard, stimulus: Stimulus) -> bool:
     if not card.categories or stimulus.category in card.categories:
         return False
     names = scorer.name_list(stimulus)
-    return not _any_is_right(tuple(card.categories), names.accepted, names.rejected)
+    return not _any_is_right(tuple(card.categories), names.accepted, names.rejected, scorer.matcher)
 
 
 @lru_cache(maxsize=1 << 13)
 def _any_is_right(
-    answers: tuple[str, ...], accepted: tuple[str, ...], rejected: tuple[str, ...]
+    answers: tuple[str, ...], accepted: tuple[str, ...], rejected: tuple[str, ...], matcher: int
 ) -> bool:
     return any(
-        match(answer, accepted).correct for answer in answers if normalise(answer) not in rejected
+        match(answer, accepted, matcher).correct
+        for answer in answers
+        if normalise(answer) not in rejected
     )

@@ -57,7 +57,7 @@ def _unnameable(connection: Connection, study: Study, planned: set[int]) -> Iter
         if not ((card := pin.frozen_card) and card.categories):
             continue
         others = read_stimuli(connection, in_set, stimuli.c.category.not_in(card.categories))
-        scorer = load_scorer(connection, study.design)
+        scorer = load_scorer(connection, study.version.plan_id)
         lost = [each for each in others if each.id in planned and cannot_name(scorer, card, each)]
         if names := sorted({each.category or "" for each in lost}):
             yield (

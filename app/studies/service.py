@@ -12,6 +12,7 @@ from app.accounts.credentials import User
 from app.accounts.tables import Role, members
 from app.database.connection import Database, upsert
 from app.participation.tables import assignments
+from app.scoring.storing import store_scores
 from app.studies.changes import changes_between
 from app.studies.design import Design, parse_design
 from app.studies.freezing import Materials, deciding_fields, freeze
@@ -140,7 +141,10 @@ def set_state(database: Database, name: str, state: State, *, by: User | None = 
             freeze(connection, study.id, study.design, materials)
         connection.execute(update(studies).where(studies.c.id == study.id).values(state=state))
         _audit(connection, by, study.id, f"{DEEDS[state]} the study")
-        return find_study(connection, name)
+        study = find_study(connection, name)
+    if state == State.CLOSED:
+        store_scores(database, study=name)  # from here on it keeps its names
+    return study
 
 
 def clone_study(database: Database, study: Study, *, name: str, by: User | None = None) -> Study:

@@ -11,6 +11,7 @@ from sqlalchemy import MetaData, NullPool, create_engine, insert, select
 from app.database.backup import restore
 from app.database.connection import Database, open_database
 from app.database.migration import alembic_config
+from app.scoring import scorer
 from app.settings import Settings
 from app.studies.records import read_studies
 from app.web.application import create_app
@@ -21,7 +22,8 @@ from tests.support.results import exported
 from tests.support.studies import arrive
 
 DERIVED = {"tallies"}
-RAW = ["assignment", "trial", "observer", "stimulus", "click_budget", "answer", "correct", "rt_ms"]
+RAW = ["assignment", "trial", "observer", "stimulus", "click_budget", "answer", "rt_ms"]
+SCORED = ["correct", "exact", "matched_name", "rule", "list_version", "answer_category"]
 
 
 @pytest.fixture(params=sorted(STORED.iterdir()), ids=lambda folder: folder.name)
@@ -58,11 +60,14 @@ def test_upgrading_in_place_keeps_every_row(engine, kept, home, tmp_path, reques
 
 
 @on_both_engines
-def test_a_stored_database_opens_and_carries_on(database, kept, tmp_path):
+def test_a_stored_database_opens_and_carries_on(database, kept, tmp_path, monkeypatch):
     restore(database, tmp_path / "old", no_progress)
     then = pd.read_csv(kept / "made-up-trials.csv", dtype={"stimulus": str})
-    now = exported(database, tmp_path / "out", "flap")["trials"]
-    pd.testing.assert_frame_equal(now[RAW], then[RAW])
+    with monkeypatch.context() as patch:
+        patch.delattr(scorer, "match")  # the upgrade has stored every score
+        now = exported(database, tmp_path / "out", "flap")["trials"]
+    pd.testing.assert_frame_equal(now[RAW + SCORED], then[RAW + SCORED])
+    assert set(now.matcher_version) == {1}
 
     with database.read() as connection:
         studies = read_studies(connection)

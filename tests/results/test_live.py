@@ -11,8 +11,8 @@ from sqlalchemy import delete, insert, select
 from app.participation.tables import responses
 from app.results import live, warming
 from app.results.choice import Source
-from app.results.data import feed
 from app.results.data.feeds import current_feed
+from app.scoring.lists import replace_lists
 from app.studies.service import edit_study
 from app.studies.tables import Mode
 from app.web.helpers import Helper
@@ -79,7 +79,7 @@ def test_simulated_data_is_marked_and_never_called_peoples(database, admin, stud
         assert "No person gave" in admin.get(f"/studies/study{tab}?mode=simulated").text
 
 
-def test_the_feed_notices_erased_late_and_rescored_answers(database, client, study, monkeypatch):
+def test_the_feed_notices_erased_late_and_rescored_answers(database, client, study):
     def held():
         with database.snapshot() as connection:
             return current_feed(database, connection, LIVE)
@@ -96,7 +96,9 @@ def test_the_feed_notices_erased_late_and_rescored_answers(database, client, stu
 
     catalogue = held().catalogue
     assert held().catalogue is catalogue
-    monkeypatch.setattr(feed, "load_scorer", lambda *_: type("Scorer", (), {"revision": "new"}))
+    with database.write() as connection:
+        category = next(iter(catalogue.stimuli.values())).category
+        replace_lists(connection, {category: ["vessel"]}, actor="admin")
     assert held().catalogue is not catalogue
 
 

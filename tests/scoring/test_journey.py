@@ -1,7 +1,12 @@
 """From a naming study, through a flap study and a review, to the changed accuracy."""
 
+import re
+
 from playwright.sync_api import expect
 
+from app.studies.service import set_state
+from app.studies.tables import State
+from tests.scoring.test_review import give
 from tests.support.browsers import play_flap_trial, type_answer
 from tests.support.photographs import import_test_set
 from tests.support.studies import launch, link, session_cookie
@@ -37,3 +42,20 @@ def test_naming_then_guessing_then_a_decision_changes_the_live_page(database, se
     review.keyboard.press("u")
     expect(review.locator("#answer")).to_be_visible()
     expect(accuracy).to_contain_text("50.0")
+
+
+def test_a_closed_study_is_rescored_once_its_changes_are_seen(database, client, server, open_page):
+    import_test_set(database, photographs=2, categories=["cup"])
+    give(client, database, launch(database, trials=2), ["cup", "vessel"])
+    set_state(database, "study", State.CLOSED)
+    page = open_page(f"{server}/studies/study/review", cookies=session_cookie(database))
+    expect(page.locator("#answer")).to_have_text("vessel")
+    page.keyboard.press("c")
+    expect(page.get_by_text("Nothing is waiting")).to_be_visible()
+    page.screenshot(path="/tmp/wt/scores_review.png")
+    page.get_by_role("link", name="rescore it").click()
+    expect(page.locator("tbody").first).to_have_text(re.compile(r"4\s*2\s*0\s*50.0%\s*100.0%"))
+    expect(page.get_by_role("cell", name="vessel")).to_have_count(2)
+    page.screenshot(path="/tmp/wt/scores_page.png", full_page=True)
+    page.get_by_role("button", name="Rescore the study").click()
+    expect(page.get_by_text("Its scores are up to date")).to_be_visible()

@@ -40,8 +40,9 @@ def rule(client, stimulus, answer, verdict):
 
 def scores(database, study, stimuli, answer):
     with database.read() as connection:
-        scorer = load_scorer(connection, study.design)
-    return [scorer.score(stimulus, answer) for stimulus in stimuli]
+        given = [(stimulus.id, answer) for stimulus in stimuli]
+        found = load_scorer(connection, study.version.plan_id).scores(connection, given)
+    return [found[each] for each in given]
 
 
 def queued(client, **options):
@@ -78,7 +79,6 @@ def test_a_decision_rescores_and_can_be_undone(
     second = scores(database, study, cups, answer)
     rule(admin, cups[0], answer, "undo")
     assert [[each.correct for each in stage] for stage in (first, second)] == [before, after]
-    assert first[0].list_version != second[0].list_version
     assert scores(database, study, cups, answer) == first
 
 
@@ -87,12 +87,14 @@ def test_a_decision_rescores_models_too_and_the_export_says_how(database, cups, 
     study = launch(database, trials=2, models=["oracle"], flap={"clicks": [1]})
     give(admin, database, study, ["zebras"])
     let_oracle_play(database, study)
-    assert not exported(database, tmp_path / "before")["trials"].correct.any()
+    before = exported(database, tmp_path / "before")["trials"]
+    assert not before.correct.any()
     rule(admin, cups[0], "zebra", "category")
     after = exported(database, tmp_path / "after")
     trials, names = after["trials"], after["names"]
     assert trials.observer.nunique() == 3
     assert trials.correct.all()
+    assert set(trials.list_version).isdisjoint(before.list_version)
     assert set(trials.matched_name) == {"zebra"}
     assert set(names[names.source == "review"].list_version) == set(trials.list_version)
 

@@ -14,7 +14,7 @@ def test_the_demo_is_made_once_and_accepts_its_targets_other_names(database):
         stimuli = {
             each.name: each for each in plan_stimuli(connection, study.version.plan_id).values()
         }
-        scorer = load_scorer(connection, study.design)
+        scorer = load_scorer(connection, study.version.plan_id)
     assert study.design.trials == len(stimuli)
-    assert scorer.score(stimuli["coffee"], "espresso").correct
-    assert not scorer.score(stimuli["rocket"], "espresso").correct
+    assert "espresso" in scorer.name_list(stimuli["coffee"]).accepted
+    assert "espresso" not in scorer.name_list(stimuli["rocket"]).accepted

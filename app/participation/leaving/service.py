@@ -8,12 +8,14 @@ from app.database.connection import Database
 from app.database.schema import now
 from app.participation.leaving.tables import withdrawals
 from app.participation.links import UNKNOWN_LINK
-from app.participation.tables import Status, assignments, screen_replies, trials
+from app.participation.tables import Status, assignments, responses, screen_replies, trials
 from app.quality.tables import exclusions, tallies
 from app.recruiting.door import hand_back
 from app.recruiting.interface import HandBack
 from app.recruiting.tables import identities
+from app.scoring.forgetting import forget_scores
 from app.studies.design import Design
+from app.studies.tables import versions
 from flaplab.errors import NotFoundError
 
 _LOCK = (
@@ -67,11 +69,18 @@ def _delete_data(connection: Connection, assignment: Row) -> None:
     if assignment.status == Status.WITHDRAWN:
         return
     own = {"assignment_id": assignment.id}
+    answers = select(trials.c.stimulus_id, responses.c.answer).select_from(trials.join(responses))
+    given = {
+        (id_, text)
+        for id_, text in connection.execute(answers.where(trials.c.assignment_id == assignment.id))
+    }
     # All that hangs on a trial goes with it, and a model that is playing one finds it gone. Bare
     # copies under new ids say which photographs a linked study must not show again.
     bare = (column for column in trials.c if column.name != "id")
     dealt = connection.execute(delete(trials).filter_by(**own).returning(*bare)).all()
     insert_rows(connection, trials, [row._asdict() for row in dealt])
+    plan = select(versions.c.plan_id).filter_by(id=assignment.version_id)
+    forget_scores(connection, connection.scalars(plan).one(), given)
     for table in (screen_replies, tallies, exclusions):
         connection.execute(delete(table).filter_by(**own))
     connection.execute(

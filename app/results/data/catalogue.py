@@ -4,7 +4,6 @@ from functools import cached_property
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
 from sqlalchemy import Connection
 
 from app.results.data.arrow import beside, from_rows, joined, labelled
@@ -17,7 +16,6 @@ from app.scoring.vocabulary import cannot_name
 from app.settings import Settings
 from app.stimuli.records import Stimulus
 from app.studies.records import plan_stimulus_ids, stimuli_by_id
-from app.studies.tables import Mode
 from app.worker.backlog import Player
 from flaplab.cards import ModelCard
 
@@ -28,15 +26,14 @@ STIMULUS_COLUMNS = named(
 
 
 class Catalogue:
-    def __init__(self, connection: Connection, settings: Settings, plan: Plan, mode: Mode) -> None:
+    def __init__(self, connection: Connection, settings: Settings, plan: Plan) -> None:
         self.plan = plan
         self.main_ids = plan_stimulus_ids(connection, plan.id)
         practice_ids = [id_ for version in plan.versions for id_ in version.practice_ids]
         self.stimuli = stimuli_by_id(connection, self.main_ids + practice_ids)
-        self.scorer = load_scorer(connection, plan.design)
+        self.scorer = load_scorer(connection, plan.id)
         self._settings = settings
-        folder = settings.cache_folder / "matches" / f"{plan.id}-{mode}"
-        self.marker = Marker(self.scorer, list(self.stimuli.values()), folder)
+        self._marker = Marker(connection, self.scorer)
         self._left_out: dict[str, pa.Table] = {}
 
     @cached_property
@@ -59,7 +56,7 @@ class Catalogue:
         answers = labelled(answers, observer=observer)
         if not self.plan.design.rules.has_target or not len(answers):
             return answers
-        scores = self.marker.scores(answers["stimulus_id"], answers["answer"])
+        scores = self._marker.scores(answers["stimulus_id"], answers["answer"])
         if player is None:
             return beside(answers, scores.drop_columns("exact"))
         return joined(beside(answers, scores), self.left_out(player.model), "stimulus_id")
@@ -77,13 +74,3 @@ class Catalogue:
             return None, None
         seen = card.was_trained_on(target.coco_id, target.phash) if card.trained_on.known else None
         return seen, cannot_name(self.scorer, card, target)
-
-    def categorised(self, rows: pa.Table) -> pa.Table:
-        """Adds `answer_category` to scored rows that have their `category`."""
-        if "correct" not in rows.column_names:
-            return rows
-        named = self.marker.categories(rows["answer"])
-        # A wrong answer that names the hidden category is one that an admin rejected.
-        other = pc.if_else(pc.equal(named, rows["category"]), None, named)
-        right = rows["correct"].cast(pa.bool_())
-        return rows.append_column("answer_category", pc.if_else(right, rows["category"], other))

@@ -50,6 +50,7 @@ COLUMNS = {
         ("matched_name", "text", "The accepted name that the answer matched"),
         ("rule", "text", "The matching rule that decided"),
         ("list_version", "text", "The version of the accepted names that gave the score"),
+        ("matcher_version", "integer", "The version of the matching rules that gave the score"),
         ("answer_category", "text", "The category that the answer names; empty if none"),
         (
             "trained_on",

@@ -36,7 +36,9 @@ _HELD = arrow.schema_of(
     [
         Column("stimulus_id", "integer", ""),
         Column("condition", "integer", ""),
-        *named("trial assignment observer answer correct exact trained_on cannot_name"),
+        *named(
+            "trial assignment observer answer correct exact answer_category trained_on cannot_name"
+        ),
         _ANALYSED["interrupted"],
     ]
 )
@@ -49,11 +51,10 @@ class Feed:
         self.revision = 0  # grows whenever the trials change
         self.counts: list[Any] = []
         self._next_check = 0.0
-        self._kept_revision = 0
         self._start(connection)
 
     def _start(self, connection: Connection) -> None:
-        self.catalogue = Catalogue(connection, self._settings, self.plan, self.mode)
+        self.catalogue = Catalogue(connection, self._settings, self.plan)
         self.people = _HELD.empty_table()
         self.replayed = dict.fromkeys(self.plan.replayers, self.people)
         self.own_plays: list[OwnPlays] = []
@@ -75,7 +76,7 @@ class Feed:
         began = time.monotonic()
         if check or (check is None and (moved or began >= self._next_check)):
             erased = count_answers(connection, self.plan, self.mode) != len(self.people)
-            scorer = load_scorer(connection, self.plan.design)
+            scorer = load_scorer(connection, self.plan.id)
             refixated = self._sum_of_fixations(connection) != self._fixations
             self._next_check = began + (time.monotonic() - began) / CHECK_SHARE
             if erased or refixated or scorer.revision != self.catalogue.scorer.revision:
@@ -139,13 +140,6 @@ class Feed:
         table = pa.concat_tables([held, arrow.conform(more, _HELD)])
         return table.combine_chunks() if table["trial"].num_chunks > 50 else table
 
-    def keep_matches(self) -> None:
-        """Match all that an export would, and leave the results for it."""
-        if self._kept_revision != self.revision and self.plan.design.rules.has_target:
-            self.catalogue.marker.categories(self._answers()["answer"])
-            self.catalogue.marker.keep()
-        self._kept_revision = self.revision
-
     def _answers(self) -> pa.Table:
         own = [arrow.conform(each.answers, _HELD) for each in self.own_plays]
         return pa.concat_tables([self.people, *self.replayed.values(), *own])
@@ -187,8 +181,6 @@ class Feed:
         for lookup, key in (self.catalogue.table, "stimulus_id"), (self._assigned, "assignment"):
             if wanted := [name for name in lookup.column_names if name in names and name != key]:
                 rows = arrow.joined(rows, lookup.select([key, *wanted]), key)
-        if "answer_category" in names:
-            rows = self.catalogue.categorised(rows)
         columns = [Column("condition", "integer", ""), *(_ANALYSED[name] for name in names)]
         frame = arrow.conform(rows, arrow.schema_of(columns)).to_pandas()
         return frame.rename(columns={"condition": self.condition})

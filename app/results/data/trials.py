@@ -41,7 +41,7 @@ class PlanRows:
 
     def __init__(self, scope: Scope, plan: Plan) -> None:
         self.scope, self.plan, self.connection = scope, plan, scope.connection
-        self.catalogue = Catalogue(scope.connection, scope.settings, plan, scope.mode)
+        self.catalogue = Catalogue(scope.connection, scope.settings, plan)
         self.assigned = read_assignments(scope.connection, plan, scope.mode)
         self.groups = groups_of(scope.connection, self.assigned, plan)
         self.people = people_name(scope.mode)
@@ -73,7 +73,6 @@ class PlanRows:
         for own in own_plays:
             for places in self._unanswered(own):
                 yield self.described(own.answers.take(places))
-        self.catalogue.marker.keep()
 
     def practice(self) -> Iterator[pa.Table]:
         for group in self.groups:
@@ -118,7 +117,7 @@ class PlanRows:
         if "assignment" in rows.column_names:
             rows = arrow.joined(rows, self.assigned, "assignment")
         rows = arrow.joined(rows, self.catalogue.table, "stimulus_id")
-        return self._named(self.catalogue.categorised(rows))
+        return self._named(rows)
 
     def _named(self, rows: pa.Table) -> pa.Table:
         names = self.catalogue.table.select(["stimulus_id", "stimulus"])

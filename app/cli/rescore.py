@@ -1,0 +1,52 @@
+import sys
+from typing import Annotated
+
+import typer
+
+from app.cli.study import StudyName
+
+cli = typer.Typer()
+
+
+@cli.command()
+def rescore(
+    study: StudyName,
+    yes: Annotated[bool, typer.Option("--yes", help="Rescore without being asked.")] = False,
+) -> None:
+    """Show what today's names and matcher would change in a study's scores, then ask."""
+    from rich.console import Console
+
+    from app.accounts.audit import COMMAND_LINE
+    from app.cli.terminal import print_columns
+    from app.database.connection import open_database
+    from app.scoring import rescoring
+
+    database = open_database()
+    with Console(stderr=True).status("Scoring the answers"):
+        outcome = rescoring.preview(database, study=study)
+    if outcome.changes:
+        print_columns(
+            ("plan", "stimulus", "category", "answer", "turns", "given by"),
+            *(
+                (c.plan, c.stimulus, c.category, repr(c.answer), c.turns(), c.given_by())
+                for c in outcome.changes
+            ),
+        )
+        typer.echo()
+    if outcome.needed and outcome.totals:
+        print_columns(
+            ("plan", "data", "answers", "turn right", "turn wrong", "right now", "right after"),
+            *(
+                (t.plan, t.mode, t.answers, t.turn_right, t.turn_wrong, *t.shares())
+                for t in outcome.totals
+            ),
+        )
+        typer.echo()
+    typer.echo("\n".join(outcome.summary()))
+    if not outcome.needed:
+        return
+    if yes or (sys.stdin.isatty() and typer.confirm("Rescore? It cannot be undone.")):
+        rescoring.rescore(database, study=study, token=outcome.token, actor=COMMAND_LINE)
+        typer.echo(f"Rescored {study}.")
+    else:
+        typer.echo("Nothing was changed. Add --yes to rescore.")

@@ -67,10 +67,7 @@ def change_the_rules(monkeypatch, *, from_version):
 
 
 @on_both_engines
-def test_stored_scores_outlast_other_rules_and_lists(
-    database, admin, study, cups, export, monkeypatch
-):
-    store_scores(database)
+def test_stored_scores_outlast_other_rules_and_lists(admin, study, cups, export, monkeypatch):
     before = export()
     assert right(before) == ["mugs", "mugs"]
     change_the_rules(monkeypatch, from_version=1)

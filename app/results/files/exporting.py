@@ -16,6 +16,7 @@ from app.results.files.formats import Format
 from app.results.files.writers import WRITERS
 from app.results.plans import Plan, find_plan, plans_of
 from app.results.sheets import Scope, Sheet
+from app.scoring.storing import store_scores
 from app.studies.records import Study, find_study
 from app.studies.tables import Mode
 from flaplab.errors import NotFoundError
@@ -42,6 +43,7 @@ def export_study(
             progress(sheet.name, counts[sheet.name])
             yield part
 
+    store_scores(database, study=name)  # so that what is exported stays as it is
     with database.snapshot() as connection, ThreadPoolExecutor(1) as reader:
         study = find_study(connection, name)
         plans = [find_plan(connection, study, plan)] if plan else _in_use(connection, study, mode)

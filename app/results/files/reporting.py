@@ -25,6 +25,7 @@ from app.results.methods import methods
 from app.results.plans import find_plan
 from app.results.progress import progress_from
 from app.results.stimulus import detail_of, scene_of, steps_figure
+from app.scoring.storing import store_scores
 from app.stimuli.records import Stimulus
 from app.studies.records import Study, find_study
 from app.studies.tables import Mode
@@ -59,6 +60,7 @@ def write_report(
 ) -> None:
     filters = filters or Filters()
     progress("Reading the trials")
+    store_scores(database, study=name)  # so that what is reported stays as it is
     with database.snapshot() as connection:
         study = find_study(connection, name)
         feed = Feed(connection, database.settings, find_plan(connection, study, plan), mode)

@@ -2,13 +2,14 @@
 
 import time
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 from pydantic import BaseModel
 
+from flaplab.answers import MATCHER_VERSION, category_names, match, normalise
 from flaplab.boxes import Target
 from flaplab.cards import ModelCard
 from flaplab.errors import InputError
@@ -29,10 +30,12 @@ class Evaluation(BaseModel):
     trials: int
     categories: int
     left_out_as_trained_on: int
-    unknown_categories: list[str]  # not among the model's answers, so they score 0
+    unknown_categories: list[str]  # none of the model's answers is right, so they score 0
     seconds_per_trial: float  # whole 8-click trials, from the picture file to the last guess
     accuracy: dict[int, float]  # mean per-category top-1, by clicks
     standard_error: dict[int, float]  # across photographs
+    exact_accuracy: dict[int, float]  # where only the category's own name is right
+    matcher_version: int
 
     def lines(self) -> list[str]:
         lines = [f"{self.model}: {self.trials:,} trials in {self.categories} categories"]
@@ -41,9 +44,10 @@ class Evaluation(BaseModel):
             lines.append(f"It cannot name {len(unknown):,} of them, which score 0: {names}")
         if self.left_out_as_trained_on:
             lines.append(f"Left out {self.left_out_as_trained_on:,} on pictures it was trained on")
-        lines.append("Clicks  Mean per-category top-1 (standard error)")
+        lines.append("Clicks  Mean per-category top-1 (standard error)  Exact category")
         for clicks, accuracy in self.accuracy.items():
-            lines.append(f"{clicks:6}  {accuracy:.1%} ({self.standard_error[clicks]:.1%})")
+            scored = f"{accuracy:.1%} ({self.standard_error[clicks]:.1%})"
+            lines.append(f"{clicks:6}  {scored:40}  {self.exact_accuracy[clicks]:.1%}")
         return [*lines, f"{self.seconds_per_trial:.3f} s a trial on {self.device}"]
 
 
@@ -56,8 +60,12 @@ def evaluate(
     seed: int = 0,
     include_trained: bool = False,
     hashes: dict[Path, str] | None = None,
+    names_of: Callable[[str], Sequence[str]] = category_names,
 ) -> Evaluation:
-    """`hashes`, from `hash_pictures`, saves reading the pictures again for each model."""
+    """`names_of` gives a category's accepted names, which score guesses as in a study.
+
+    `hashes`, from `hash_pictures`, saves reading the pictures again for each model.
+    """
     if not card.plays_alone:
         network = card.name.removesuffix("-humanclick")
         raise InputError(
@@ -78,25 +86,38 @@ def evaluate(
             f"{card.name} was trained on all of these pictures, so its accuracy on them would "
             "mislead. --include-trained evaluates it all the same."
         )
-    asked = sorted({target.category for target in unseen})
-    known = {category.casefold() for category in card.categories}
+    asked = {name: names_of(name) for name in sorted({target.category for target in unseen})}
     observer = load_observer(card, device)
     started = time.perf_counter()
     answers = _play(card.name, observer, unseen, viewing or Viewing(), seed)
-    correct = np.array(list(tracked(answers, f"Playing {card.name}", len(unseen))))
+    played = list(zip(unseen, tracked(answers, f"Playing {card.name}", len(unseen)), strict=True))
     seconds = time.perf_counter() - started
-    scores = {budget: category_mean(unseen, correct[:, budget]) for budget in BUDGETS}
+
+    def is_right(guess: str, category: str) -> bool:
+        return match(guess, asked[category]).correct
+
+    def is_exact(guess: str, category: str) -> bool:
+        return normalise(guess) == normalise(category)
+
+    def mean_of(counts: Callable[[str, str], bool], budget: int) -> tuple[float, float]:
+        marks = [counts(guesses[budget], target.category) for target, guesses in played]
+        return category_mean(unseen, np.array(marks))
+
+    scores = {budget: mean_of(is_right, budget) for budget in BUDGETS}
+    known = {name for name in asked if any(is_right(own, name) for own in card.categories)}
     return Evaluation(
         model=card.name,
         weights_sha256=card.weights_sha256,
         device=str(choose_device(device)),
         trials=len(unseen),
         categories=len(asked),
-        unknown_categories=[name for name in asked if name.casefold() not in known],
+        unknown_categories=[name for name in asked if card.categories and name not in known],
         left_out_as_trained_on=len(readable) - len(unseen),
         seconds_per_trial=seconds / len(unseen),
         accuracy={budget: mean for budget, (mean, _) in scores.items()},
         standard_error={budget: error for budget, (_, error) in scores.items()},
+        exact_accuracy={budget: mean_of(is_exact, budget)[0] for budget in BUDGETS},
+        matcher_version=MATCHER_VERSION,
     )
 
 
@@ -114,8 +135,8 @@ def category_mean(targets: Sequence[Target], correct: np.ndarray) -> tuple[float
 
 def _play(
     name: str, observer: Observer, targets: Sequence[Target], viewing: Viewing, seed: int
-) -> Iterator[list[bool]]:
-    """Whether each target's guess is right after 0 to 8 clicks."""
+) -> Iterator[Sequence[str]]:
+    """Each target's guesses after 0 to 8 clicks."""
 
     def trial_of(target: Target) -> Trial:
         own_seed = zlib.crc32(f"{seed} {target.id}".encode())
@@ -127,6 +148,4 @@ def _play(
         for start in range(0, len(targets), TRIALS_AT_ONCE):
             end = start + TRIALS_AT_ONCE
             trials, coming = list(coming), pool.map(trial_of, targets[end : end + TRIALS_AT_ONCE])
-            plays = checked_plays(name, observer, trials)
-            for target, play in zip(targets[start:end], plays, strict=True):
-                yield [guess.casefold() == target.category.casefold() for guess in play.guesses]
+            yield from (play.guesses for play in checked_plays(name, observer, trials))

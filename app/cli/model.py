@@ -107,6 +107,8 @@ def evaluate(
     seed: Seed = 0,
 ) -> None:
     """Measure mean per-category accuracy at 1, 2, 4 and 8 clicks, and the time of a trial."""
+    from app.database.connection import open_database
+    from app.scoring.lab_names import LabNames
     from app.settings import Settings
     from flaplab.cards import find_card
     from flaplab.geometry import Viewing
@@ -122,6 +124,9 @@ def evaluate(
             radius=radius,
         )
 
+    with open_database(settings).read() as connection:
+        lab = LabNames(connection)
+
     from models import evaluation
     from models.examples import read_targets
 
@@ -132,5 +137,6 @@ def evaluate(
         device=device or settings.device,
         seed=seed,
         include_trained=include_trained,
+        names_of=lab.category_names,
     )
     typer.echo(result.model_dump_json() if as_json else "\n".join(result.lines()))

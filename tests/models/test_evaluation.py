@@ -145,3 +145,23 @@ def test_the_error_is_the_usual_one_unless_targets_share_a_photograph():
     usual = correct.std(ddof=1) / 10**0.5
     assert category_mean(apart, correct) == pytest.approx((0.6, usual))
     assert category_mean(paired, correct)[1] == pytest.approx(usual * 2**0.5)
+
+
+class FreeSpeaker(SlowLearner):
+    def play(self, trials):
+        said = {"Apple": "The apple", "apple": "apples", "cow": "a calf", "boat": "ark"}
+        return [Play([], [said[name] for name in play.guesses]) for play in super().play(trials)]
+
+
+def test_guesses_are_scored_as_in_a_study_with_the_exact_match_beside(model, tmp_path):
+    card = ModelCard(
+        name="free", title="Free", loader=f"{__name__}:FreeSpeaker", categories=["ark"]
+    )
+    write_card(card, tmp_path / "models")
+    result = evaluated(model, "free")
+    assert result["accuracy"] == pytest.approx({"1": 1 / 3, "2": 1 / 3, "4": 2 / 3, "8": 2 / 3})
+    assert result["exact_accuracy"] == pytest.approx({"1": 1 / 3, "2": 1 / 3, "4": 0, "8": 0})
+    (tmp_path / "names.csv").write_text("category,name\nboat,ark\n", encoding="utf-8")
+    CliRunner().invoke(build_cli(), ["names", "import", str(tmp_path / "names.csv")])
+    result = evaluated(model, "free")
+    assert (result["accuracy"]["8"], result["unknown_categories"]) == (1, ["apple", "cow"])

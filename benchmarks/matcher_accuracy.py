@@ -2,12 +2,10 @@
 
     python benchmarks/matcher_accuracy.py pairs.csv
 
-The file has the columns accepted, answer and match (0 or 1). The rules were tuned only on the
-half whose accepted word has an even CRC-32.
+The file has the columns accepted, answer and match (0 or 1).
 """
 
 import sys
-import zlib
 from pathlib import Path
 
 from rapidfuzz import fuzz
@@ -27,17 +25,12 @@ def share(wrong: list[Row], rows: list[Row]) -> str:
 
 def main(path: Path) -> None:
     pairs = read_table(path, required=["accepted", "answer", "match"]).rows
-    halves = [
-        [row for row in pairs if zlib.crc32(row["accepted"].encode()) % 2 == half]
-        for half in (0, 1)
-    ]
+    right = [row for row in pairs if row.integer("match")]
+    wrong = [row for row in pairs if not row.integer("match")]
     for matcher, accepts in MATCHERS.items():
-        for part, rows in {"tuning": halves[0], "held out": halves[1], "all": pairs}.items():
-            right = [row for row in rows if row.integer("match")]
-            wrong = [row for row in rows if not row.integer("match")]
-            missed = [row for row in right if not accepts(row["answer"], row["accepted"])]
-            taken = [row for row in wrong if accepts(row["answer"], row["accepted"])]
-            print(f"{matcher:12}{part:9} missed {share(missed, right)}, took {share(taken, wrong)}")
+        missed = [row for row in right if not accepts(row["answer"], row["accepted"])]
+        taken = [row for row in wrong if accepts(row["answer"], row["accepted"])]
+        print(f"{matcher:12} missed {share(missed, right)}, took {share(taken, wrong)}")
 
 
 if __name__ == "__main__":

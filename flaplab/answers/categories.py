@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 
+from flaplab.answers.labels import alternatives, has_qualifier
 from flaplab.answers.matching import MATCHER_VERSION, match
 from flaplab.answers.shipped import shipped_names
 from flaplab.answers.text import normalise
@@ -20,10 +21,14 @@ _OTHER_LABELS = {
 @lru_cache(maxsize=1 << 12)
 def category_names(category: str, version: int = MATCHER_VERSION) -> tuple[str, ...]:
     """The category's own name, then its shipped model-labelled list, if it is one of COCO's."""
+    # A qualifier may mean another sense than COCO's, as in mouse_(animal).
+    if version > 1 and not has_qualifier(category) and len(parts := alternatives(category)) > 1:
+        listed = (name for part in parts for name in category_names(part, version))
+        return tuple(dict.fromkeys((category, *listed)))
     label = category
     if label not in shipped_names():  # which spares loading the dictionary
         found = match(category, (*shipped_names(), *_OTHER_LABELS), version)
-        if found.name is None or found.rule == "typo" or found.doubtful:
+        if found.name is None or found.rule in ("typo", "phrase") or found.doubtful:
             return (category,)
         label = _OTHER_LABELS.get(found.name, found.name)
     names = (label, *shipped_names()[label])

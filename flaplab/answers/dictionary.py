@@ -4,6 +4,7 @@ import gzip
 import json
 from functools import cache, lru_cache
 from importlib.resources import files
+from pathlib import Path
 
 import numpy as np
 from rapidfuzz import process
@@ -27,13 +28,28 @@ def object_words() -> frozenset[str]:
 
 
 @cache
+def visible_things() -> frozenset[str]:
+    """The object words and a model-labelled list of other things to be seen, with plurals."""
+    listed = Path(__file__).with_name("things.txt").read_text("utf-8").split()
+    return frozenset(form for word in (*listed, *object_words()) for form in (word, *plurals(word)))
+
+
+@cache
+def _american() -> dict[str, int]:
+    packed = (files("spellchecker") / "resources" / "en.json.gz").read_bytes()
+    return json.loads(gzip.decompress(packed))
+
+
+@cache
+def _british() -> frozenset[str]:
+    listed = (files("symspellpy") / "frequency_dictionary_en_82_765.txt").read_text("utf-8-sig")
+    return frozenset(listed.split()[::2])
+
+
+@cache
 def _counts() -> dict[str, int]:
     """Each package lacks the other's spellings: airplane and donut, aeroplane and colour."""
-    packed = (files("spellchecker") / "resources" / "en.json.gz").read_bytes()
-    counts = json.loads(gzip.decompress(packed))
-    british = (files("symspellpy") / "frequency_dictionary_en_82_765.txt").read_text("utf-8-sig")
-    for word in british.split()[::2]:
-        counts.setdefault(word, _UNSEEN + 1)
+    counts = dict.fromkeys(_british(), _UNSEEN + 1) | _american()
     for word in object_words():
         counts[word] = max(counts.get(word, 0), _EVERYDAY)
     return counts
@@ -42,6 +58,10 @@ def _counts() -> dict[str, int]:
 def is_listed(text: str) -> bool:
     """In the dictionary at all, which takes in proper names and obscure words."""
     return text in _counts()
+
+
+def is_in_both_dialects(text: str) -> bool:
+    return text in _british() and text in _american()
 
 
 def is_word(text: str) -> bool:

@@ -7,7 +7,10 @@ from functools import lru_cache
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
+from flaplab.answers.dialects import one_spelling
 from flaplab.answers.dictionary import is_word
+from flaplab.answers.labels import plain_names
+from flaplab.answers.phrases import guesses_within
 from flaplab.answers.plurals import TWO_SENSES, plurals, singulars
 from flaplab.answers.text import has_several_guesses, normalise
 from flaplab.answers.typos import MAX_EDITS, phrase_typo
@@ -15,8 +18,8 @@ from flaplab.errors import InputError
 
 # A study keeps the version that it began with, and data from before Flaplab 0.3 is scored by
 # version 1. So a new rule raises this number, and applies only from that `version` on.
-MATCHER_VERSION = 1
-RULES = ("exact", "spacing", "plural", "typo", "several", "empty", "none")
+MATCHER_VERSION = 2
+RULES = ("exact", "spacing", "plural", "spelling", "typo", "phrase", "several", "empty", "none")
 _LONGEST_TYPO = 60
 
 
@@ -35,10 +38,10 @@ _NEAR_MISS = Match(False, None, "none", doubtful=True)
 
 
 def match(answer: str, accepted: Sequence[str], version: int = MATCHER_VERSION) -> Match:
-    """The first rule that fits any name decides: exact, spacing, plural, then typo."""
+    """The first rule that fits any name decides: in the order of `RULES`."""
     if not 1 <= version <= MATCHER_VERSION:
         raise InputError(f"This Flaplab's matcher has no version {version}. Install a newer one.")
-    return _match_key(normalise(answer), tuple(accepted))
+    return _match_key(normalise(answer), tuple(accepted), version)
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,13 +58,25 @@ class _Index:
     by_key: dict[str, _Form]
     by_joined: dict[str, _Form]
     spellings: list[str]
+    by_one_spelling: dict[str, _Form]
+    version: int
 
 
 @lru_cache(maxsize=1 << 17)
-def _match_key(key: str, accepted: tuple[str, ...]) -> Match:
+def _match_key(key: str, accepted: tuple[str, ...], version: int) -> Match:
     if not key:
         return _EMPTY
-    index = _index(accepted)
+    index = _index(accepted, version)
+    whole = _match_whole(key, index)
+    if whole.correct or version == 1:
+        return whole
+    for guess in guesses_within(key):
+        if (found := _match_whole(guess, index)).correct:
+            return replace(found, rule="phrase")
+    return whole
+
+
+def _match_whole(key: str, index: _Index) -> Match:
     if key in index.by_key:
         return index.by_key[key].found
     words = key.split()
@@ -71,24 +86,36 @@ def _match_key(key: str, accepted: tuple[str, ...]) -> Match:
     if joined in index.by_joined:
         found = index.by_joined[joined].found
         return replace(found, rule="spacing") if found.rule == "exact" else found
+    if index.version > 1 and (form := index.by_one_spelling.get(_in_one_spelling(words))):
+        return replace(form.found, rule="spelling")
     if len(key) <= _LONGEST_TYPO and (typo := _match_typo(words, joined, index)):
         return typo
     return _NEAR_MISS if _mentions_a_name(words, index) else _NONE
 
 
 @lru_cache(maxsize=1 << 13)
-def _index(accepted: tuple[str, ...]) -> _Index:
+def _index(accepted: tuple[str, ...], version: int) -> _Index:
     """Forms go in worst first: an exact name beats a plural, and an earlier name a later one."""
-    forms = [form for name in accepted for form in _forms(name)]
+    forms = [form for name in accepted for form in _forms(name, name)]
+    if version > 1:
+        forms += [
+            form for name in accepted for plain in plain_names(name) for form in _forms(plain, name)
+        ]
     forms = sorted(forms, key=lambda form: form.found.rule != "exact")[::-1]
     by_key = {" ".join(form.words): form for form in forms}
     by_joined = {form.joined: form for form in forms}
-    return _Index(by_key, by_joined, list(by_joined))
+    by_one_spelling = {_in_one_spelling(form.words): form for form in forms}
+    return _Index(by_key, by_joined, list(by_joined), by_one_spelling, version)
+
+
+def _in_one_spelling(words: Sequence[str]) -> str:
+    return "".join(map(one_spelling, words))
 
 
 @lru_cache(maxsize=1 << 15)
-def _forms(name: str) -> tuple[_Form, ...]:
-    words = tuple(normalise(name).split())
+def _forms(text: str, name: str) -> tuple[_Form, ...]:
+    """`text` is the accepted name, or a plain name within it."""
+    words = tuple(normalise(text).split())
     if not words:
         return ()
     forms = [_Form(words, "".join(words), Match(True, name, "exact"))]
@@ -115,11 +142,18 @@ def _match_typo(words: list[str], joined: str, index: _Index) -> Match | None:
     near = process.extract(
         joined, index.spellings, scorer=OSA.distance, score_cutoff=MAX_EDITS, limit=None
     )
-    forms = (index.by_joined[spelling] for spelling, _, _ in near)
+    close = [spelling for spelling, _, _ in near]
+    if index.version > 1:  # a word that is typed twice over is any number of edits away
+        close += [spelling for spelling in index.spellings if joined.startswith(spelling)]
+    forms = (index.by_joined[spelling] for spelling in close)
     typos = [
         (typo, form)
         for form in forms
-        if (typo := phrase_typo(words, form.words, inflected=form.found.rule == "plural"))
+        if (
+            typo := phrase_typo(
+                words, form.words, inflected=form.found.rule == "plural", version=index.version
+            )
+        )
     ]
     if typos:
         typo, form = min(typos, key=lambda pair: pair[0].cost)

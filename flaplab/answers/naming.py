@@ -13,6 +13,7 @@ from flaplab.answers.text import has_several_guesses, normalise
 _WORD_SUPPORT = (2, 0.05)
 _UNKNOWN_SUPPORT = (3, 0.2)
 
+_SURE_RULES = ("exact", "spacing", "plural", "spelling", "phrase")
 _NON_ANSWERS = (
     *("idk", "dunno", "i don't know", "don't know", "i do not know", "no idea", "no clue"),
     *("not sure", "unsure", "unknown", "unclear", "can't tell", "can't see", "nothing", "none"),
@@ -63,7 +64,7 @@ def _is_english(key: str) -> bool:
 
 
 def _is_supported(pool: NameCount, total: int, known: Sequence[str], version: int) -> bool:
-    if match(pool.name, known, version).rule in ("exact", "spacing", "plural"):
+    if match(pool.name, known, version).rule in _SURE_RULES:
         return True
     declines = match(pool.name, _NON_ANSWERS, version).rule in ("exact", "spacing")
     if declines or has_several_guesses(pool.name):

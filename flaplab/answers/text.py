@@ -4,7 +4,7 @@ import re
 import unicodedata
 from functools import lru_cache
 
-_GUESS_MARK = " / "
+GUESS_MARK = " / "
 
 _LATIN_ACCENTS = re.compile(r"(?<=[a-z])[\u0300-\u036f]+")
 _APOSTROPHES = str.maketrans("", "", "'`\u2018\u2019\u00b4\u02bc")
@@ -23,12 +23,12 @@ def normalise(text: str) -> str:
     """
     text = _INITIAL_A.sub("a", _folded(text))
     guesses = (_without_articles(_words(part)) for part in _BETWEEN_GUESSES.split(text))
-    key = _GUESS_MARK.join(filter(None, guesses))
+    key = GUESS_MARK.join(filter(None, guesses))
     return key or "".join(char for char in text if unicodedata.category(char) == "So")
 
 
 def has_several_guesses(key: str) -> bool:
-    return _GUESS_MARK in key or " or " in key
+    return GUESS_MARK in key or " or " in key
 
 
 def _folded(text: str) -> str:

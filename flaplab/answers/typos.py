@@ -6,7 +6,15 @@ from functools import lru_cache
 
 from rapidfuzz.distance import OSA
 
-from flaplab.answers.dictionary import is_compound, is_listed, is_word, nouns_near, object_words
+from flaplab.answers.dialects import one_spelling
+from flaplab.answers.dictionary import (
+    is_compound,
+    is_listed,
+    is_word,
+    nouns_near,
+    object_words,
+    visible_things,
+)
 from flaplab.answers.plurals import plurals, singulars
 from flaplab.answers.slips import USUAL, consonants, slip_cost
 
@@ -23,7 +31,7 @@ class Typo:
 
 
 def phrase_typo(
-    typed_words: Sequence[str], meant_words: Sequence[str], *, inflected: bool
+    typed_words: Sequence[str], meant_words: Sequence[str], *, inflected: bool, version: int
 ) -> Typo | None:
     """Words that agree at either end are set aside; each word left must be a misspelling.
 
@@ -39,7 +47,9 @@ def phrase_typo(
         if not _only_respaced(typed, "".join(meant)):
             return None
         typed, meant = ["".join(typed)], ["".join(meant)]
-    typos = [_word_typo(a, b, inflected) for a, b in zip(typed, meant, strict=True) if a != b]
+    typos = [
+        _word_typo(a, b, inflected, version) for a, b in zip(typed, meant, strict=True) if a != b
+    ]
     if not typos or not all(typos):
         return None
     return typos[0] if len(typos) == 1 else Typo(sum(t.cost for t in typos if t), sure=False)
@@ -53,10 +63,12 @@ def _only_respaced(typed: list[str], meant: str) -> bool:
 
 
 @lru_cache(maxsize=1 << 17)
-def _word_typo(typed: str, meant: str, inflected: bool) -> Typo | None:
-    """A real word is never a typo, and past one edit a nearer everyday noun wins."""
+def _word_typo(typed: str, meant: str, inflected: bool, version: int) -> Typo | None:
+    """A real word is never a typo, and past one edit a nearer visible thing wins."""
     if not inflected and _is_stutter(typed, meant):
         return Typo(_LONG_WORD_BUDGET, sure=False)
+    if version > 1:
+        meant = _nearest_spelling(typed, meant)
     edits = OSA.distance(typed, meant) + inflected
     if edits > min(len(meant) // 2, MAX_EDITS) or min(len(typed), len(meant)) < 3:
         return None
@@ -73,10 +85,19 @@ def _word_typo(typed: str, meant: str, inflected: bool) -> Typo | None:
     if edits > 1 and any(
         round(cost - slip_cost(typed, rival), 2) > _head_start(typed, meant, rival)
         for rival in rivals
+        if version == 1 or rival in visible_things()
     ):
         return None
     # A letter in front may make another word: tshirt, ebike.
     return Typo(cost, sure=edits == 1 and not (rivals or is_listed(typed) or typed[1:] == meant))
+
+
+def _nearest_spelling(typed: str, meant: str) -> str:
+    """Whoever writes British may mistype that spelling of an American name, and the reverse."""
+    if OSA.distance(typed, meant) <= 1:
+        return meant
+    same = (noun for noun in nouns_near(typed, 1) if one_spelling(noun) == one_spelling(meant))
+    return next(same, meant)
 
 
 def _is_stutter(typed: str, meant: str) -> bool:

@@ -30,6 +30,31 @@ names = st.sampled_from(sorted({name for names in LISTS.values() for name in nam
         ("plural", "strawberry", ["strawberries"]),
         ("plural", "glass of wine", ["glasses of wine"]),
         ("plural", "cell phone", ["cellphones"]),
+        ("exact", "bus_(vehicle)", ["bus", "Bus (vehicle)"]),
+        ("exact", "mouse_(computer_equipment)", ["mouse", "computer mouse"]),
+        ("exact", "Cabinet/shelf", ["cabinet", "shelf", "cabinet/shelf"]),
+        ("exact", "sofa, couch", ["couch"]),
+        ("exact", "screen_(computer) computer_display", ["screen", "computer display"]),
+        ("plural", "Bat (Animal)", ["bats"]),
+        ("spelling", "tire", ["tyre", "tyres"]),
+        ("spelling", "pyjamas", ["pajamas"]),
+        ("spelling", "jewelry box", ["jewellery box"]),
+        ("spelling", "snow plow", ["snowplough"]),
+        ("spelling", "gray armor", ["grey armour"]),
+        ("spelling", "curb_(street)", ["kerb"]),
+        ("spelling", "moustache", ["mustache"]),
+        ("spelling", "yogurt", ["yoghurt"]),
+        ("spelling", "fertilizer", ["fertiliser"]),
+        ("spelling", "parking meter", ["parking metre"]),
+        ("phrase", "dog", ["it's a dog", "two dogs", "3 dogs", "i think dog", "maybe a dog?"]),
+        ("phrase", "chair", ["Probably a chair", "I think it is a chair.", "Chair, I guess"]),
+        ("phrase", "chair", ["Not sure, but it looks like a chiar", "some kind of chair"]),
+        ("phrase", "chair", ["The hidden object is most likely a chair.", "chair or something"]),
+        ("phrase", "two way radio", ["it might be a two-way radio"]),
+        ("phrase", "tv/monitor", ["That's a TV"]),
+        ("typo", "mustache", ["moustahce"]),
+        ("typo", "bucket", ["bucketbucket"]),
+        ("typo", "truck", ["tricl"]),
         ("typo", "refrigerator", ["refridgerator", "refrigirater", "refrigeratorr"]),
         ("typo", "fire hydrant", ["fire hydrent", "firehidrant", "fier hydrnt"]),
         ("typo", "suitcase", ["suit csae", "suitcses", "suitcasesui"]),
@@ -46,6 +71,21 @@ def test_right_answers(rule, name, answers):
     [
         ("bench", ["beach", "bunch", "beacch"]),
         ("dog", ["hot dog", "hotdog", "dig", "not a dog", "dog cat", "do", "d"]),
+        ("dog", ["it's not a dog", "I don't think it's a dog", "no dog", "two hot dogs"]),
+        ("dog", ["maybe a dog or a cat", "dog, maybe cat", "dog, maybe not", "it's a dog bowl"]),
+        ("tank", ["think tank"]),
+        ("saw", ["see saw"]),
+        ("ink", ["ink well"]),
+        ("bus_(vehicle)", ["vehicle", "bus/vehicle"]),
+        ("A/C", ["a", "c"]),
+        ("dog or cat", ["cat"]),
+        ("cup / mug", ["cup"]),
+        ("bow", ["bough"]),
+        ("floor", ["flour"]),
+        ("stile", ["style"]),
+        ("filer", ["filler"]),
+        ("canes", ["canoes"]),
+        ("bucket", ["jecket"]),
         ("hot dog", ["dog", "hot dig", "hot"]),
         ("car", ["cares", "cart", "scar"]),
         ("new", ["news"]),
@@ -132,6 +172,22 @@ def test_more_names_never_turn_a_right_answer_wrong(name, at, category):
     at %= len(name)
     answer = name[:at] + name[at + 1 :]
     assert match(answer, [*LISTS[category], name]).correct >= match(answer, [name]).correct
+
+
+@given(names, st.sampled_from(["it is a {}", "Probably the {}.", "I'd say {}", "{}, I think"]))
+def test_a_hedge_leaves_a_name_right_and_a_denial_makes_it_wrong(name, phrase):
+    assert match(phrase.format(name), [name]).rule == "phrase"
+    assert not match(phrase.format(f"not {name}"), [name]).correct
+
+
+@given(st.text("ab _/(),", max_size=12), st.text("ab _/(),", max_size=12))
+def test_any_label_accepts_itself(label, other):
+    assert match(label, [other, label]).correct == bool(normalise(label))
+
+
+def test_only_a_label_without_a_qualifier_borrows_cocos_names():
+    assert "television" in category_names("tv/monitor")
+    assert category_names("mouse_(animal)") == ("mouse_(animal)",)
 
 
 def test_category_names():

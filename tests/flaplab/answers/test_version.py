@@ -18,7 +18,7 @@ from flaplab.answers import (
 from flaplab.errors import InputError
 
 # Add a line for a new version. Never change one: studies have been scored by it.
-BEHAVIOUR = {1: "67cfeb54c548f3a3"}
+BEHAVIOUR = {1: "67cfeb54c548f3a3", 2: "7ab7bb753fac0e5d"}
 
 LABELS = ["bus_(vehicle)", "tv/monitor", "Sofa", "tire", "gray cat", "glass of wine", "café", "猫"]
 OTHERS = ["bus", "tv", "monitor", "tyre", "grey cat", "glasses of wine", "cafe", "beach", "?", "🐕"]

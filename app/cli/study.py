@@ -88,19 +88,23 @@ def edit(
     """Save a file as the next version of the study that it names."""
     from app.studies.changes import changes_between
     from app.studies.design import parse_study_file
-    from app.studies.service import NewPlanError, edit_study
+    from app.studies.replanning import NewPlanError
+    from app.studies.service import edit_study
 
     design = parse_study_file(path.read_bytes())
     database, before = open_study(design.name)
     try:
         edited = edit_study(database, design.name, design, new_plan=new_plan, retake_set=retake_set)
     except NewPlanError as warning:
-        if not (sys.stdin.isatty() and typer.confirm(f"{warning}\nGo ahead?", abort=True)):
-            raise InputError(f"{warning} Nothing was saved: add --new-plan to go ahead.") from None
+        if not (sys.stdin.isatty() and typer.confirm(f"{warning}\n\nGo ahead?", abort=True)):
+            raise InputError(
+                f"{warning}\n\nNothing was saved: add --new-plan to go ahead."
+            ) from None
         edited = edit_study(database, design.name, design, retake_set=retake_set)
     # The file is the whole design, so it also undoes what was set in the browser meanwhile.
-    for field, old, new in changes_between(before.version, edited.version):
-        typer.echo(f"Changed {field} from {old!r:.60} to {new!r:.60}")
+    with database.read() as connection:
+        for change in changes_between(connection, before.version, edited.version):
+            typer.echo(f"Changed {change}")
     if edited.version.id == before.version.id:
         typer.echo("Nothing has changed.")
     _describe(database, edited)

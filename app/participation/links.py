@@ -6,6 +6,7 @@ from sqlalchemy import bindparam, func, select
 
 from app.database.connection import Database
 from app.studies.records import Study, Version, read_versions
+from app.studies.service import update_draft
 from app.studies.tables import Mode, State, links, studies, versions
 from flaplab.errors import NotFoundError
 
@@ -25,7 +26,8 @@ def follow_link(database: Database, key: str) -> tuple[Study, Mode]:
     if row is None:
         raise NotFoundError(UNKNOWN_LINK)
     version = frozen_version(database, row.version_id)
-    return Study(row.id, row.name, State(row.state), version), Mode(row.mode)
+    study, mode = Study(row.id, row.name, State(row.state), version), Mode(row.mode)
+    return study if mode == Mode.LIVE else update_draft(database, study), mode
 
 
 @lru_cache(256)

@@ -19,7 +19,7 @@ from sqlalchemy import (
 
 from app.participation.tables import Status, assignments, current_status, places, was_imported
 from app.studies.records import Version, plan_stimuli
-from app.studies.tables import Mode
+from app.studies.tables import Mode, versions
 from flaplab.allocation import Cell, Place, deal_places, places_after, trade_away
 from flaplab.errors import ConflictError
 
@@ -86,6 +86,20 @@ def is_surplus() -> ColumnElement[bool]:
     )
     lost = assignments.c.place_id.is_(None) & ~was_imported()
     return (assignments.c.status == Status.COMPLETED) & (lost | filled)
+
+
+def count_finishers(connection: Connection, plan_ids: Collection[int]) -> dict[int, int]:
+    """By plan, the live participants who fill a place."""
+    counts = (
+        select(versions.c.plan_id, func.count())
+        .select_from(assignments)
+        .where(versions.c.plan_id.in_(plan_ids))
+        .filter_by(mode=Mode.LIVE, status=Status.COMPLETED, excluded=False)
+        .where(~is_surplus())
+        .join(versions)
+        .group_by(versions.c.plan_id)
+    )
+    return dict(connection.execute(counts).all())
 
 
 def _place_count(version: Version, mode: Mode) -> int:

@@ -20,7 +20,8 @@ from app.studies.overview import (
     shown_fields,
 )
 from app.studies.records import Study, find_version
-from app.studies.service import NewPlanError, clone_study, create_study, edit_study, set_state
+from app.studies.replanning import NewPlanError
+from app.studies.service import clone_study, create_study, edit_study, set_state
 from app.studies.tables import State
 from app.web.dependencies import Db, public_url
 from flaplab.errors import ConflictError, InputError

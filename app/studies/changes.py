@@ -1,15 +1,27 @@
 """What differs between two versions of a study."""
 
+import json
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from app.studies.records import Version
+from sqlalchemy import Connection
+
+from app.studies.choosing import Difference
+from app.studies.records import Version, plan_stimulus_ids, stimuli_by_id
 
 
 class Change(NamedTuple):
     field: str
     before: Any  # None where the setting was not given
     after: Any
+
+    def __str__(self) -> str:
+        return f"{self.field} from {_brief(self.before)} to {_brief(self.after)}"
+
+
+def _brief(value: Any) -> str:
+    text = json.dumps(value, ensure_ascii=False).strip('"') if value not in (None, "", []) else ""
+    return f"{text[:60]}…" if text[60:] else text or "(empty)"
 
 
 def changed_settings(before: Mapping[str, Any], after: Mapping[str, Any]) -> list[Change]:
@@ -21,16 +33,28 @@ def changed_settings(before: Mapping[str, Any], after: Mapping[str, Any]) -> lis
     ]
 
 
-def changes_between(before: Version, after: Version) -> list[Change]:
-    """Settings, and the weights and card that a model's name stands for."""
+def changes_between(connection: Connection, before: Version, after: Version) -> list[Change]:
+    """Settings, stimuli, and the weights and card that a model's name stands for."""
     changes = changed_settings(before.design.as_dict(), after.design.as_dict())
+    if before.plan_id != after.plan_id:
+        then, now = (set(plan_stimulus_ids(connection, each.plan_id)) for each in (before, after))
+        if difference := str(Difference(then - now, now - then)):
+            changes.append(
+                Change("stimuli in use", f"{len(then):,}", f"{len(now):,} ({difference})")
+            )
+    if before.practice_ids != after.practice_ids:
+        found = stimuli_by_id(connection, before.practice_ids + after.practice_ids)
+        names = (
+            ", ".join(found[id_].name for id_ in each.practice_ids) for each in (before, after)
+        )
+        changes.append(Change("practice stimuli", *names))
     for name, new in after.pins.items():
         old = before.pins.get(name, new)
         if old.weights != new.weights:
             changes.append(Change(f"weights of {name}", old.weights[:12], new.weights[:12]))
         elif old != new and before.plan_id == after.plan_id:
-            then = old.frozen_card and "as installed then"
-            changes.append(Change(f"card of {name}", then, "as installed now"))
+            earlier = old.frozen_card and "as installed then"
+            changes.append(Change(f"card of {name}", earlier, "as installed now"))
     return changes
 
 

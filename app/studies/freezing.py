@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import random
 import secrets
 from contextlib import suppress
 from functools import cache, partial
@@ -12,7 +11,8 @@ from typing import Any
 from sqlalchemy import Connection, insert, select
 
 from app.database.connection import Database, upsert
-from app.stimuli.records import Stimulus, lock_set, stimuli_of_set
+from app.stimuli.records import Stimulus, stimuli_of_set
+from app.studies.choosing import choose_stimuli
 from app.studies.design import Design
 from app.studies.faults import nearest
 from app.studies.records import Pin, plan_stimulus_ids, read_versions, stimuli_by_id
@@ -46,23 +46,31 @@ def freeze(
     design: Design,
     materials: Materials,
     *,
-    keep_stimuli: bool = False,
+    keep_set: bool = False,
+    keep_models: bool = False,
 ) -> None:
     """Add a version, unless the newest one already says exactly this.
 
-    With `keep_stimuli`, what has been dropped from the set or added to it starts no new plan.
+    With `keep_set`, what has been dropped from the set or added to it changes nothing. With
+    `keep_models`, neither does a retrained model, unless the plan changes or nothing else does.
     """
     newest = next(iter(read_versions(connection, versions.c.study_id == study_id, limit=1)), None)
     if design.seed is None:
         seed = newest.design.seed if newest else secrets.randbits(31)
         design = design.model_copy(update={"seed": seed})
-    if newest and keep_stimuli and deciding_fields(design) == deciding_fields(newest.design):
+    if newest and keep_set and deciding_fields(design) == deciding_fields(newest.design):
         plan_id, practice_ids = newest.plan_id, newest.practice_ids
     else:
-        main, practice = _choose_stimuli(connection, design, materials)
+        main, practice = choose_stimuli(
+            connection, design, materials.stimuli, before=newest, keep_set=keep_set
+        )
         plan_id = _plan(connection, study_id, design, main)
         practice_ids = [stimulus.id for stimulus in practice]
-    pins = _pin_models(connection, design, materials, plan_id)
+    kept = {}
+    if newest and keep_models and plan_id == newest.plan_id:
+        saved_again = keep_set and design.as_dict() == newest.design.as_dict()
+        kept = {} if saved_again else newest.pins
+    pins = _pin_models(connection, design, materials, plan_id, kept)
     if newest and (design.as_dict(), plan_id, practice_ids, pins) == (
         newest.design.as_dict(),
         newest.plan_id,
@@ -87,52 +95,12 @@ def deciding_fields(design: Design) -> dict[str, Any]:
     """The settings that decide which trials there are."""
     fields = design.as_dict()
     named = (*_in_fingerprint(design), "stimuli")
-    practice = design.practice.trials, design.practice.stimuli
+    practice = {"trials": design.practice.trials, "stimuli": design.practice.stimuli}
     return {name: fields[name] for name in named} | {"practice": practice}
 
 
 def _in_fingerprint(design: Design) -> tuple[str, ...]:
     return "task", design.task, "viewing", "trials", "seed"
-
-
-def _usable(
-    connection: Connection, design: Design, materials: Materials, set_name: str, field: str
-) -> list[Stimulus]:
-    try:
-        lock_set(connection, set_name)  # it may have been deleted since it was read
-        found = materials.stimuli(connection, set_name)
-    except NotFoundError as error:
-        raise InputError(f"{field}: {error}") from None
-    found = design.rules.usable(design, found)
-    if not found:
-        raise InputError(f"{field}: the set {set_name!r} has nothing for a {design.task} study")
-    design.rules.check_stimuli(design, found)
-    return found
-
-
-def _choose_stimuli(
-    connection: Connection, design: Design, materials: Materials
-) -> tuple[list[Stimulus], list[Stimulus]]:
-    """Those of the real trials and those of the practice, with no photograph in both."""
-    main = _usable(connection, design, materials, design.stimuli, "stimuli")
-    pool = main
-    if design.practice.stimuli:
-        pool = _usable(connection, design, materials, design.practice.stimuli, "practice.stimuli")
-    one_a_photograph = list({stimulus.picture: stimulus for stimulus in pool}.values())
-    if design.practice.trials > len(one_a_photograph):
-        raise InputError(f"practice.trials: the set has only {len(one_a_photograph)} photographs")
-    practice = random.Random(design.seed).sample(one_a_photograph, design.practice.trials)
-
-    set_aside = {stimulus.picture for stimulus in practice}
-    main = [stimulus for stimulus in main if stimulus.picture not in set_aside]
-    photographs = len({stimulus.picture for stimulus in main})
-    if design.trials > photographs:
-        besides = " besides those for practice" if practice else ""
-        raise InputError(
-            f"trials: a person sees each photograph once, and {design.stimuli!r} has only "
-            f"{photographs}{besides}, not {design.trials}"
-        )
-    return main, practice
 
 
 def _plan(connection: Connection, study_id: int, design: Design, main: list[Stimulus]) -> int:
@@ -148,7 +116,7 @@ def _plan(connection: Connection, study_id: int, design: Design, main: list[Stim
 
 
 def _pin_models(
-    connection: Connection, design: Design, materials: Materials, plan_id: int
+    connection: Connection, design: Design, materials: Materials, plan_id: int, kept: dict[str, Pin]
 ) -> dict[str, Pin]:
     if not design.models:
         return {}
@@ -158,6 +126,9 @@ def _pin_models(
     pictures = {(stimuli[id_].coco_id, stimuli[id_].phash) for id_ in planned}
     cards, pins = materials.cards(), {}
     for name in design.models:
+        if name in kept:
+            pins[name] = kept[name]
+            continue
         if name not in cards:
             near = nearest(name, list(cards))
             hint = f"Did you mean {near!r}?" if near else f"Models: {', '.join(cards)}."

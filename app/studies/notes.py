@@ -2,17 +2,18 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
 
 from sqlalchemy import Connection, select
 
 from app.scoring.scorer import load_scorer
 from app.scoring.vocabulary import cannot_name
-from app.stimuli.records import find_set, read_stimuli, stimuli_of_set
+from app.stimuli.records import find_set, read_stimuli
 from app.stimuli.tables import stimuli
+from app.studies.choosing import set_changes
 from app.studies.records import Study, plan_stimulus_ids
+from app.studies.tables import State
 from flaplab.allocation import most_targets_in_balance
-from flaplab.errors import InputError
+from flaplab.geometry import kernel_for
 
 SET_HAS_CHANGED = "The stimulus set has changed"
 
@@ -39,15 +40,15 @@ def design_notes(connection: Connection, study: Study) -> list[str]:
     if viewing.effective_sigma != viewing.blur_sigma:
         notes.append(
             f"The blur is drawn with σ {viewing.effective_sigma:g}, not {viewing.blur_sigma:g}, "
-            f"because a kernel of {viewing.blur_kernel} pixels cuts it short. Leave blur_kernel "
-            "out to get the whole blur."
+            f"because a kernel of {viewing.blur_kernel} pixels cuts it short. The whole blur "
+            f"needs blur_kernel = {kernel_for(viewing.blur_sigma)}."
         )
     notes += _unnameable(connection, study, planned)
-    if drift := _drift(connection, study, planned):
-        notes.append(
-            f"{SET_HAS_CHANGED} since this version was made: {drift}. "
-            "The study keeps the stimuli that it had until it takes the set again."
-        )
+    if changes := str(set_changes(connection, study.version)):
+        outlook = "The study keeps the stimuli that it had until it takes the set again."
+        if study.state == State.DRAFT:
+            outlook = "The draft takes it when it is next previewed, piloted, saved or launched."
+        notes.append(f"{SET_HAS_CHANGED} since this version was made: {changes}. {outlook}")
     return notes
 
 
@@ -66,19 +67,3 @@ def _unnameable(connection: Connection, study: Study, planned: set[int]) -> Iter
                 f"its own {len(card.categories):,} categories. Comparisons with it leave them out, "
                 "for participants too."
             )
-
-
-def _drift(connection: Connection, study: Study, planned: set[int]) -> str:
-    for_practice = select(stimuli.c.picture).where(stimuli.c.id.in_(study.version.practice_ids))
-    offered = select(stimuli.c.id).where(
-        stimuli.c.set_id == find_set(connection, study.design.stimuli),
-        ~stimuli.c.dropped,
-        stimuli.c.picture.not_in(for_practice),
-    )
-    now = set(connection.scalars(offered))
-    if now - planned:  # which only reading them all can tell from those that the task leaves out
-        whole_set = stimuli_of_set(connection, study.design.stimuli)
-        with suppress(InputError):
-            now &= {each.id for each in study.design.rules.usable(study.design, whole_set)}
-    counts = {"dropped": len(planned - now), "added": len(now - planned)}
-    return " and ".join(f"{count:,} {what}" for what, count in counts.items() if count)

@@ -5,17 +5,16 @@ from itertools import pairwise
 from typing import Any
 
 from pydantic import BaseModel, Field
-from sqlalchemy import ColumnElement, Connection, func, select
+from sqlalchemy import ColumnElement, Connection
 
-from app.participation.places import is_surplus
-from app.participation.tables import Status, assignments
+from app.participation.places import count_finishers
 from app.recruiting.notes import recruiting_notes
 from app.results.plans import plans_of
 from app.studies.changes import changes_between
 from app.studies.design import Design
 from app.studies.notes import design_notes
 from app.studies.records import Study, link_paths, read_studies
-from app.studies.tables import Mode, State, studies, versions
+from app.studies.tables import Mode, State, studies
 
 FOR_EDITORS = "recruiting"  # the section with completion codes and recruiters' addresses
 
@@ -27,9 +26,7 @@ class StudySummary(BaseModel):
     stimuli: str
     version: int
     participants: int
-    finished: int = Field(
-        description="Live, of the present plan, and neither excluded nor surplus"
-    )
+    finished: int = Field(description="Live, of the present plan, and neither excluded nor surplus")
 
 
 class StudyDetails(StudySummary):
@@ -54,16 +51,7 @@ class VersionSummary(BaseModel):
 
 def list_summaries(connection: Connection, *conditions: ColumnElement[bool]) -> list[StudySummary]:
     found = read_studies(connection, *conditions)
-    counts = (
-        select(versions.c.plan_id, func.count())
-        .select_from(assignments)
-        .where(versions.c.plan_id.in_([study.version.plan_id for study in found]))
-        .filter_by(mode=Mode.LIVE, status=Status.COMPLETED, excluded=False)
-        .where(~is_surplus())
-        .join(versions)
-        .group_by(versions.c.plan_id)
-    )
-    finished = dict(connection.execute(counts).all())
+    finished = count_finishers(connection, [study.version.plan_id for study in found])
     return [
         StudySummary(
             name=study.name,
@@ -109,7 +97,7 @@ def history_of(connection: Connection, study: Study, *, may_edit: bool) -> list[
             starts_plan=version.plan_id != before.plan_id,
             changes=[
                 ChangedSetting(**change._asdict())
-                for change in changes_between(before, version)
+                for change in changes_between(connection, before, version)
                 if may_edit or not change.field.startswith(f"{FOR_EDITORS}.")
             ],
         )

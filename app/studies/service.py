@@ -5,21 +5,23 @@
 
 import secrets
 
-from sqlalchemy import Connection, bindparam, exists, insert, select, update
+from sqlalchemy import Connection, bindparam, insert, select, update
 
 from app.accounts.audit import COMMAND_LINE, audit
 from app.accounts.credentials import User
 from app.accounts.tables import Role, members
 from app.database.connection import Database, upsert
-from app.participation.tables import assignments
 from app.scoring.storing import store_scores
 from app.studies.changes import changes_between
+from app.studies.choosing import set_changes
 from app.studies.design import Design, parse_design
-from app.studies.freezing import Materials, deciding_fields, freeze
+from app.studies.freezing import Materials, freeze
 from app.studies.linking import check_links
-from app.studies.records import Study, find_study
-from app.studies.tables import Mode, State, links, studies, versions
+from app.studies.records import Study, find_study, find_version
+from app.studies.replanning import refuse_new_plan
+from app.studies.tables import Mode, State, links, studies
 from flaplab.errors import ConflictError, InputError
+from flaplab.geometry import Viewing
 
 NEXT_STATES = {
     State.DRAFT: {State.LIVE},  # only launching takes the set and the weights anew
@@ -29,10 +31,6 @@ NEXT_STATES = {
 }
 DEEDS = {State.LIVE: "launched", State.PAUSED: "paused", State.CLOSED: "closed"}
 _LOCK = select(studies.c.id).where(studies.c.id == bindparam("id")).with_for_update(key_share=True)
-
-
-class NewPlanError(ConflictError):
-    """The edit is valid, but would set the results so far apart from those to come."""
 
 
 def create_study(
@@ -76,12 +74,12 @@ def edit_study(
     """People who have started keep the version that they started on.
 
     Without `new_plan`, an edit that would start one after people have come is refused. A launched
-    study keeps its stimuli through edits, unless it is told to `retake_set` or starts a new plan.
+    study keeps its stimuli through edits, unless it is told to `retake_set`.
     """
     materials = Materials(database, design)
     with database.write() as connection:
         study = _lock(connection, name)
-        if based_on not in (None, study.version.number):
+        if based_on is not None and _edited_since(connection, study, based_on):
             raise ConflictError(
                 f"Somebody has saved version {study.version.number} since you opened version "
                 f"{based_on}. Open the design again to see it."
@@ -91,38 +89,51 @@ def edit_study(
         if design.task != study.design.task and study.state != State.DRAFT:
             raise InputError("task: a launched study keeps its task. Clone it for another.")
         check_links(connection, design, by=by, before=study.design)
-        freeze(
-            connection,
-            study.id,
-            design,
-            materials,
-            keep_stimuli=study.state != State.DRAFT and not retake_set,
-        )
+        if based_on is None:
+            design = _with_stored_kernel(design, study.design)
+        launched = study.state != State.DRAFT
+        keep_set = launched and not retake_set
+        freeze(connection, study.id, design, materials, keep_set=keep_set, keep_models=launched)
         edited = find_study(connection, name)
         if edited.version.plan_id != study.version.plan_id and not new_plan:
-            _refuse_new_plan(connection, study, edited)
+            refuse_new_plan(connection, study, edited)
         if edited.version.id != study.version.id:
-            changed = [change.field for change in changes_between(study.version, edited.version)]
-            deed = f"saved version {edited.version.number}: {', '.join(changed) or 'stimuli'}"
-            _audit(connection, by, study.id, deed)
+            changes = changes_between(connection, study.version, edited.version)
+            changed = ", ".join(change.field for change in changes)
+            _audit(connection, by, study.id, f"saved version {edited.version.number}: {changed}")
         return edited
 
 
-def _refuse_new_plan(connection: Connection, study: Study, edited: Study) -> None:
-    """Unless nobody could tell: a draft that nobody has piloted."""
-    in_plan = select(versions.c.id).filter_by(plan_id=study.version.plan_id)
-    piloted = exists().where(
-        assignments.c.version_id.in_(in_plan), assignments.c.mode == Mode.PILOT
-    )
-    if study.state == State.DRAFT and not connection.scalar(select(piloted)):
-        return
-    before, after = deciding_fields(study.design), deciding_fields(edited.design)
-    causes = [field for field in after if before.get(field) != after[field]] or ["the stimuli"]
-    raise NewPlanError(
-        f"This edit starts a new plan, because it changes {' and '.join(causes)}. The count "
-        f"towards {edited.design.participants:,} participants starts again, and answers so far "
-        "stay with the old plan: they are kept, but never pooled with the new ones."
-    )
+def _edited_since(connection: Connection, study: Study, number: int) -> bool:
+    """Versions in which a draft only followed its set do not count."""
+    if not 1 <= number <= study.version.number:
+        return True
+    return find_version(connection, study, number).design.as_dict() != study.design.as_dict()
+
+
+def _with_stored_kernel(design: Design, stored: Design) -> Design:
+    """A file that names no kernel once meant the paper's at any σ, and still does for its study."""
+    given, own = design.viewing, stored.viewing
+    silent = "blur_kernel" not in given.model_fields_set and given.blur_sigma == own.blur_sigma
+    if silent and own.blur_kernel == Viewing().blur_kernel:
+        viewing = given.model_copy(update={"blur_kernel": own.blur_kernel})
+        return design.model_copy(update={"viewing": viewing})
+    return design
+
+
+def update_draft(database: Database, study: Study) -> Study:
+    """A draft follows its sets, so that trying it shows what launching it would."""
+    if study.state != State.DRAFT:
+        return study
+    with database.read() as connection:
+        if not any(set_changes(connection, study.version)):
+            return study
+    materials = Materials(database, study.design)
+    with database.write() as connection:
+        study = _lock(connection, study.name)
+        if study.state == State.DRAFT:
+            freeze(connection, study.id, study.design, materials)
+        return find_study(connection, study.name)
 
 
 def set_state(database: Database, name: str, state: State, *, by: User | None = None) -> Study:

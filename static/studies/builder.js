@@ -93,7 +93,13 @@ async function download() {
 
 async function agreeToNewPlan(warning) {
   const dialog = byId("new-plan");
-  dialog.querySelector("p").textContent = warning;
+  const [outcome, changes] = warning.split("\n\n");
+  const earlier = outcome.match(/^This edit goes back to (plan \d+)/)?.[1];
+  const deed = earlier ? `Go back to ${earlier}` : "Start a new plan";
+  dialog.querySelector("h2").textContent = `${deed}?`;
+  dialog.querySelector("[value=yes]").textContent = deed;
+  dialog.querySelector("p").textContent = outcome;
+  dialog.querySelector("ul").replaceChildren(...changes.split("\n").map((change) => element("li", {}, change)));
   dialog.returnValue = "";
   dialog.showModal();
   await next(dialog, "close");

@@ -85,6 +85,13 @@ def test_a_study_is_built_launched_edited_and_cloned(database, server, open_page
     after_loading(page, page.get_by_role("button", name="Start a new plan"))
     expect(page.locator(".changes").first).to_have_text("trials 3 → 4")
 
+    field(page, "Trials").fill("3")
+    page.click("#save")
+    expect(page.locator("#new-plan li")).to_have_text(["trials from 4 to 3"])
+    expect(page.get_by_role("button", name="Go back to plan 1")).to_be_visible()
+    page.get_by_role("button", name="Keep editing").click()
+    field(page, "Trials").fill("4")
+
     with page.expect_download() as download:
         page.click("#download")
     file = Path(download.value.path()).read_text(encoding="utf-8")

@@ -32,9 +32,9 @@ def test_saving_again_takes_a_changed_card_and_says_so(database, stimuli):
     assert edit_study(database, "study", design(models=["oracle"])).version == study.version
     install_oracle(database, trained_on=stimuli[:2])
     edited = edit_study(database, "study", design(models=["oracle"]))
-    assert [each.field for each in changes_between(study.version, edited.version)] == [
-        "card of oracle"
-    ]
+    with database.read() as connection:
+        [change] = changes_between(connection, study.version, edited.version)
+    assert change.field == "card of oracle"
 
 
 def test_saving_says_which_objects_a_model_cannot_name(database, admin, stimuli):

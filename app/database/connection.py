@@ -3,7 +3,7 @@
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import closing, contextmanager, nullcontext
 from typing import Any
 
 from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, make_url
@@ -63,6 +63,13 @@ class Database:
             if not self.is_postgres:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
+
+    def clear_log(self) -> None:
+        """SQLite's log keeps deleted rows until it is written over. A long reader prevents this."""
+        if not self.is_postgres:
+            # Writers wait meanwhile, so this connection gives up soon.
+            with self._writing, closing(sqlite3.connect(str(self.url.database), 0.25)) as file:
+                file.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def close(self) -> None:
         self.engine.dispose()

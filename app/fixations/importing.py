@@ -13,7 +13,7 @@ from app.database.keys import installation_key
 from app.fixations import matching, storing
 from app.fixations.matching import Matched, StimulusNames
 from app.fixations.request import Options, Outcome, SessionOutcome
-from app.participation.tables import assignments, responses, trials
+from app.participation.tables import assignments, count_rewrite, responses, trials
 from app.recruiting.tables import identities
 from app.studies.records import Study, find_study, plan_stimuli, read_versions, stimuli_by_id
 from app.studies.tables import versions
@@ -188,6 +188,8 @@ def _store(connection: Connection, study: Study, options: Options, session: _Ses
         own = update(assignments).filter_by(id=outcome.assignment)
         connection.execute(own.values(version_id=study.version.id))
         trial_ids = storing.replace_trials(connection, outcome.assignment, session.matched)
+    assert outcome.assignment is not None
+    count_rewrite(connection, outcome.assignment)
     storing.replace_fixations(
         connection, trial_ids, session.matched, run_elsewhere=outcome.run_elsewhere
     )

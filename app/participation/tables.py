@@ -5,6 +5,7 @@ from sqlalchemy import (
     Boolean,
     Column,
     ColumnElement,
+    Connection,
     Double,
     ForeignKey,
     Index,
@@ -14,6 +15,7 @@ from sqlalchemy import (
     UniqueConstraint,
     bindparam,
     case,
+    update,
 )
 
 from app.database.schema import Timestamp, metadata, now
@@ -59,6 +61,7 @@ assignments = Table(
     Column("started_at", Timestamp, nullable=False, default=now),
     Column("expires_at", Timestamp, nullable=False),
     Column("ended_at", Timestamp),
+    Column("rewrites", Integer, nullable=False, server_default="0"),  # see count_rewrite
     UniqueConstraint("person", "study_id", "mode"),
     Index(None, "study_id", "mode"),
     sqlite_autoincrement=True,
@@ -116,6 +119,12 @@ screen_replies = Table(
     Column("done", Boolean, nullable=False),
     Column("stored_at", Timestamp, nullable=False, default=now),
 )
+
+
+def count_rewrite(connection: Connection, assignment_id: int) -> None:
+    """Whatever changes or deletes answered trials calls this, so that copies are read again."""
+    own = update(assignments).filter_by(id=assignment_id)
+    connection.execute(own.values(rewrites=assignments.c.rewrites + 1))
 
 
 def was_imported() -> ColumnElement[bool]:

@@ -22,6 +22,7 @@ from app.web.dependencies import Db, RowId
 from app.web.helpers import for_review
 from app.web.pages import page
 from app.web.paging import Pages
+from app.web.revalidating import revalidated
 from flaplab.errors import NotFoundError
 from flaplab.geometry import Viewing
 
@@ -125,4 +126,4 @@ def lifted_picture(
     stimulus: RowId,
 ) -> Response:
     png = stage_of(request).frames.lifted_png(_target(database, stimulus), LARGE_AND_UNSTRETCHED)
-    return Response(png, media_type="image/png", headers={"Cache-Control": "private, max-age=600"})
+    return revalidated(request, png, "image/png")

@@ -13,6 +13,11 @@ from app.participation.frames import Frames
 from app.participation.tables import assignments
 from app.quality.tables import tallies
 from app.quality.tallying import tally_next
+from app.results.choice import Source
+from app.results.data.feeds import current_feed
+from app.results.filters import Filters
+from app.results.findings import findings_of
+from app.studies.tables import Mode
 from app.worker.attention import unpack_attention
 from app.worker.backlog import backlog, players_of
 from app.worker.process import Worker
@@ -122,6 +127,27 @@ def test_importing_again_mends_fixations_and_never_doubles_or_silently_erases(
     bring(own_session("ada", stimuli[1:3]), replace=True)
     assert exported(database, tmp_path / "b")["trials"]["stimulus"].tolist() == ["2", "3"]
     assert count(database, assignments) == 1
+
+
+@on_both_engines
+@pytest.mark.parametrize("run_here", [False, True])
+def test_a_watched_study_shows_fixations_that_were_imported_again(
+    database, client, study, stimuli, bring, run_here
+):
+    def shown():
+        with database.snapshot() as connection:
+            feed = current_feed(database, connection, Source("study", 1, Mode.LIVE), check=False)
+            return findings_of(connection, feed, Filters(), clicks=True).clicks["y"].tolist()
+
+    rows, options = own_session("ada", stimuli[:1]), {}
+    if run_here:
+        (person := arrive(client, database, study)).play()
+        rows = rows_of("ada", 1, stimulus=person.script.trials[0].stimulus.name)
+        options = {"sessions": [f"ada={person.script.assignment_id}"]}
+    bring(rows, **options)
+    assert shown() == [20, 80.5]
+    bring(rows, picture="100,0,960,960", **options)
+    assert shown() == [25, 85.5]
 
 
 PERIOD = {"IP_LABEL": "picture", "IP_START_TIME": 901_500, "TRIAL_START_TIME": 900_000}

@@ -4,7 +4,7 @@ import json
 from dataclasses import replace
 
 import pytest
-from sqlalchemy import delete, func, select
+from sqlalchemy import func, select
 from typer.testing import CliRunner
 
 from app.cli.main import build_cli
@@ -12,7 +12,7 @@ from app.database.schema import metadata
 from app.participation.leaving.service import withdraw
 from app.scoring import lab_names, rescoring, scorer, storing
 from app.scoring.storing import store_scores
-from app.scoring.tables import decisions, scores
+from app.scoring.tables import scores
 from app.studies.service import set_state
 from app.studies.tables import State
 from flaplab.answers import MATCHER_VERSION, match, matching
@@ -198,8 +198,7 @@ def test_a_withdrawn_persons_words_leave_a_closed_study_and_others_keep_their_sc
     rule(admin, cups[0], "plantedword", "category")
     rule(admin, cups[1], "plantedword", "reject")
     set_state(database, "study", State.CLOSED)
-    with database.write() as connection:
-        connection.execute(delete(decisions))
+    with database.read() as connection:
         before = connection.scalar(select(func.count()).select_from(scores))
     for person in (leaver, twin):
         withdraw(database, person.script.assignment_id)

@@ -8,11 +8,19 @@ from app.database.connection import Database
 from app.database.schema import now
 from app.participation.leaving.tables import withdrawals
 from app.participation.links import UNKNOWN_LINK
-from app.participation.tables import Status, assignments, responses, screen_replies, trials
+from app.participation.tables import (
+    Status,
+    assignments,
+    count_rewrite,
+    responses,
+    screen_replies,
+    trials,
+)
 from app.quality.tables import exclusions, tallies
 from app.recruiting.door import hand_back
 from app.recruiting.interface import HandBack
 from app.recruiting.tables import identities
+from app.scoring.decisions import forget_decisions
 from app.scoring.forgetting import forget_scores
 from app.studies.design import Design
 from app.studies.tables import versions
@@ -34,6 +42,7 @@ def withdraw(database: Database, assignment_id: int) -> None:
     """The recruiter's id is kept, to hand the participant back and pay them."""
     with database.write() as connection:
         _delete_data(connection, lock_assignment(connection, assignment_id))
+    database.clear_log()
 
 
 def erase(database: Database, assignment_id: int, *, actor: str) -> None:
@@ -42,11 +51,15 @@ def erase(database: Database, assignment_id: int, *, actor: str) -> None:
         _delete_data(connection, assignment)
         connection.execute(delete(identities).filter_by(assignment_id=assignment_id))
         connection.execute(
+            update(assignments).filter_by(id=assignment_id).values(completion_code="")
+        )
+        connection.execute(
             update(withdrawals).filter_by(assignment_id=assignment_id).values(erased=True)
         )
         audit(
             connection, actor, f"Erased participant {assignment_id}", study_id=assignment.study_id
         )
+    database.clear_log()
 
 
 def way_back(connection: Connection, design: Design, assignment_id: int) -> HandBack:
@@ -79,8 +92,11 @@ def _delete_data(connection: Connection, assignment: Row) -> None:
     bare = (column for column in trials.c if column.name != "id")
     dealt = connection.execute(delete(trials).filter_by(**own).returning(*bare)).all()
     insert_rows(connection, trials, [row._asdict() for row in dealt])
-    plan = select(versions.c.plan_id).filter_by(id=assignment.version_id)
-    forget_scores(connection, connection.scalars(plan).one(), given)
+    if given:
+        plan = select(versions.c.plan_id).filter_by(id=assignment.version_id)
+        forget_decisions(connection, given)
+        forget_scores(connection, connection.scalars(plan).one(), given)
+        count_rewrite(connection, assignment.id)
     for table in (screen_replies, tallies, exclusions):
         connection.execute(delete(table).filter_by(**own))
     connection.execute(

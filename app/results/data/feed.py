@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from sqlalchemy import ColumnElement, Connection, Row, func, select
 
 from app.participation.tables import assignments, responses, trials
+from app.quality.tables import exclusions
 from app.results.data import arrow
 from app.results.data.catalogue import Catalogue
 from app.results.data.columns import COLUMNS, named
@@ -28,7 +29,7 @@ from app.studies.tables import Mode
 from app.worker.tables import plays, replays
 from flaplab.analysis.sample import ONE_CONDITION
 
-# The share of time that the slow checks may take: for erased answers, new scores and fixations.
+# The share of time that the slow checks may take: for missed answers and new scores.
 CHECK_SHARE = 0.05
 CLICK_COLUMNS = ("trial", "observer", "stimulus", "index", "x", "y")
 _ANALYSED = COLUMNS | {"interrupted": Column("interrupted", "flag", "")}
@@ -61,13 +62,16 @@ class Feed:
         self._points, self._pointed = _POINTS.empty_table(), 0
         self._last_response: int | None = None
         self._seen: dict[str, Any] = {}
-        self._fixations = self._sum_of_fixations(connection)
+        self._rewrites = self._count_changes(connection).rewrites
         self.refresh(connection, check=False)
 
     def refresh(self, connection: Connection, *, check: bool | None = None) -> None:
         """`connection` must hold a snapshot. By default the slow checks are made now and then."""
+        changes = self._count_changes(connection)
+        if changes.rewrites != self._rewrites:
+            return self._start(connection)
         self.counts = assignment_counts(connection, self.plan, self.mode)
-        if moved := self._changed("assignments", self.counts):
+        if moved := self._changed("assignments", (self.counts, changes.exclusions)):
             self._assigned = read_assignments(connection, self.plan, self.mode)
             self.revision += 1
         self._add_answers(connection)
@@ -75,11 +79,10 @@ class Feed:
         self._add_replays(connection)
         began = time.monotonic()
         if check or (check is None and (moved or began >= self._next_check)):
-            erased = count_answers(connection, self.plan, self.mode) != len(self.people)
+            missed = count_answers(connection, self.plan, self.mode) != len(self.people)
             scorer = load_scorer(connection, self.plan.id)
-            refixated = self._sum_of_fixations(connection) != self._fixations
             self._next_check = began + (time.monotonic() - began) / CHECK_SHARE
-            if erased or refixated or scorer.revision != self.catalogue.scorer.revision:
+            if missed or scorer.revision != self.catalogue.scorer.revision:
                 self._start(connection)
 
     def _changed(self, what: str, state: Any) -> bool:
@@ -116,8 +119,8 @@ class Feed:
 
     def _add_replays(self, connection: Connection) -> None:
         behind = [name for name, done in self.replayed.items() if len(done) < len(self.people)]
-        count = select(func.count()).select_from(replays)
-        if not behind or not self._changed("replays", connection.scalar(count)):
+        stamp = select(func.count(), func.sum(replays.c.trial_id))  # as many may have gone as came
+        if not behind or not self._changed("replays", connection.execute(stamp).one()):
             return
         for name in behind:
             waiting = np.setdiff1d(self.people["trial"], self.replayed[name]["trial"], True)
@@ -128,12 +131,16 @@ class Feed:
                 scored = self.catalogue.scored(arrow.joined(found, whose, "trial"), name, player)
                 self.replayed[name] = self._grown(self.replayed[name], scored)
 
-    def _sum_of_fixations(self, connection: Connection) -> Row | None:
-        """Differs once fixations have been imported or replaced."""
-        if self.plan.has_clicks or (query := points_query(self.plan)) is None:
-            return None
-        points = query.join(assignments).where(self.plan.holds(self.mode)).subquery()
-        return connection.execute(select(func.count(), func.sum(points.c.x))).one()
+    def _count_changes(self, connection: Connection) -> Row:
+        """Over the whole study, since an import can move an assignment to another plan."""
+        own = (assignments.c.study_id == self.plan.versions[0].study_id) & (
+            assignments.c.mode == self.mode
+        )
+        rewrites = select(func.coalesce(func.sum(assignments.c.rewrites), 0)).where(own)
+        decided = select(func.count()).select_from(exclusions.join(assignments)).where(own)
+        return connection.execute(
+            select(rewrites.label("rewrites"), decided.label("exclusions"))
+        ).one()
 
     def _grown(self, held: pa.Table, more: pa.Table) -> pa.Table:
         self.revision += 1

@@ -4,6 +4,7 @@ const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], Arrow
 const CORNERS = ["nw", "ne", "sw", "se"];
 const STEPS_ACROSS = 50;
 const LONGEST_TAP_PX = 5;
+const SWIPE_ASPECT = 5; // a finger's stroke that is this many times longer than wide is no box
 const BOX_KEYS = "Arrow keys move it, with Shift they resize it, and Delete removes it.";
 
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
@@ -17,8 +18,9 @@ document.head.append(
  *
  * Append `element` to a positioned parent that is exactly as large as the picture. A box is
  * `{x, y, width, height, label}` in whole pixels of a `width` by `height` picture, at any zoom.
- * With `single`, a new box replaces the old one. `onChange(box, what)` hears "added", "changed",
- * "removed" and "selected", for what the user did and not for calls of the methods.
+ * With `single`, a new box replaces the old one, but a finger beside the old one scrolls.
+ * `onChange(box, what)` hears "added", "changed", "removed" and "selected", for what the user did
+ * and not for calls of the methods.
  */
 export class BoxEditor {
   #views = new Map();
@@ -50,6 +52,7 @@ export class BoxEditor {
     });
     this.#views.set(box, view);
     this.element.append(view);
+    this.element.classList.toggle("full", this.single);
     this.update(box);
     this.select(box);
     return box;
@@ -70,6 +73,7 @@ export class BoxEditor {
     if (this.selected === box) this.selected = null;
     this.#views.get(box).remove();
     this.#views.delete(box);
+    this.element.classList.remove("full");
   }
 
   clear() {
@@ -130,9 +134,12 @@ export class BoxEditor {
 
   #press(press) {
     if (press.button !== 0 || !press.isPrimary) return;
-    press.preventDefault();
     // Shift draws a new box inside an old one.
     const held = press.shiftKey ? undefined : this.#boxAt(press.target);
+    const byTouch = press.pointerType === "touch";
+    if (byTouch && !held && this.single && this.boxes.length) return;
+    press.preventDefault();
+    const before = { ...held };
     const shape = this.#dragging(this.#pixel(press), held, press.target.dataset.corner);
     let dragged = null;
     this.focus(held ?? null);
@@ -148,14 +155,23 @@ export class BoxEditor {
       dragged ??= held ?? this.add(changes);
       this.update(dragged, changes);
     });
-    const release = () => {
+    const undo = () => (held ? this.update(held, before) : this.remove(dragged));
+    on("pointerup", ({ clientX, clientY }) => {
       drag.abort();
       if (!dragged) return;
+      const [across, down] = [clientX - press.clientX, clientY - press.clientY].map(Math.abs);
+      if (byTouch && !held && Math.max(across, down) > SWIPE_ASPECT * Math.min(across, down)) {
+        undo();
+        scrollBy({ top: press.clientY - clientY, behavior: "smooth" });
+        return;
+      }
       this.focus(dragged);
       this.onChange(dragged, held ? "changed" : "added");
-    };
-    on("pointerup", release);
-    on("pointercancel", release);
+    });
+    on("pointercancel", () => {
+      drag.abort();
+      if (dragged) undo();
+    });
   }
 
   #key(event) {

@@ -1,5 +1,7 @@
 import { element } from "../dom.js";
+import { outwaitRepeats } from "./carry_over.js";
 import { copyable } from "./copyable.js";
+import { loadModule } from "./modules.js";
 import { prose, showSheet } from "./view.js";
 
 const ENDINGS = {
@@ -9,6 +11,7 @@ const ENDINGS = {
   withdrawn: ["You have withdrawn", "Your answers have been deleted."],
 };
 const LATER = "You can withdraw your answers later, in the browser in which you started. Keep this page’s address.";
+const LATER_IN_LAB = "To withdraw your answers after you have left, ask the researchers.";
 
 function codeBlock(code) {
   const shown = copyable(code, { className: "code", id: "completion-code" });
@@ -24,7 +27,17 @@ function wayBack({ url, label, form }) {
   return element("form", { method: "post", action: url }, ...fields, send);
 }
 
+function handOver(labLink) {
+  // Replaced, so that Back does not lead the next person here.
+  const onclick = () => outwaitRepeats().then(() => location.replace(labLink));
+  return element("p", {}, element("button", { onclick }, "Finish and clear this page"));
+}
+
 export async function showEnding({ status, ending }, session) {
+  if (session.handedOver) {
+    showSheet("This sitting is over", element("p", {}, "Please ask the researchers what to do next."));
+    return;
+  }
   const [heading, text] = ENDINGS[status];
   const { hand_back: back } = ending;
   const hasAnswers = status === "completed" || status === "screened_out";
@@ -37,10 +50,11 @@ export async function showEnding({ status, ending }, session) {
     back.code && codeBlock(back.code),
     back.message && element("p", { className: "notice" }, back.message),
     back.url && wayBack(back),
-    hasAnswers && element("p", { className: "muted later" }, LATER),
+    session.labLink && handOver(session.labLink),
+    hasAnswers && element("p", { className: "muted later" }, session.labLink ? LATER_IN_LAB : LATER),
   );
   if (ending.show_results) {
-    const { showLifted } = await import("../results/lifted.js");
+    const { showLifted } = await loadModule("../results/lifted.js");
     await showLifted(document.getElementById("view"), session);
   }
 }

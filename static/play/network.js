@@ -1,4 +1,5 @@
-const TIMEOUT_MS = 15_000;
+const USUAL_SILENCE_MS = 15_000;
+const LONGEST_SILENCE_MS = 120_000;
 const LONGEST_PAUSE_MS = 3000;
 
 /** The server understood, and said no. Trying again would not help. */
@@ -11,12 +12,16 @@ function countFailing(change) {
   document.getElementById("connection").hidden = failing === 0;
 }
 
-/** Tries until the server answers, and resolves with the reply's headers and whole body. */
-export async function request(method, path, body, headers = {}) {
+/**
+ * Tries until the server answers, and resolves with the reply's headers and whole body.
+ * `once` says that the server gives this reply only once, so that it is worth a long wait.
+ */
+export async function request(method, path, body, headers = {}, { once = false } = {}) {
   let attempt = 0;
   try {
     for (; ; attempt++) {
-      const reply = await attemptOnce(method, path, body, headers, attempt);
+      const silenceMs = once ? LONGEST_SILENCE_MS : Math.min(LONGEST_SILENCE_MS, USUAL_SILENCE_MS * (attempt + 1));
+      const reply = await requestOnce(method, path, body, headers, silenceMs);
       if (reply) return reply;
       if (attempt === 1) countFailing(1);
       const pause = Math.min(LONGEST_PAUSE_MS, 200 * 2 ** attempt) * (0.5 + Math.random() / 2);
@@ -27,26 +32,46 @@ export async function request(method, path, body, headers = {}) {
   }
 }
 
-async function attemptOnce(method, path, body, headers, attempt) {
-  let reply, blob;
+/** Resolves with null if the server fails or falls silent. A reply that keeps coming may take any time. */
+export async function requestOnce(method, path, body, headers, silenceMs = USUAL_SILENCE_MS) {
+  const silence = new AbortController();
+  let reply, blob, timer;
+  const keepWaiting = () => {
+    clearTimeout(timer);
+    timer = setTimeout(() => silence.abort(), silenceMs);
+  };
   try {
+    keepWaiting();
     reply = await fetch(path, {
       method,
       headers: { "Content-Type": "application/json", ...headers },
       body: JSON.stringify(body),
       credentials: "omit",
-      // A slow link gets longer each time, so that a large picture does arrive.
-      signal: AbortSignal.timeout(TIMEOUT_MS * Math.min(attempt + 1, 8)),
+      signal: silence.signal,
     });
-    blob = await reply.blob();
+    blob = await readBody(reply, keepWaiting);
   } catch {
     return null;
+  } finally {
+    clearTimeout(timer);
   }
   const json = async () => JSON.parse(await blob.text());
   if (reply.ok) return { headers: reply.headers, blob, json };
   if (reply.status >= 500 || reply.status === 408 || reply.status === 429) return null;
   const problem = await json().catch(() => ({}));
   throw new Refusal(problem.detail ?? `The server refused the request (${reply.status}).`);
+}
+
+async function readBody(reply, onProgress) {
+  const reader = reply.body?.getReader();
+  const chunks = [];
+  while (reader) {
+    onProgress();
+    const { done, value } = await reader.read();
+    if (done) break;
+    chunks.push(value);
+  }
+  return new Blob(chunks, { type: reply.headers.get("Content-Type") ?? "" });
 }
 
 export async function getJson(path) {

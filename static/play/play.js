@@ -1,8 +1,11 @@
 // Leads a participant through screens and trials. The server alone knows where they stand.
 import { element } from "../dom.js";
+import { outwaitRepeats } from "./carry_over.js";
 import { showEnding } from "./ending.js";
+import { loadModule } from "./modules.js";
 import { getJson, Refusal } from "./network.js";
 import { Outbox } from "./outbox.js";
+import { readSecret } from "./secret.js";
 import { recall, remember } from "./storage.js";
 import { OutOfStep, Trials } from "./trials.js";
 import { showProgress, showSheet } from "./view.js";
@@ -14,7 +17,7 @@ const MOST_REFUSALS_IN_A_ROW = 3;
 const token = location.pathname.split("/").pop();
 const session = {
   token,
-  secret: location.hash.slice(1) || (recall("secret") ?? ""),
+  ...readSecret(token),
   api: `/api/play/${token}`,
   outbox: new Outbox(token),
 };
@@ -27,11 +30,11 @@ async function readProgress() {
 
 /** Checked again and again: a window can shrink, and a link can be opened on another device. */
 async function meetRequirements({ requirements }) {
-  if (requirements) await (await import("./screens/equipment.js")).meet(requirements);
+  if (requirements) await (await loadModule("./screens/equipment.js")).meet(requirements);
 }
 
 async function passScreen({ key, kind, attempt, content }) {
-  const { run } = await import(`./screens/${kind}.js`);
+  const { run } = await loadModule(`./screens/${kind}.js`);
   const path = `${session.api}/screens/${key}/${attempt}`;
   const earlier = recall(`screen:${token}`);
   const keep = (notes) => remember(`screen:${token}`, { path, notes });
@@ -88,6 +91,6 @@ play().catch((error) => {
     "Something went wrong",
     element("p", { role: "alert" }, error.message),
     element("p", {}, "Your answers so far are stored. Reload the page to carry on."),
-    element("button", { className: "primary", onclick: () => location.reload() }, "Reload"),
+    element("button", { className: "primary", onclick: () => outwaitRepeats().then(() => location.reload()) }, "Reload"),
   );
 });

@@ -7,7 +7,7 @@
     sheet.textContent = reason;
   }
 
-  // The last of the features in use to reach Safari (16), Firefox (112) and Chrome (108).
+  // These features mark Safari (16), Firefox (112) and Chrome (108).
   const isRecent =
     window.AbortSignal && AbortSignal.timeout && "inert" in document.body && CSS.supports("height", "1svh");
   if (!isRecent) {

@@ -1,8 +1,9 @@
 // Runs trials through the task's module, and gives that module all it needs.
 import { element, next } from "../dom.js";
+import { loadModule } from "./modules.js";
 import { decode, getJson, request } from "./network.js";
 import { recall, remember } from "./storage.js";
-import { show, showProgress, showSheet } from "./view.js";
+import { showProgress, showSheet, showWaiting } from "./view.js";
 
 const PICTURES_AHEAD = 2;
 
@@ -19,7 +20,7 @@ export class Trials {
     const trials = new Trials();
     trials.#session = session;
     trials.#list = await getJson(`${session.api}/trials`);
-    trials.#task = await import(`../tasks/${trials.#list.task}.js`);
+    trials.#task = await loadModule(`../tasks/${trials.#list.task}.js`);
     return trials;
   }
 
@@ -61,33 +62,48 @@ export class Trials {
         ? `Practice ${position + 1} of ${practice}`
         : `${position + 1 - practice} of ${this.count - practice}`;
     showProgress(position / this.count, counter);
-    show(element("p", { className: "waiting" }, "Loading…"));
+    showWaiting();
     const picture = await this.#pictures.get(position);
 
-    const earlier = recall(`trial:${token}`);
-    const notes = earlier?.position === position ? earlier.notes : null;
-    const keep = (kept) => remember(`trial:${token}`, { position, notes: kept });
-    keep(notes ?? {});
+    const readKept = () => {
+      const kept = recall(`trial:${token}`);
+      return kept?.position === position ? kept : null;
+    };
+    const keep = (changes) => {
+      if (!signal.aborted) remember(`trial:${token}`, { position, notes: {}, ...readKept(), ...changes });
+    };
+    const earlier = readKept();
+    keep({});
     let granted = actions.length;
     const outOfStep = new Promise((_, reject) => {
       const check = () => this.#checkStep(position, () => granted).catch(reject);
       document.addEventListener("visibilitychange", check, { signal });
     });
 
-    const act = async (index, action) => {
-      const reply = await outbox.put(`${this.#path(position)}/actions/${index}`, action);
+    const act = async (index, action, options) => {
+      const reply = await outbox.put(`${this.#path(position)}/actions/${index}`, action, options);
       granted = Math.max(granted, index + 1);
       const stored = JSON.parse(reply.headers.get("X-Action"));
       if (stored.time_ms !== action.time_ms) throw new OutOfStep();
       return reply.blob.size ? decode(reply.blob) : null;
     };
-    const trial = this.#list.trials[position];
-    const context = { trial, picture, actions, act, notes: notes ?? {}, keep, signal };
+    const context = {
+      trial: this.#list.trials[position],
+      picture,
+      actions,
+      act,
+      get notes() {
+        return readKept()?.notes ?? {};
+      },
+      keep: (notes) => keep({ notes }),
+      draft: { text: earlier?.answer ?? "", keep: (answer) => keep({ answer }) },
+      signal,
+    };
     const fields = await Promise.race([this.#task.run(context), outOfStep]);
 
-    const response = { ...fields, resumed: notes !== null || actions.length > 0 };
+    const response = { ...fields, resumed: earlier !== null || actions.length > 0 };
     const receipt = await (await outbox.put(`${this.#path(position)}/response`, response)).json();
-    remember(`trial:${token}`, null);
+    if (readKept()) remember(`trial:${token}`, null);
     if (receipt.feedback) await showFeedback(receipt.feedback);
     if (receipt.repeat) throw new OutOfStep();
   }

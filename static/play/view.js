@@ -1,4 +1,5 @@
 import { element } from "../dom.js";
+import { ignoreRepeats } from "./carry_over.js";
 
 /** Replaces what the page shows, and tells screen readers so by moving the focus. */
 export function show(...children) {
@@ -6,10 +7,15 @@ export function show(...children) {
   view.replaceChildren(...children);
   view.focus({ preventScroll: true });
   scrollTo(0, 0);
+  ignoreRepeats();
 }
 
 export function showSheet(heading, ...children) {
   show(element("section", { className: "sheet" }, element("h1", {}, heading), ...children));
+}
+
+export function showWaiting() {
+  show(element("p", { className: "waiting" }, "Loading…"));
 }
 
 /** For Markdown that the server has rendered, with any raw HTML in it escaped. */

@@ -22,12 +22,17 @@ export class AnswerForm {
     this.element.addEventListener("submit", (event) => event.preventDefault());
   }
 
-  /** Resolves with the answer and the time at which it was sent. */
-  ask() {
+  /** Resolves with the answer and the time at which it was sent. `draft` is the trial's. */
+  ask(draft) {
     const { input, button } = this;
     input.disabled = false;
     input.placeholder = "Type your answer";
-    input.oninput = () => (button.disabled = !input.value.trim());
+    input.value = draft?.text ?? "";
+    button.disabled = !input.value.trim();
+    input.oninput = () => {
+      button.disabled = !input.value.trim();
+      draft?.keep(input.value);
+    };
     // On a phone the keyboard would cover the picture before it has been looked at.
     if (!matchMedia("(pointer: coarse)").matches) input.focus();
     return new Promise((resolve) => {

@@ -55,13 +55,17 @@ class Rating {
     return this.box || this.impossible ? "" : "Draw a box";
   }
 
+  /** `active` is the rating that a drag on the bare picture draws for. */
   draw(active) {
-    this.element.classList.toggle("active", active);
+    this.element.classList.toggle("active", this === active);
     this.state.textContent = this.missing || "Done";
     this.state.classList.toggle("good", !this.missing);
     this.button.textContent = this.box ? "Edit box" : "Add box";
     this.button.disabled = this.editor.element.hidden = this.impossible;
-    this.editor.element.inert = !active;
+    this.editor.element.classList.toggle("resting", this !== active);
+    // A new box may start inside another. At other times, a press on any box takes hold of it.
+    const drawing = !active.box && !active.impossible;
+    this.editor.element.inert = this !== active && (drawing || !this.box);
   }
 
   get result() {
@@ -86,7 +90,7 @@ export async function run({ trial, picture, notes, keep }) {
   let onset = null;
 
   function draw(active) {
-    for (const rating of ratings) rating.draw(rating === active);
+    for (const rating of ratings) rating.draw(active);
     button.disabled = ratings.some((rating) => rating.missing);
     if (active.missing === "Draw a box") hint.textContent = `Drag on the picture to draw a box for: ${active.category}`;
     else hint.textContent = active.box && !active.impossible && matchMedia("(pointer: fine)").matches ? KEYS_HINT : "";

@@ -8,7 +8,7 @@ const QUESTION = "What is behind the black flap?";
 const MOST_PIPS = 12;
 const KEYS_HINT = "Without a mouse: arrow keys to move, Enter to click.";
 
-export async function run({ trial, picture, actions, act, notes, keep, signal }) {
+export async function run({ trial, picture, actions, act, notes, keep, draft }) {
   const frame = new Frame(trial.size, "A blurred photograph with a black flap");
   const prompt = element("span", { "aria-live": "polite" });
   const pips = Array.from({ length: trial.clicks }, () => element("i"));
@@ -52,7 +52,7 @@ export async function run({ trial, picture, actions, act, notes, keep, signal })
         }
         const revealed = reveal({ ...pixel, time_ms: roundMs(time - onset) }).then((index) => {
           delays[index] = roundMs(performance.now() - time);
-          if (!signal.aborted) keep({ delays });
+          keep({ delays });
         });
         reveals.push(revealed.catch(reject));
         if (clicks.length === trial.clicks) {
@@ -72,7 +72,7 @@ export async function run({ trial, picture, actions, act, notes, keep, signal })
   await Promise.all(actions.map(reveal));
   if (clicks.length < trial.clicks) await spendClicks(onset);
 
-  const { answer, time } = await form.ask();
+  const { answer, time } = await form.ask(draft);
   return {
     answer,
     rt_ms: roundMs(time - onset),

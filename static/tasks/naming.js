@@ -8,7 +8,7 @@ const QUESTION = "What is in the yellow box?";
 
 await useStyles("naming.css");
 
-export async function run({ trial, picture }) {
+export async function run({ trial, picture, draft }) {
   const frame = new Frame(trial.size, "A photograph with a box round one object");
   const form = new AnswerForm(QUESTION);
   const heading = element("h1", { className: "prompt" }, QUESTION);
@@ -16,6 +16,6 @@ export async function run({ trial, picture }) {
 
   const onset = await frame.appear(picture);
   frame.outline(trial.target, "target");
-  const { answer, time } = await form.ask();
+  const { answer, time } = await form.ask(draft);
   return { answer, rt_ms: roundMs(time - onset), ...frame.display };
 }

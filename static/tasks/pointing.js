@@ -43,7 +43,7 @@ export function listenForPoints(frame, choose, signal) {
       at = frame.clamp({ x: at.x + arrow[0] * step, y: at.y + arrow[1] * step });
       frame.place(cursor, at);
     } else if (!event.repeat && surface.classList.contains("keys")) {
-      // Only once the cursor shows: a second Enter after an answer must not spend a click.
+      // Only once the cursor shows where the click will fall.
       choose(at, event.timeStamp);
     }
     surface.classList.add("keys");

@@ -3,13 +3,15 @@ import { useStyles } from "./styles.js";
 
 const STEPS = 100;
 const THUMB_PX = 26;
+const LONGEST_TAP_PX = 10;
 
 await useStyles("slider.css");
 
 /** A slider from 0 to 1 that has no value, and shows no thumb, until it is set. */
 export class Slider {
   value = null;
-  #pressed = false;
+  #touched = false;
+  #onChange;
 
   constructor({ label, low, high, onChange }) {
     const input = element("input", { type: "range", min: 0, max: STEPS, value: STEPS / 2, "aria-label": label });
@@ -17,30 +19,53 @@ export class Slider {
     Object.assign(this, { input, low, high, element: element("div", { className: "slider" }, input, ends) });
     this.element.style.setProperty("--thumb", `${THUMB_PX}px`);
     this.set(null);
+    this.#onChange = onChange;
 
-    const take = () => {
-      this.set(input.valueAsNumber / STEPS);
-      onChange();
-    };
+    // Browsers move the thumb to a finger before they know whether it is scrolling.
+    input.addEventListener("input", () => (this.#touched ? this.set(this.value) : this.#take()));
+    for (const type of ["touchstart", "touchend", "touchcancel"]) {
+      input.addEventListener(type, (event) => (this.#touched = event.targetTouches.length > 0), { passive: true });
+    }
+    input.addEventListener("pointerdown", (event) => this.#press(event));
     // Choosing the middle, where the hidden thumb already is, fires no input event.
-    input.addEventListener("input", take);
     input.addEventListener("keydown", (event) => {
       if (event.repeat || !["Enter", " "].includes(event.key)) return;
       event.preventDefault();
-      take();
+      this.#take();
     });
-    input.addEventListener("pointerup", ({ button, clientX }) => {
-      if (button !== 0 || !this.#pressed) return;
-      this.#pressed = false;
-      // On an iPhone, a tap beside the thumb does not move it.
-      const { left, width } = input.getBoundingClientRect();
-      const stepPx = (width - THUMB_PX) / STEPS;
-      const tapped = (clientX - left - THUMB_PX / 2) / stepPx;
-      if (Math.abs(tapped - input.valueAsNumber) * stepPx > THUMB_PX / 2) input.value = Math.round(tapped);
-      take();
+  }
+
+  #take(steps = this.input.valueAsNumber) {
+    this.set(steps / STEPS);
+    this.#onChange();
+  }
+
+  #stepsAt({ clientX }) {
+    const { left, width } = this.input.getBoundingClientRect();
+    const fraction = (clientX - left - THUMB_PX / 2) / (width - THUMB_PX);
+    return Math.round(STEPS * Math.min(1, Math.max(0, fraction)));
+  }
+
+  /** A finger sets the slider by a tap or by moving along it. Moving up or down scrolls. */
+  #press(press) {
+    if (press.button !== 0 || !press.isPrimary) return;
+    const byMouse = press.pointerType === "mouse";
+    const gesture = new AbortController();
+    const on = (type, listener) =>
+      addEventListener(type, (event) => event.pointerId === press.pointerId && listener(event), { signal: gesture.signal });
+    let sliding = false;
+    on("pointermove", (move) => {
+      const [across, down] = [move.clientX - press.clientX, move.clientY - press.clientY].map(Math.abs);
+      if (byMouse || (!sliding && Math.hypot(across, down) < LONGEST_TAP_PX)) return;
+      sliding ||= across > down;
+      if (sliding) this.#take(this.#stepsAt(move));
+      else gesture.abort();
     });
-    input.addEventListener("pointerdown", () => (this.#pressed = true));
-    input.addEventListener("pointercancel", () => (this.#pressed = false));
+    on("pointerup", (release) => {
+      gesture.abort();
+      this.#take(byMouse ? this.input.valueAsNumber : this.#stepsAt(release));
+    });
+    on("pointercancel", () => gesture.abort());
   }
 
   set(value) {

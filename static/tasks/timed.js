@@ -6,11 +6,13 @@ import { drawBlank, Showing } from "./showing.js";
 import { useStyles } from "./styles.js";
 
 const QUESTION = "What was behind the black flap?";
-const LOST = "This picture cannot be shown again. Give your best guess.";
+const NO_SECOND_LOOK = "This picture cannot be shown again. Give your best guess.";
+const LOST = { interrupted: true, interruption: "lost" };
 
 await useStyles("timed.css");
 
-export async function run({ trial, actions, act, notes, keep, signal }) {
+export async function run(context) {
+  const { trial, actions, act, keep, draft } = context;
   const frame = new Frame(trial.size, "Where the photograph appears for a moment");
   const heading = element("h1", { className: "prompt", "aria-live": "polite" }, "Press Ready, then look at the cross");
   const hint = element("p", { className: "hint", role: "status" });
@@ -20,27 +22,31 @@ export async function run({ trial, actions, act, notes, keep, signal }) {
   show(section);
 
   // The server gives the picture once. It is here, and decoded, before the cross appears.
-  const picture = actions.length ? null : await ready(frame).then(() => act(0, { time_ms: 0 }));
-  let timing = { ...notes, interrupted: true, interruption: "lost" };
+  let picture = null;
+  if (!actions.length) {
+    await ready(frame);
+    hint.textContent = "Loading the picture…";
+    picture = await act(0, { time_ms: 0 }, { once: true });
+  }
+  hint.textContent = picture ? "" : NO_SECOND_LOOK;
+
+  // Notes are those of a showing that ran its course, before a reload or in another tab.
+  let timing = "frames" in context.notes ? context.notes : LOST;
   if (picture) {
     section.classList.add("showing");
     timing = await showOnce(frame, trial, picture);
     section.classList.remove("showing");
-    if (!signal.aborted) keep(timing);
-  } else {
-    hint.textContent = LOST;
+    keep(timing);
   }
 
   heading.textContent = QUESTION;
   const onset = timing.onset_unix_ms ? timing.onset_unix_ms - performance.timeOrigin : performance.now();
-  const { answer, time } = await form.ask();
+  const { answer, time } = await form.ask(draft);
   return { answer, rt_ms: roundMs(time - onset), ...timing, ...frame.display };
 }
 
 async function ready(frame) {
   const button = element("button", { className: "primary" }, "Ready");
-  // An Enter that is still held from the last answer must not spend the look.
-  button.addEventListener("keydown", (event) => event.repeat && event.preventDefault());
   frame.element.append(button);
   button.focus({ preventScroll: true });
   await next(button, "click");

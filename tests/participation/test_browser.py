@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
-from sqlalchemy import select
 
 from app.participation.frames import Frames
 from app.participation.scripts import Scripts
@@ -15,7 +14,7 @@ from app.participation.tables import actions, assignments, responses
 from app.studies.records import find_study
 from flaplab.geometry import Point
 from tests.support.browsers import click_frame, play_flap_trial, type_answer
-from tests.support.databases import on_both_engines
+from tests.support.databases import on_both_engines, rows
 from tests.support.studies import launch, link
 
 pytestmark = pytest.mark.usefixtures("stimuli")
@@ -37,11 +36,6 @@ def start(database, server, open_page):
         return page
 
     return started
-
-
-def rows(database, table):
-    with database.read() as connection:
-        return connection.execute(select(table).order_by(*table.primary_key)).all()
 
 
 def settle(page, clicks):

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from app.participation.tables import responses
 from app.quality.tables import events
 from tests.support.accessibility import assert_accessible
-from tests.support.browsers import play_flap_trial, type_answer
+from tests.support.browsers import button, play_flap_trial, type_answer
 from tests.support.procedures import EVERYTHING, count_rows
 from tests.support.servers import wait_until
 from tests.support.studies import launch, link, session_cookie
@@ -30,13 +30,10 @@ def meet(page, heading):
     assert_accessible(page)
 
 
-def button(page, name):
-    return page.get_by_role("button", name=name, exact=True)
-
-
 def find_blind_spot(page, press, *, milliseconds, rounds):
     for _ in range(rounds):
         button(page, "Move the dot").wait_for()
+        page.clock.fast_forward(500)  # any sooner, the press would be taken for a double one
         press()
         page.locator(".dot").wait_for()
         page.clock.fast_forward(milliseconds)

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import psycopg
 import pytest
+from sqlalchemy import select
 
 from app.database.connection import open_database
 from app.settings import Settings
@@ -20,6 +21,11 @@ def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         return probe.getsockname()[1]
+
+
+def rows(database, table):
+    with database.read() as connection:
+        return connection.execute(select(table).order_by(*table.primary_key)).all()
 
 
 class PostgresCluster:

@@ -6,12 +6,11 @@ from sqlalchemy import select
 
 from app.participation.tables import responses
 from tests.support.accessibility import assert_accessible
-from tests.support.browsers import type_answer
+from tests.support.browsers import PHONE, at, pause, swipe, type_answer
 from tests.support.studies import launch, link
 
 pytestmark = pytest.mark.usefixtures("stimuli")
 
-PHONE = {"viewport": {"width": 375, "height": 700}, "has_touch": True, "is_mobile": True}
 QUICK = {"fixation_ms": 200, "cue_ms": 200}
 
 # Counts the times that a picture is drawn, and gives the display any refresh rate. Its frames
@@ -69,6 +68,8 @@ def assert_usable(page):
 def look(page, key=None):
     ready = page.get_by_role("button", name="Ready")
     if key:
+        ready.wait_for()
+        pause(page)
         ready.press(key)
     else:
         ready.click()
@@ -143,7 +144,9 @@ def test_nothing_gives_a_second_look(database, start):
     look(page)
     answer_unseen(page)
 
-    look(page)
+    with page.expect_response("**/actions/0"):
+        page.evaluate("() => { window.requestAnimationFrame = () => {}; }")  # stops at the cross
+        page.get_by_role("button", name="Ready").click()
     page.reload()
     answer_unseen(page)
 
@@ -158,12 +161,8 @@ def test_nothing_gives_a_second_look(database, start):
     look(page)
     look(second)
     answer_unseen(second)
-    assert [row.details["interruption"] for row in stored(database)] == ["lost"] * 4
-
-
-def at(locator, x, y):
-    box = locator.bounding_box()
-    return box["x"] + x * box["width"], box["y"] + y * box["height"]
+    interruptions = [row.details["interruption"] for row in stored(database)]
+    assert [each == "lost" for each in interruptions] == [True, True, False, False]
 
 
 def send_ratings(page):
@@ -187,6 +186,7 @@ def test_expectations_by_mouse_and_by_keys(database, start):
         page.mouse.move(*at(frame, *end), steps=3)
         page.mouse.up()
 
+    pause(page)
     assert frame.bounding_box()["width"] == pytest.approx(
         frame.bounding_box()["height"] * 4 / 3, 1e-3
     )
@@ -200,6 +200,8 @@ def test_expectations_by_mouse_and_by_keys(database, start):
     page.mouse.click(*at(car, 0.001, 0.5))
     send_ratings(page)
 
+    car.wait_for()
+    pause(page)
     car.press("Enter")
     person.press("Home")
     expect(send).to_be_disabled()  # the car has no box
@@ -221,12 +223,11 @@ def test_expectations_by_mouse_and_by_keys(database, start):
 
 def test_expectations_by_touch(database, start):
     page = start(PHONE, task="expectation", trials=1)
-    frame, device = page.locator(".frame"), page.context.new_cdp_session(page)
+    frame = page.locator(".frame")
+    pause(page)
 
     def drag(start, end):
-        for kind, place in (("touchStart", start), ("touchMove", end), ("touchEnd", None)):
-            points = [dict(zip("xy", at(frame, *place), strict=True))] if place else []
-            device.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+        swipe(page, at(frame, *start), at(frame, *end))
 
     page.touchscreen.tap(*at(page.get_by_role("slider", name="car"), 0.5, 0.5))
     drag((0.1, 0.5), (0.5, 0.8))

@@ -1,4 +1,5 @@
 import { element, next, nextFrame } from "../../dom.js";
+import { ignoreRepeats } from "../carry_over.js";
 import { show, showSheet } from "../view.js";
 import { pressed } from "./fields.js";
 
@@ -76,9 +77,11 @@ async function findBlindSpot(passes, pixelsPerMm, skip, { notes, keep }, card) {
     const advice = "The dot reached the edge. Keep your eye on the square, or make the window wider. ";
     status.textContent = `${missed ? advice : ""}Round ${offsets.length + 1} of ${passes}`;
     button.textContent = "Move the dot";
+    ignoreRepeats();
     await next(button, "click");
     button.focus({ preventScroll: true }); // in Safari a click takes the focus, and the space bar, away
     button.textContent = "It has vanished";
+    ignoreRepeats();
     const offset = await sweep(dot, button, pixelsPerMm);
     missed = offset === null;
     if (!missed) offsets.push(offset * devicePixelRatio);

@@ -2,11 +2,12 @@
 
     python -m benchmarks.error_rates [--runs 1000] [--people 4 6 20 100] [--measures accuracy]
 
-Each run draws new people and new pictures, and goes through `analyse` as a user's data would.
+Each run draws new people and new pictures, and goes through `analyse` as a user's data would. It
+has two conditions, and the intervals and tests of both count.
 """
 
 import argparse
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -100,7 +101,7 @@ def estimates(trials: pd.DataFrame, clicks: pd.DataFrame, names: list[str]) -> I
 def _measure(name: str, table: str, row: dict) -> tuple[str, str] | None:
     """A row's name and the column of its estimate, or None for one that is not followed."""
     who = {"human": "people", "model": "model"}.get(row.get("observer", ""))
-    if row.get("click_budget") == 1 or ("observer" in row and not who):
+    if "observer" in row and not who:
         return None
     match name, table:
         case "accuracy", _ if pd.notna(row["matched_with"]):
@@ -110,9 +111,9 @@ def _measure(name: str, table: str, row: dict) -> tuple[str, str] | None:
                 f"Test: 8 clicks against 1, {row['first'].replace('human', 'people')}",
                 "difference",
             )
-        case "t_tests", _ if row["first_condition"] == 8:
+        case "t_tests", _:
             return "Test: people against model", "difference"
-        case "context_ratio", "accuracy" if row["ratio_from"] == 10:
+        case "context_ratio", "accuracy":
             return f"Accuracy in a bin of ratios, {who}", "accuracy"
         case "context_ratio", "trend":
             return f"Test: trend with the ratio, {who}", "slope"
@@ -137,21 +138,22 @@ def simulate(world: World, runs: int, names: list[str], seed: int = 0) -> pd.Dat
     return pd.DataFrame(found, columns=["measure", "value", "low", "high"]).dropna()
 
 
-def truths(world: World, names: list[str]) -> pd.Series:
+def truths(world: World, names: list[str]) -> dict[str, float]:
     """Of a world with no effect: from many studies so large that chance is all but gone."""
     large = world._replace(people=1500, pictures=3000, trials=20)
-    values = simulate(large, 12, names, seed=1).groupby("measure")["value"].mean()
-    return values.mask(values.index.str.startswith("Test"), 0)
+    means = [name for name in names if name != "mixed_model"]
+    values = simulate(large, 12, means, seed=1).groupby("measure")["value"].mean()
+    return values.to_dict() | {"Mixed model, intercept": world.ease}
 
 
-def outside(found: pd.DataFrame, truth: pd.Series | float) -> pd.Series:
-    """Of the intervals that were given, the share that leave out the truth."""
-    value = found["measure"].map(truth) if isinstance(truth, pd.Series) else truth
+def outside(found: pd.DataFrame, truth: Mapping[str, float]) -> pd.Series:
+    """Of the intervals that were given, the share that leave out the truth: 0 for a test."""
+    value = found["measure"].map(truth).mask(found["measure"].str.startswith("Test"), 0)
     return ((value < found["low"]) | (value > found["high"])).groupby(found["measure"]).mean()
 
 
 NAMES = ["accuracy", "t_tests", "context_ratio", "click_consistency", "flap_distance"]
-NAMES += ["error_consistency", "ratings"]
+NAMES += ["error_consistency", "mixed_model", "ratings"]
 
 
 def main() -> None:
@@ -164,7 +166,7 @@ def main() -> None:
     options = vars(parser.parse_args())
     runs, counts, names = (options.pop(name) for name in ("runs", "people", "measures"))
     world = World(0, **options)
-    truth = 0.0 if world.effect else truths(world, names)
+    truth = {} if world.effect else truths(world, names)
     rates = pd.DataFrame(
         {
             count: outside(simulate(world._replace(people=count), runs, names), truth)

@@ -19,12 +19,11 @@ def error_consistency(sample: Sample) -> Result:
         compared += [(match.people, _among_people(match.people)), (match.model, _with_model(match))]
     rows = []
     for series, agreement in compared or [(sample.people, _among_people(sample.people))]:
-        together = 2 if series.observer == sample.people_name else 1
         for level, trials in agreement.groupby("level"):
             images = trials["image"].nunique()
             # Against someone who is always right, or always wrong, kappa is 0 whatever one does.
             if images >= LEAST_IMAGES and (trials[["first", "second"]].nunique() > 1).all():
-                rows.append((*series.key, level, *_kappa(trials, together), images))
+                rows.append((*series.key, level, *_kappa(trials), images))
     columns = ["observer", "matched_with", sample.condition, "kappa", "ci_low", "ci_high"]
     table = pd.DataFrame(rows, columns=[*columns, "agreement", "expected_agreement", "images"])
     needs = (
@@ -33,7 +32,7 @@ def error_consistency(sample: Sample) -> Result:
     return result_of(sample, needs, consistency=table)
 
 
-def _kappa(trials: pd.DataFrame, together: int) -> tuple[float, ...]:
+def _kappa(trials: pd.DataFrame) -> tuple[float, ...]:
     """Kappa, its interval, and the observed and expected agreement."""
     share = image_shares(trials)
     ours, theirs = trials["first"].to_numpy(), trials["second"].to_numpy()
@@ -44,8 +43,11 @@ def _kappa(trials: pd.DataFrame, together: int) -> tuple[float, ...]:
     # How far each trial moves kappa, to first order.
     by_chance = (2 * second - 1) * (ours - first) + (2 * first - 1) * (theirs - second)
     moves = (agree - observed - (1 - kappa) * by_chance) / (1 - expected)
-    terms = terms_of(trials, share * moves, share)._replace(together=together)
-    return kappa, *Statistic(kappa, (terms,)).interval(-1, 1), observed, expected
+    terms, least = terms_of(trials, share * moves, share), -1.0
+    if "others" in trials:
+        # Many people cannot all disagree. With this bound the interval is Fisher's for an ICC.
+        terms, least = terms._replace(together=2), -share @ (1 / trials["others"])
+    return kappa, *Statistic(kappa, (terms,)).interval(least, 1), observed, expected
 
 
 def _among_people(people: Series) -> pd.DataFrame:
@@ -53,7 +55,7 @@ def _among_people(people: Series) -> pd.DataFrame:
     scores = people.rows.groupby("cell")["correct"]
     others = scores.transform("size") - 1
     second = (scores.transform("sum") - people.rows["correct"]) / others
-    return _beside(people, second)[others > 0]
+    return _beside(people, second).assign(others=others)[others > 0]
 
 
 def _with_model(match: Match) -> pd.DataFrame:

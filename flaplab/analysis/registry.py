@@ -16,6 +16,7 @@ from flaplab.analysis.contrasts import contrasts
 from flaplab.analysis.differences import largest_differences
 from flaplab.analysis.error_consistency import error_consistency
 from flaplab.analysis.flap_distance import flap_distance
+from flaplab.analysis.mixed_model import mixed_model
 from flaplab.analysis.precision import precision
 from flaplab.analysis.ratings import mean_ratings
 from flaplab.analysis.ratio import accuracy_by_ratio
@@ -61,6 +62,13 @@ ANALYSES = {
         "Differences between observers and between conditions, on the same pictures.",
         lambda given: contrasts(given.sample),
         figures.contrasts_figure,
+    ),
+    "mixed_model": Analysis(
+        "Mixed model",
+        "A logistic model of participants' answers, in which each participant and each picture "
+        "has its own level of accuracy.",
+        lambda given: mixed_model(given.sample),
+        figures.mixed_model_figure,
     ),
     "context_ratio": Analysis(
         "Accuracy by context-object ratio",

@@ -5,7 +5,7 @@ from flaplab.figures.agreement import differences_figure, error_consistency_figu
 from flaplab.figures.clicks import click_consistency_figure, flap_distance_figure
 from flaplab.figures.confusion import confusion_figure
 from flaplab.figures.files import MEDIA_TYPES, render
-from flaplab.figures.inference import contrasts_figure, precision_figure
+from flaplab.figures.inference import contrasts_figure, mixed_model_figure, precision_figure
 from flaplab.figures.ratings import ratings_figure
 from flaplab.figures.replay import replay_figure
 from flaplab.figures.stimulus import stimulus_figure
@@ -19,6 +19,7 @@ __all__ = [
     "differences_figure",
     "error_consistency_figure",
     "flap_distance_figure",
+    "mixed_model_figure",
     "precision_figure",
     "ratings_figure",
     "ratio_figure",

@@ -1,4 +1,4 @@
-"""Tests of accuracy, and the participants that a wanted interval needs."""
+"""Tests of accuracy, the mixed model, and the participants that a wanted interval needs."""
 
 from typing import Any
 
@@ -8,12 +8,13 @@ from matplotlib import colormaps
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter
 
+from flaplab.analysis.logistic import INTERCEPT
 from flaplab.analysis.result import Result
 from flaplab.analysis.uncertainty import LEAST_IMAGES
 from flaplab.figures.canvas import framed, legend, panels, percent, percent_axis
 from flaplab.figures.lines import reach
 from flaplab.figures.names import name_along
-from flaplab.figures.style import GREY, label, level_name, look
+from flaplab.figures.style import GREY, label, level_name, look, plain
 
 
 @framed
@@ -47,11 +48,37 @@ def _statistics(test: Any) -> str:
     if np.isnan(test.t):
         alike = test.images >= LEAST_IMAGES and np.isnan(test.cohens_dz)
         return "no test: the same on every image" if alike else "not enough data for a test"
-    p = "< .001" if test.p_holm < 0.001 else f"= {test.p_holm:.3f}".replace(" 0", " ")
-    words = f"t({round(test.df, 1):g}) = {test.t:.2f}, p {p}"
-    if not np.isnan(test.cohens_dz):
-        words += f", dz = {test.cohens_dz:.2f}"
-    return words.replace("-", "−")
+    effect = "" if np.isnan(test.cohens_dz) else f", dz = {test.cohens_dz:.2f}".replace("-", "−")
+    return _t_and_p(test, test.p_holm) + effect
+
+
+def _t_and_p(test: Any, p: float) -> str:
+    size = "< .001" if p < 0.001 else f"= {p:.3f}".replace(" 0", " ")
+    return f"t({round(test.df, 1):g}) = {test.t:.2f}, p {size}".replace("-", "−")
+
+
+@framed
+def mixed_model_figure(result: Result) -> Figure:
+    """A row for each fixed effect."""
+    table = result.table
+    effects = list(table.itertuples())
+    figure, (axes,) = panels(1, (7.5, 1.1 + 0.25 * len(table)), grid=False)
+    style = look(result.people)._replace(linestyle="none")._asdict()
+    axes.errorbar(table["log_odds"], table.index, xerr=reach(table, "log_odds"), **style)
+    axes.axvline(0, color=GREY, linewidth=0.8)
+    name_along(axes, "left", [_effect_name(result, effect) for effect in effects], 9)
+    name_along(axes, "right", [_t_and_p(effect, effect.p) for effect in effects], 8)
+    axes.set(ylim=(len(table) - 0.4, -0.6), xlabel="Log odds of a right answer, 95% interval")
+    axes.set_title("The intercept is the lowest condition; the rest add to it", size=9, color=GREY)
+    return figure
+
+
+def _effect_name(result: Result, effect: Any) -> str:
+    if effect.term == INTERCEPT:
+        return "Intercept"
+    if effect.term == result.condition:
+        return level_name(result.condition, float(effect.level))
+    return plain(f"{effect.term} = {effect.level}")
 
 
 @framed

@@ -1,0 +1,112 @@
+import io
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from flaplab.analysis.mixed_model import tables_of
+from flaplab.analysis.registry import analyse
+from tests.support.made_up_trials import study
+from tests.support.programs import missing
+
+GLMER = """
+trials <- read.csv(file("stdin"))
+fitted <- function(formula) lme4::glmer(as.formula(formula), trials, binomial)
+formulas <- commandArgs(TRUE)
+whole <- fitted(formulas[1])
+ratio <- 2 * (logLik(whole) - logLik(fitted(formulas[2])))
+spreads <- as.data.frame(lme4::VarCorr(whole))
+write.csv(rbind(
+  data.frame(name = "log_odds", value = lme4::fixef(whole)),
+  data.frame(name = "se", value = coef(summary(whole))[, 2]),
+  data.frame(name = "sd", value = spreads$sdcor[order(spreads$grp)]),
+  data.frame(name = "chi_square", value = as.numeric(ratio))
+), row.names = FALSE)
+"""
+CROSSED = "(1 | assignment) + (1 | stimulus)"
+
+
+def played(people=24, seed=0):
+    """Each step in clicks adds 0.3 to the log odds, and a wide circle 0.8."""
+    rng = np.random.default_rng(seed)
+    person, image = np.indices((people, 40)).reshape(2, -1)
+    step, wide = rng.integers(0, 3, len(image)), person % 2
+    odds = 0.3 * step + 0.8 * wide - 0.5 + rng.normal(0, 0.7, people)[person]
+    odds += rng.normal(0, 0.8, 40)[image] + rng.normal(0, 0.9, 20)[image // 2]
+    columns = {"assignment": person, "stimulus": image, "click_budget": 2**step}
+    correct = (rng.logistic(size=len(odds)) < odds).astype(int)
+    return pd.DataFrame(columns).assign(observer="human", radius=30 + 25 * wide, correct=correct)
+
+
+def result(trials):
+    return analyse(trials, names=["mixed_model"])["mixed_model"].result
+
+
+def assert_agrees_with_glmer(tables, trials, formula, without_last_term):
+    if not shutil.which("Rscript"):
+        missing("R")
+    script = ["Rscript", "-e", GLMER.replace(",\n", ",").replace("(\n", "("), formula]
+    text = trials.to_csv(index=False)
+    run = subprocess.run([*script, without_last_term], input=text, capture_output=True, text=True)
+    if "no package called" in run.stderr:
+        missing("lme4")
+    assert run.returncode == 0, run.stderr
+    theirs = pd.read_csv(io.StringIO(run.stdout)).groupby("name").value.agg(list)
+    assert list(tables["effects"].log_odds) == pytest.approx(theirs.log_odds, abs=0.005)
+    assert list(tables["effects"].se) == pytest.approx(theirs.se, rel=0.02)
+    assert list(tables["spreads"].sort_values("effect").sd) == pytest.approx(theirs.sd, abs=0.005)
+    assert [tables["terms"].chi_square.iloc[-1]] == pytest.approx(theirs.chi_square, abs=0.02)
+
+
+@pytest.mark.parametrize("targets", [1, 2])
+def test_the_formula_in_the_notes_gives_the_same_fit_in_glmer(targets):
+    trials = played().assign(file_name=lambda frame: frame.stimulus // targets)
+    found = result(trials)
+    formula = found.notes[0].split(",")[0]
+    assert ("file_name" in formula) == (targets == 2)
+    without = formula.replace("factor(click_budget) + ", "")
+    assert_agrees_with_glmer(found.tables, trials, formula, without)
+
+
+def test_a_second_factor_and_an_interaction_agree_with_glmer():
+    trials = played()
+    terms = [("click_budget",), ("radius",), ("click_budget", "radius")]
+    tables = tables_of(trials.correct, trials, terms, trials[["assignment", "stimulus"]])
+    assert list(tables["terms"].term_df) == [2, 1, 2]
+    assert set(tables["effects"].df) == {22}  # each person has one radius
+    formula = f"correct ~ factor(click_budget) * factor(radius) + {CROSSED}"
+    assert_agrees_with_glmer(tables, trials, formula, formula.replace("*", "+"))
+
+
+def test_planted_effects_and_spreads_are_found():
+    tables = result(played(people=120).query("radius == 30")).tables
+    effects = tables["effects"].set_index("level")
+    assert effects.ci_low["4"] < 0.6 < effects.ci_high["4"]
+    assert effects.p["4"] < 0.001
+    assert tables["terms"].p.item() < 0.001
+    assert list(tables["spreads"].sd) == pytest.approx([0.7, 1.2], rel=0.3)
+
+
+def test_one_condition_has_only_an_intercept():
+    assert list(result(played().assign(click_budget=None)).table.term) == ["intercept"]
+
+
+def test_a_condition_with_no_wrong_answer_or_too_few_people_is_not_fitted():
+    trials = played()
+    perfect = trials.assign(correct=trials.correct.mask(trials.click_budget == 4, 1))
+    for each in perfect, played(people=3), trials.drop(columns="assignment"):
+        assert "right and wrong answers in every condition" in result(each).message
+
+
+def test_models_do_not_enter_the_fit_or_its_notes():
+    trials = study().query("observer == 'human' or trial < 100")
+    found, alone = result(trials), result(trials.query("observer == 'human'"))
+    assert found.to_json() == alone.to_json()
+
+
+def test_the_live_page_does_not_import_the_library():
+    code = "import sys, app.results.live, flaplab.analysis.registry; exit('gpboost' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -6,6 +6,8 @@ COPY . /source
 RUN /opt/flaplab/bin/pip install --no-cache-dir --no-deps /source
 
 FROM python:3.11-slim
+# The mixed model's library needs OpenMP.
+RUN apt-get update && apt-get install -y --no-install-recommends libgomp1 && rm -rf /var/lib/apt/lists
 COPY --from=build /opt/flaplab /opt/flaplab
 RUN useradd --uid 1000 --create-home flaplab && install -d -o flaplab -g flaplab /data
 USER flaplab

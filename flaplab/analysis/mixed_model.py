@@ -21,6 +21,10 @@ _NEEDS = (
     f"{LEAST_PEOPLE} participants, {LEAST_IMAGES} images that two of them played, "
     "and both right and wrong answers in every condition"
 )
+_OPENMP = (
+    "GPBoost, which fits this model, could not be loaded. It needs OpenMP: "
+    "brew install libomp on a Mac, or apt install libgomp1 on Debian or Ubuntu."
+)
 
 
 def mixed_model(sample: Sample) -> Result:
@@ -34,7 +38,11 @@ def mixed_model(sample: Sample) -> Result:
     groups["stimulus"] = rows["image"]
     if rows["picture"].nunique() < rows["image"].nunique():
         groups["file_name"] = pd.factorize(rows["picture"])[0]
-    tables = tables_of(rows["correct"], factors, terms, groups)
+    try:
+        tables = tables_of(rows["correct"], factors, terms, groups)
+    except OSError as error:  # the other analyses of a report must still be made
+        tables = {name: pd.DataFrame(columns=columns) for name, columns in _COLUMNS.items()}
+        return Result(tables, sample.condition, sample.people_name, [str(error)], "", fault=_OPENMP)
     parts = [":".join(f"factor({name})" for name in term) for term in terms]
     parts += [f"(1 | {name})" for name in groups]
     excluded = f"; {sample.excluded_trials:,} more are excluded" if sample.excluded_trials else ""

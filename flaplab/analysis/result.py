@@ -21,6 +21,8 @@ class Result:
     """What the analysis waits for when it has nothing to show."""
     titles: Mapping[str, str] = field(default_factory=dict)
     """What figures call the models, where that differs from their names in the tables."""
+    fault: str | None = None
+    """Why there is nothing to show, where it is not for lack of data."""
 
     @property
     def table(self) -> pd.DataFrame:
@@ -33,7 +35,9 @@ class Result:
     @property
     def message(self) -> str | None:
         """Why there is nothing to show, if so."""
-        return None if self.enough_data else f"Not enough data: this needs {self.needs}."
+        return (
+            None if self.enough_data else self.fault or f"Not enough data: this needs {self.needs}."
+        )
 
     def to_json(self) -> dict[str, Any]:
         """Plain lists and dictionaries, with None for every number that is not finite."""

@@ -101,6 +101,16 @@ def test_a_condition_with_no_wrong_answer_or_too_few_people_is_not_fitted():
         assert "right and wrong answers in every condition" in result(each).message
 
 
+def test_a_library_that_cannot_load_is_named_and_stops_no_other_analysis(monkeypatch):
+    def unloadable(*_):
+        raise OSError("Library not loaded: libomp.dylib")
+
+    monkeypatch.setattr("flaplab.analysis.mixed_model.fit", unloadable)
+    findings = analyse(played(), names=["mixed_model", "accuracy"])
+    assert "brew install libomp" in findings["mixed_model"].result.message
+    assert findings["accuracy"].result.enough_data
+
+
 def test_models_do_not_enter_the_fit_or_its_notes():
     trials = study().query("observer == 'human' or trial < 100")
     found, alone = result(trials), result(trials.query("observer == 'human'"))

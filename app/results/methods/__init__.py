@@ -22,5 +22,6 @@ def methods(connection: Connection, feed: Feed, filters: Filters) -> str:
         analysis.scoring(feed),
         *(models.described(feed, model, sessions) for model in chosen),
         analysis.statistics(feed, filters),
+        analysis.mixed_model(connection, feed, filters),
     )
     return " ".join(sentences)

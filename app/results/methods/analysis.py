@@ -4,8 +4,11 @@ from collections import Counter
 from collections.abc import Iterator
 from importlib.metadata import version
 
+from sqlalchemy import Connection
+
 from app.results.data.feed import Feed
 from app.results.filters import Filters
+from app.results.findings import findings_of
 from flaplab.phrases import counted, listed
 
 
@@ -58,3 +61,15 @@ def statistics(feed: Feed, filters: Filters) -> Iterator[str]:
     )
     if design.models:
         yield "Participants and each model are compared on the same images and conditions."
+
+
+def mixed_model(connection: Connection, feed: Feed, filters: Filters) -> Iterator[str]:
+    """Only if the data could carry it."""
+    if not feed.plan.design.rules.has_target:
+        return
+    result = findings_of(connection, feed, filters, clicks=False).get("mixed_model").result
+    if result.enough_data:
+        yield (
+            "Participants' answers were also fitted with a logistic mixed model (GPBoost "
+            f"{version('gpboost')}, Laplace approximation): {result.notes[0]}"
+        )

@@ -27,6 +27,12 @@ def cards_of(settings: Settings, plan: Plan) -> Cards:
     }
 
 
+def describing_card(feed: "Feed", model: str) -> ModelCard | None:
+    """None if the only card at hand is that of a later model of the same name."""
+    card, pin = feed.catalogue.cards[model], feed.plan.versions[0].pins[model]
+    return card if card and card.weights_sha256 == pin.weights else None
+
+
 @cached(TTLCache(1, CARD_SECONDS), lock=threading.Lock())
 def _installed(folder: Path) -> dict[str, ModelCard]:
     """Kept for a while, since cards list their training pictures and every visitor asks."""

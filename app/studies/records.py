@@ -1,6 +1,6 @@
 """Reads studies and their frozen versions."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, Self
 
@@ -38,7 +38,7 @@ class Pin:
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
         card = stored.get("frozen_card")
-        return cls(**stored | {"frozen_card": card and ModelCard.model_validate(card)})
+        return replace(cls(**stored), frozen_card=card and ModelCard.model_validate(card))
 
     def as_json(self) -> dict[str, Any]:
         card = self.frozen_card

@@ -25,6 +25,7 @@ from app.results.methods import methods
 from app.results.plans import find_plan
 from app.results.progress import progress_from
 from app.results.stimulus import detail_of, scene_of, steps_figure
+from app.results.titles import describing_card
 from app.scoring.storing import store_scores
 from app.stimuli.records import Stimulus
 from app.studies.records import Study, find_study
@@ -134,7 +135,7 @@ def _kept(ratings: pd.DataFrame, selection: Selection) -> pd.DataFrame:
 
 
 def _summary(connection: Connection, study: Study, feed: Feed, filters: Filters) -> dict[str, Any]:
-    plan, cards = feed.plan, feed.catalogue.cards
+    plan = feed.plan
     about = {"title", "description", "backbone", "data", "licence", "limits"}
     return {
         "study": study.name,
@@ -152,9 +153,9 @@ def _summary(connection: Connection, study: Study, feed: Feed, filters: Filters)
         "models": {
             model: {"card": pin.card, "weights": pin.weights}
             | {"plays_alone": pin.plays_alone, "replays": pin.replays}
-            | (card.model_dump(include=about) if (card := cards[model]) else {})
+            | (card.model_dump(include=about) if (card := describing_card(feed, model)) else {})
             for model, pin in plan.versions[0].pins.items()
-            if model in (filters.model or cards)
+            if model in (filters.model or plan.design.models)
         },
     }
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from app.results.data.feed import Feed
 from app.results.data.models import OwnPlays
 from app.results.methods.sessions import Session
+from app.results.titles import describing_card
 from flaplab.cards import ClickSource, ModelCard
 from flaplab.phrases import counted, listed
 
@@ -23,9 +24,7 @@ CLICKS: dict[ClickSource, str] = {
 
 
 def described(feed: Feed, model: str, sessions: list[Session]) -> Iterator[str]:
-    pin, card = feed.plan.versions[0].pins[model], feed.catalogue.cards[model]
-    if card and card.weights_sha256 != pin.weights:
-        card = None  # it describes a later model of the same name
+    pin, card = feed.plan.versions[0].pins[model], describing_card(feed, model)
     about = [f"backbone {card.backbone}"] if card and card.backbone else []
     about += [f"weights SHA-256 {pin.weights[:12]}"] if pin.weights else []
     details = f" ({'; '.join(about)})" if about else ""
@@ -66,8 +65,9 @@ def _how(feed: Feed, own: OwnPlays, card: ModelCard | None) -> Iterator[str]:
 def _choice(card: ModelCard, sessions: list[Session]) -> str:
     if not card.categories:
         return ""
-    how = "answered" if any(each.imported for each in sessions) else "typed"
-    people = f", whereas participants {how} freely" if sessions else ""
+    typed = [not each.imported for each in sessions]
+    who = "participants" if all(typed) else "participants in browsers"
+    people = f", whereas {who} typed freely" if any(typed) else ""
     return f"It chooses among {counted(len(card.categories), 'category', 'categories')}{people}."
 
 

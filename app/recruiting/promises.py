@@ -50,7 +50,7 @@ def read_promises(connection: Connection, study: Study) -> dict[int, Promise]:
     own = versions.c.study_id == study.id
     every = {version.id: version for version in read_versions(connection, own)}
     corrected = select(corrections).where(corrections.c.version_id.in_(every))
-    instead = dict(connection.execute(corrected).all())
+    instead: dict[int, int] = dict(connection.execute(corrected).all())
     return {
         id_: Promise(
             version.number,

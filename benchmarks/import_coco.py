@@ -24,7 +24,7 @@ from PIL import Image
 PHOTOGRAPHS, BOXES, CATEGORIES = 118_287, 860_001, 80
 MEASURED = {
     "pycocotools, load only": "from pycocotools.coco import COCO; COCO(sys.argv[1])",
-    "flaplab, read only": "from flaplab.coco_annotations import read_annotations as read; "
+    "flaplab, read only": "from flaplab.annotations.coco_file import read_annotations as read; "
     "from pathlib import Path; read(Path(sys.argv[1]))",
 }
 

@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from flaplab.boxes import Skipped, Target, UnusableError, with_boxes
-from flaplab.boxes_placement import DrawnOn, place_targets
-from flaplab.coco_annotations import read_annotations
-from flaplab.picture_folder import PictureFolder
+from flaplab.annotations.boxes import Skipped, Target, with_boxes
+from flaplab.annotations.coco_file import read_annotations
+from flaplab.annotations.picture_folder import PictureFolder
+from flaplab.annotations.placement import DrawnOn, place_targets
+from flaplab.errors import UnusableError
 from flaplab.pictures import read_shape
 
 

@@ -20,6 +20,10 @@ class ConflictError(InputError):
     """The request is well formed, but the present state does not allow it."""
 
 
+class UnusableError(InputError):
+    """One picture or box cannot be used. The message is the reason that it is counted under."""
+
+
 def describe_invalid(error: "ValidationError") -> str:
     """One line for each fault, starting with the field's dotted name."""
     lines = []

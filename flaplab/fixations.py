@@ -8,9 +8,10 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from flaplab.boxes import Skipped, plain_text
+from flaplab.annotations.boxes import Skipped
 from flaplab.errors import InputError
 from flaplab.tabular import Row, Table, read_table
+from flaplab.text_files import plain_text
 
 SESSION, TRIAL, PERIOD = "RECORDING_SESSION_LABEL", "TRIAL_INDEX", "IP_LABEL"
 PERIOD_START, TRIAL_START = "IP_START_TIME", "TRIAL_START_TIME"

@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator
 
+Size = tuple[int, int]  # width and height
+
 
 class Point(NamedTuple):
     """One pixel of the frame."""

@@ -12,7 +12,8 @@ from typing import NamedTuple
 import numpy as np
 from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
 
-from flaplab.boxes import Size, UnusableError
+from flaplab.errors import UnusableError
+from flaplab.geometry import Size
 from flaplab.rendering import Pixels
 
 FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "AVIF", "PPM")

@@ -1,6 +1,7 @@
 """Turns a file's bytes into text. No guess can tell code pages apart, so the user names those."""
 
 import json
+import unicodedata
 
 from flaplab.errors import InputError
 
@@ -15,6 +16,14 @@ def decode(data: bytes, name: str, encoding: str | None = None) -> str:
         return data.decode(encoding or json.detect_encoding(data)).removeprefix("\ufeff")
     except (LookupError, ValueError) as error:
         raise _not_decoded(error, name, encoding) from error
+
+
+def plain_text(text: object) -> str:
+    """A name on one line, without the characters that a database or a terminal cannot take."""
+    line = unicodedata.normalize("NFC", " ".join(str(text).split()))
+    if line.isprintable():
+        return line
+    return "".join(c for c in line if unicodedata.category(c) not in ("Cc", "Cs"))
 
 
 def _not_decoded(error: Exception, name: str, encoding: str | None) -> EncodingError:

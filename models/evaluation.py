@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 from pydantic import BaseModel
 
+from flaplab.annotations.boxes import Target
 from flaplab.answers import MATCHER_VERSION, category_names, match, normalise
-from flaplab.boxes import Target
 from flaplab.cards import ModelCard
 from flaplab.errors import InputError
 from flaplab.geometry import Viewing

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import numpy as np
 
-from flaplab.boxes import Target, UnusableError
-from flaplab.boxes_placement import DrawnOn
+from flaplab.annotations.boxes import Target
+from flaplab.annotations.placement import DrawnOn
 from flaplab.cards import TrainingPictures
 from flaplab.coco import read_coco
-from flaplab.errors import InputError
+from flaplab.errors import InputError, UnusableError
 from flaplab.geometry import Rect, Viewing
 from flaplab.pictures import open_photograph, perceptual_hash, read_picture_file
 from flaplab.rendering import Scene, render_scene

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from flaplab.coco_annotations import read_annotations
+from flaplab.annotations.coco_file import read_annotations
 from flaplab.errors import InputError
 
 

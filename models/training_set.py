@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from flaplab.boxes import Target
+from flaplab.annotations.boxes import Target
 from flaplab.cards import TrainingPictures
 from flaplab.errors import InputError
 from models.examples import hash_pictures, training_pictures

@@ -73,7 +73,7 @@ def correct(
 ) -> None:
     """Correct a box or its label. Launched studies keep what they have."""
     from app.stimuli.correcting import correct_stimulus
-    from flaplab.boxes import checked_box
+    from flaplab.annotations.boxes import checked_box
 
     if label is None and box is None:
         raise InputError("Give the right --label, the right --box, or both.")

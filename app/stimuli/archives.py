@@ -12,10 +12,10 @@ from typing import IO
 from app.database.connection import Database
 from app.stimuli.importing import import_boxes
 from app.stimuli.report import ImportReport
-from flaplab.boxes_placement import DrawnOn
-from flaplab.boxes_table import TABLE_SUFFIXES
+from flaplab.annotations.box_table import TABLE_SUFFIXES
+from flaplab.annotations.picture_folder import list_files
+from flaplab.annotations.placement import DrawnOn
 from flaplab.errors import InputError
-from flaplab.picture_folder import list_files
 from flaplab.progress import Progress, no_progress
 
 MOST_FILES = 50_000

@@ -12,8 +12,8 @@ from app.stimuli.records import Stimulus, find_stimulus, lock_set, read_stimuli
 from app.stimuli.storage import box_columns
 from app.stimuli.tables import stimuli
 from app.stimuli.usage import studies_using
-from flaplab.boxes import UnusableError, checked_box, clipped
-from flaplab.errors import InputError
+from flaplab.annotations.boxes import checked_box, clipped
+from flaplab.errors import InputError, UnusableError
 from flaplab.geometry import Box
 
 

@@ -11,10 +11,11 @@ from app.stimuli.browsing import category_counts
 from app.stimuli.records import Stimulus, find_set, lock_set, read_stimuli
 from app.stimuli.storage import NewPhotograph, NewStimulus, examine, insert_photographs, new_set
 from app.stimuli.tables import stimuli
-from flaplab.boxes import UnusableError, checked_box, clipped, plain_text
-from flaplab.coco_annotations import coco_id_of
-from flaplab.errors import ConflictError, InputError, NotFoundError
+from flaplab.annotations.boxes import checked_box, clipped
+from flaplab.annotations.coco_file import coco_id_of
+from flaplab.errors import ConflictError, InputError, NotFoundError, UnusableError
 from flaplab.geometry import Box
+from flaplab.text_files import plain_text
 
 MOST_BOXES = 1000  # in one photograph
 LONGEST_CATEGORY = 100

@@ -12,7 +12,8 @@ from app.stimuli.downloads import DownloadError, fetch_zip_member, request, save
 from app.stimuli.importing import add_targets, read_annotation_file
 from app.stimuli.report import ImportReport
 from app.stimuli.storage import new_set
-from flaplab.boxes import Photograph, UnusableError
+from flaplab.annotations.boxes import Photograph
+from flaplab.errors import UnusableError
 from flaplab.progress import Progress, no_progress
 
 COCO_URL = "http://images.cocodataset.org"  # its certificate is for another name

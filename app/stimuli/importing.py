@@ -10,12 +10,12 @@ from app.database.connection import Database
 from app.stimuli.report import ImportReport
 from app.stimuli.selection import Choice, Locate, Selection, Training
 from app.stimuli.storage import DraftSet, NewPhotograph, NewStimulus, new_set
-from flaplab.boxes import Annotations, Photograph, with_boxes
-from flaplab.boxes_placement import DrawnOn, place_targets
-from flaplab.boxes_table import TABLE_SUFFIXES, read_box_table
-from flaplab.coco_annotations import read_annotations
+from flaplab.annotations.box_table import TABLE_SUFFIXES, read_box_table
+from flaplab.annotations.boxes import Annotations, Photograph, with_boxes
+from flaplab.annotations.coco_file import read_annotations
+from flaplab.annotations.picture_folder import PictureFolder
+from flaplab.annotations.placement import DrawnOn, place_targets
 from flaplab.errors import InputError
-from flaplab.picture_folder import PictureFolder
 from flaplab.pictures import Shape, read_picture_file
 from flaplab.progress import Progress, no_progress
 

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
-from flaplab.boxes import Skipped
+from flaplab.annotations.boxes import Skipped
 
 
 @dataclass(slots=True)

@@ -9,12 +9,13 @@ from app.stimuli.importing import read_annotation_file, store_choices
 from app.stimuli.report import ImportReport
 from app.stimuli.selection import WHOLE_SCENES, Selection, Training
 from app.stimuli.storage import NewStimulus, new_set
-from flaplab.boxes import Annotations, Photograph, Skipped, plain_text
-from flaplab.coco_annotations import coco_id_of
+from flaplab.annotations.boxes import Annotations, Photograph, Skipped
+from flaplab.annotations.coco_file import coco_id_of
+from flaplab.annotations.picture_folder import PictureFolder, list_files
 from flaplab.errors import InputError
-from flaplab.picture_folder import PictureFolder, list_files
 from flaplab.pictures import Shape, has_picture_suffix
 from flaplab.progress import Progress, no_progress
+from flaplab.text_files import plain_text
 
 USUALLY_ABSENT = ("car", "person")
 

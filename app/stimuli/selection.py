@@ -9,9 +9,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from app.stimuli.storage import NewStimulus, Picture, examine
-from flaplab.boxes import Photograph, Skipped, UnusableError
+from flaplab.annotations.boxes import Photograph, Skipped
 from flaplab.cards import available_cards
-from flaplab.errors import InputError
+from flaplab.errors import InputError, UnusableError
 from flaplab.pictures import Shape, read_picture_file
 from flaplab.progress import Progress
 from flaplab.sampling import sample_balanced

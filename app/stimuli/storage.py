@@ -15,10 +15,10 @@ from app.database.connection import Database, upsert
 from app.database.schema import now
 from app.stimuli.records import set_names
 from app.stimuli.tables import picture_files, pictures, stimuli, stimulus_sets
-from flaplab.boxes import plain_text
 from flaplab.errors import ConflictError, InputError
 from flaplab.geometry import Box
 from flaplab.pictures import Shape, open_photograph, perceptual_hash, read_shape
+from flaplab.text_files import plain_text
 
 BATCH_BYTES = 4_000_000
 BATCH_ROWS = 500

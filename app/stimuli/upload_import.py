@@ -21,9 +21,9 @@ from app.stimuli.importing import import_boxes
 from app.stimuli.report import ImportReport
 from app.stimuli.scenes import import_scenes
 from app.stimuli.uploads import Upload, UploadState
-from flaplab.boxes_placement import DrawnOn
+from flaplab.annotations.picture_folder import list_files
+from flaplab.annotations.placement import DrawnOn
 from flaplab.errors import ConflictError, InputError
-from flaplab.picture_folder import list_files
 from flaplab.progress import Progress
 
 REPORT_EVERY_SECONDS = 0.3

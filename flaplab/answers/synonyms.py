@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 from flaplab.answers.text import normalise
-from flaplab.boxes import plain_text
 from flaplab.errors import InputError
 from flaplab.tabular import Sheet, Table, read_table
 from flaplab.tabular.reading import heading_key
+from flaplab.text_files import plain_text
 
 _CATEGORY_ALIASES = ("categories", "category name", "class", "label", "object", "target", "name")
 # The whole heading must fit: "Wrong answers" and "Reviewer name" are no accepted names.

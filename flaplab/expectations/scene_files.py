@@ -7,12 +7,12 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from flaplab.boxes import Photograph, Skipped, UnusableError
-from flaplab.boxes_placement import DrawnOn, placement
-from flaplab.coco_annotations import read_annotations
-from flaplab.errors import InputError
+from flaplab.annotations.boxes import Photograph, Skipped
+from flaplab.annotations.coco_file import read_annotations
+from flaplab.annotations.picture_folder import PictureFolder, list_files
+from flaplab.annotations.placement import DrawnOn, placement
+from flaplab.errors import InputError, UnusableError
 from flaplab.expectations.scenes import ScenePicture, category_key
-from flaplab.picture_folder import PictureFolder, list_files
 from flaplab.pictures import read_picture_file, read_shape
 from flaplab.tabular import read_table
 

@@ -9,9 +9,8 @@ from functools import cached_property
 import numpy as np
 from PIL import Image
 
-from flaplab.boxes import Size, UnusableError
-from flaplab.errors import InputError
-from flaplab.geometry import Box
+from flaplab.errors import InputError, UnusableError
+from flaplab.geometry import Box, Size
 from flaplab.pictures import open_photograph, read_shape
 
 

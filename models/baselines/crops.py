@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.utils.data import Dataset
 
-from flaplab.boxes import Target
+from flaplab.annotations.boxes import Target
 from flaplab.geometry import Point, Rect, Viewing
 from flaplab.pictures import open_photograph, read_picture_file
 from flaplab.rendering import Scene, fit_frame

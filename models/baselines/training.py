@@ -5,7 +5,7 @@ from pathlib import Path
 
 import torch
 
-from flaplab.boxes import Target
+from flaplab.annotations.boxes import Target
 from flaplab.cards import ModelCard, TrainingPictures
 from models.baselines import hmm, svm
 from models.baselines.crops import CropClassifier, crop_course

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from flaplab.coco_stream import stream_items
+from flaplab.annotations.coco_stream import stream_items
 from flaplab.errors import InputError
 from flaplab.expectations.scenes import ScenePicture, category_key
 from models.expectations.detectors import Hits

@@ -11,7 +11,7 @@ from PIL import Image
 from torch import Tensor
 from torch.utils.data import Dataset
 
-from flaplab.boxes import Target
+from flaplab.annotations.boxes import Target
 from flaplab.geometry import Box, Viewing
 from flaplab.pictures import open_photograph, read_picture_file
 from flaplab.rendering import render_scene

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from flaplab.boxes import Target
+from flaplab.annotations.boxes import Target
 from flaplab.cards import ModelCard
 from flaplab.errors import InputError
 from models.examples import targets_digest

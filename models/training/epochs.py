@@ -8,7 +8,7 @@ import torch
 from torch import nn
 from torch.nn.parallel import DistributedDataParallel
 
-from flaplab.boxes import Target
+from flaplab.annotations.boxes import Target
 from flaplab.errors import InputError
 from models.clicknet.observer import mixed_precision
 from models.evaluation import category_mean

@@ -12,7 +12,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from flaplab.boxes import Target
+from flaplab.annotations.boxes import Target
 from flaplab.observers import Trial
 from models.click_sources import beside_flap, draw_clicks
 from models.clicknet.encoders import Encoder

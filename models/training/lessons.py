@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch.utils.data import DataLoader, Dataset
 
-from flaplab.boxes import Target
+from flaplab.annotations.boxes import Target
 from flaplab.observers import Trial
 from models.click_sources import SharpScene, anywhere, beside_flap, draw_clicks
 from models.clicknet.encoders import Encoder

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from flaplab.boxes import Target
+from flaplab.annotations.boxes import Target
 from flaplab.errors import InputError
 from models.checkpoints import Checkpoint
 from models.clicknet.backbone import Backbone, layers_sha256, read_layers

@@ -10,9 +10,9 @@ from PIL import Image, ImageDraw
 from pycocotools import mask as masks
 from pycocotools.coco import COCO
 
-from flaplab import coco_stream
+from flaplab.annotations import coco_stream
+from flaplab.annotations.coco_file import coco_id_of, read_annotations
 from flaplab.coco import read_coco
-from flaplab.coco_annotations import coco_id_of, read_annotations
 from flaplab.errors import InputError
 from flaplab.geometry import Box, Viewing
 from flaplab.pictures import TURNS, open_photograph

@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from flaplab.boxes import UnusableError, clipped, enclosing
+from flaplab.annotations.boxes import clipped, enclosing
+from flaplab.errors import UnusableError
 from flaplab.geometry import Box, Point, Rect, Viewing, reveal_window
 
 sizes = st.tuples(st.integers(2, 5000), st.integers(2, 5000))

@@ -5,7 +5,7 @@ import pytest
 from PIL import Image, ImageCms, ImageOps
 
 from flaplab import pictures
-from flaplab.boxes import UnusableError
+from flaplab.errors import UnusableError
 from flaplab.pictures import open_photograph, perceptual_hash, read_shape
 from tests.support.photographs import textured
 

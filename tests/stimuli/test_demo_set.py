@@ -1,6 +1,6 @@
 from app.stimuli.demo import DEMO_NAMES, PHOTOGRAPHS, import_demo_set
 from app.stimuli.records import stimuli_of_set
-from flaplab.boxes import clipped
+from flaplab.annotations.boxes import clipped
 
 
 def test_every_demo_photograph_is_shipped_credited_and_boxed(database):

@@ -8,8 +8,9 @@ from collections.abc import Sequence
 from itertools import takewhile
 from pathlib import Path
 
-from flaplab.boxes import Photograph, Size, Skipped
+from flaplab.annotations.boxes import Photograph, Skipped
 from flaplab.errors import InputError
+from flaplab.geometry import Size
 from flaplab.pictures import has_picture_suffix
 
 MISSING = "picture is not in the image folder"

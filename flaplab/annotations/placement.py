@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from flaplab.boxes import Photograph, Size, Skipped, Target, UnusableError, clipped
-from flaplab.geometry import Box
+from flaplab.annotations.boxes import Photograph, Skipped, Target, clipped
+from flaplab.errors import UnusableError
+from flaplab.geometry import Box, Size
 from flaplab.pictures import Shape
 
 # Annotation tools differ: some turn a picture by its EXIF orientation, and some do not.

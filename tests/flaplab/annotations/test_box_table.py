@@ -4,8 +4,8 @@ import math
 import openpyxl
 import pytest
 
-from flaplab.boxes_placement import place_targets
-from flaplab.boxes_table import read_box_table
+from flaplab.annotations.box_table import read_box_table
+from flaplab.annotations.placement import place_targets
 from flaplab.errors import InputError
 from flaplab.pictures import Shape
 from flaplab.tabular import csv_chunks

@@ -1,21 +1,15 @@
 """Labelled boxes on photographs, whichever kind of file they came from."""
 
 import math
-import unicodedata
 from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from flaplab.errors import InputError
-from flaplab.geometry import Box
-
-Size = tuple[int, int]
-
-
-class UnusableError(InputError):
-    """One picture or box cannot be used. The message is the reason that it is counted under."""
+from flaplab.errors import InputError, UnusableError
+from flaplab.geometry import Box, Size
+from flaplab.text_files import plain_text
 
 
 @dataclass(frozen=True, slots=True)
@@ -128,14 +122,6 @@ def with_boxes(photographs: Iterable[Photograph], skipped: Skipped) -> Iterator[
             yield photograph
         else:
             skipped.add_photograph("picture has no usable box", photograph)
-
-
-def plain_text(text: object) -> str:
-    """A name on one line, without the characters that a database or a terminal cannot take."""
-    line = unicodedata.normalize("NFC", " ".join(str(text).split()))
-    if line.isprintable():
-        return line
-    return "".join(c for c in line if unicodedata.category(c) not in ("Cc", "Cs"))
 
 
 def checked_box(numbers: Sequence[float | str]) -> Box:

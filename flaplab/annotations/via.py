@@ -5,8 +5,8 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from flaplab.boxes import UnusableError, checked_box
-from flaplab.errors import InputError
+from flaplab.annotations.boxes import checked_box
+from flaplab.errors import InputError, UnusableError
 from flaplab.geometry import Box
 from flaplab.tabular import Row, Table
 from flaplab.tabular.reading import heading_key

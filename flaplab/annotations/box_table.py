@@ -4,22 +4,15 @@ import math
 import re
 from pathlib import Path
 
-from flaplab.boxes import (
-    Annotations,
-    Photograph,
-    Size,
-    Skipped,
-    UnusableError,
-    checked_box,
-    plain_text,
-)
-from flaplab.boxes_via import ATTRIBUTES, SHAPE, ViaRegions
-from flaplab.coco_annotations import coco_id_of
-from flaplab.errors import InputError
-from flaplab.geometry import Box
+from flaplab.annotations.boxes import Annotations, Photograph, Skipped, checked_box
+from flaplab.annotations.coco_file import coco_id_of
+from flaplab.annotations.via import ATTRIBUTES, SHAPE, ViaRegions
+from flaplab.errors import InputError, UnusableError
+from flaplab.geometry import Box, Size
 from flaplab.tabular import Row, Table, read_table
 from flaplab.tabular.reading import heading_key
 from flaplab.tabular.sources import open_grids
+from flaplab.text_files import plain_text
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".csv.gz", ".tsv.gz")
 REQUIRED = ("image", "category", "x", "y")

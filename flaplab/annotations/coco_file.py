@@ -6,19 +6,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from flaplab.boxes import (
-    Annotations,
-    Photograph,
-    Size,
-    Skipped,
-    UnusableError,
-    checked_box,
-    enclosing,
-    plain_text,
-)
-from flaplab.coco_stream import stream_items
-from flaplab.errors import InputError
-from flaplab.geometry import Box
+from flaplab.annotations.boxes import Annotations, Photograph, Skipped, checked_box, enclosing
+from flaplab.annotations.coco_stream import stream_items
+from flaplab.errors import InputError, UnusableError
+from flaplab.geometry import Box, Size
+from flaplab.text_files import plain_text
 
 # 000000397133.jpg, COCO_val2014_000000397133.jpg, or either inside a URL.
 COCO_FILE_NAME = re.compile(r"(?:^|[/\\])(?:COCO_[a-z]+\d{4}_)?0{6}(\d{6})\.jpg$", re.IGNORECASE)

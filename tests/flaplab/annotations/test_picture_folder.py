@@ -2,9 +2,9 @@ import unicodedata
 
 import pytest
 
-from flaplab.boxes import Photograph, Skipped
+from flaplab.annotations.boxes import Photograph, Skipped
+from flaplab.annotations.picture_folder import AMBIGUOUS, MISSING, PictureFolder
 from flaplab.errors import InputError
-from flaplab.picture_folder import AMBIGUOUS, MISSING, PictureFolder
 
 NFC, NFD = (unicodedata.normalize(form, "café.jpg") for form in ("NFC", "NFD"))
 

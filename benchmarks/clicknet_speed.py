@@ -14,13 +14,16 @@ import numpy as np
 import torch
 import torchvision
 import typer
+from safetensors.torch import load_file
 
 from app.settings import Settings
 from flaplab.cards import find_card
 from flaplab.geometry import Point, Viewing
 from flaplab.observers import Trial
+from models.backbones.vgg import IMAGENET_MEAN, IMAGENET_STD, read_layers
 from models.click_sources import beside_flap, draw_clicks
-from models.clicknet.backbone import IMAGENET_MEAN, IMAGENET_STD, read_layers
+from models.clicknet.look import Look
+from models.clicknet.screens import Screens
 from models.evaluation import evaluate
 from models.examples import read_targets, scene_of
 from models.hub import hub_file
@@ -30,12 +33,14 @@ CLICKS = 8
 
 
 class PlainLoop:
-    """One trial at a time, in float32, with a whole pass for the mask and for each view."""
+    """One trial at a time, in float32, with a whole pass for each view."""
 
     def __init__(self, card, observer):
         self.head, self.device, self.categories = observer.head, observer.device, card.categories
         vgg = torchvision.models.vgg16()
-        vgg.load_state_dict(read_layers(hub_file(card.backbone)), strict=False)
+        vgg.load_state_dict(
+            read_layers(hub_file(card.backbone)) | load_file(card.weights_path), strict=False
+        )
         self.features = vgg.features[:-1].eval().to(self.device)
         self.pass_seconds = 0.0
 
@@ -47,19 +52,27 @@ class PlainLoop:
         if self.device.type == "cuda":
             torch.cuda.synchronize()
         self.pass_seconds += time.perf_counter() - started
-        return maps.permute(0, 2, 3, 1)
+        return Look.even(maps.permute(0, 2, 3, 1))
 
     @torch.no_grad()
     def play(self, scene):
-        mask = np.zeros_like(scene.sharp)
-        mask[scene.flap.slices] = 255
-        memory, clicks, guesses = self.head.start(self.encode(mask)), [], []
+        screens = Screens([scene], self.device)
+        if self.head.config.reads_mask:
+            memory = self.head.start(screens.flaps, self.encode(screens.masks()[0].cpu().numpy()))
+        else:
+            memory = self.head.start(screens.flaps)
+        clicks, guesses = [], []
         for _ in range(CLICKS + 1):
-            logits, attention, memory = self.head.step(self.encode(scene.view(clicks)), memory)
+            look = self.encode(scene.view(clicks))
+            logits, _, attention, memory = self.head.step(
+                self.head.perceive(look, screens.flaps), memory
+            )
             guesses.append(self.categories[logits.argmax()])
-            cells = attention.flatten().argsort(descending=True, stable=True).tolist()
-            centres = (Point(cell % 25 * 16 + 8, cell // 25 * 16 + 8) for cell in cells)
-            clicks.append(next(c for c in centres if scene.viewing.allows(c, clicks)))
+            if "fresh-clicks" in self.head.config.additions:
+                attention = screens.unseen_attention(attention, look)
+            click = screens.best_clicks(attention)
+            screens.reveal(click)
+            clicks.append(Point(*click[0].tolist()))
         return clicks[:CLICKS], guesses
 
 
@@ -106,7 +119,7 @@ def main(
         expected, plain_seconds = timed(play_plainly, chosen)
         plays, together_seconds = timed(play_together, chosen)
         for label, spent in {
-            "ten whole passes alone": plain.pass_seconds,
+            "whole passes alone": plain.pass_seconds,
             "plain loop": plain_seconds,
             "one trial a call": timed(play_singly, chosen)[1],
             f"{batch} trials a call": together_seconds,
@@ -121,7 +134,7 @@ def main(
         seconds["`model evaluate`"] = [evaluate(card, every, device=device).seconds_per_trial]
 
     print(f"{observer.device}, {torch.get_num_threads()} threads, median of {rounds} rounds")
-    baseline = statistics.median(seconds["ten whole passes alone"])
+    baseline = statistics.median(seconds["whole passes alone"])
     for label, values in seconds.items():
         each = statistics.median(values)
         print(f"{label:26} {each:8.4f} s {1 / each:8.2f} trials/s {baseline / each:6.1f}x")

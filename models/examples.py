@@ -2,19 +2,16 @@
 
 import hashlib
 import re
-from collections import defaultdict
 from collections.abc import Container, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-
-import numpy as np
 
 from flaplab.annotations.boxes import Target
 from flaplab.annotations.placement import DrawnOn
 from flaplab.cards import TrainingPictures
 from flaplab.coco import read_coco
 from flaplab.errors import InputError, UnusableError
-from flaplab.geometry import Rect, Viewing
+from flaplab.geometry import Viewing
 from flaplab.pictures import open_photograph, perceptual_hash, read_picture_file
 from flaplab.rendering import Scene, render_scene
 from flaplab.tabular import read_table
@@ -69,21 +66,6 @@ def _listed_ids(path: Path, known: Container[str], encoding: str | None) -> list
 
 def scene_of(target: Target, viewing: Viewing) -> Scene:
     return render_scene(open_photograph(read_picture_file(target.path)), target.box, viewing)
-
-
-def mirrored(scene: Scene) -> Scene:
-    left, top, right, bottom = scene.flap
-    flap = Rect(scene.size[0] - right, top, scene.size[0] - left, bottom)
-    return Scene(scene.sharp[:, ::-1].copy(), flap, scene.viewing)
-
-
-def draw_balanced(targets: Sequence[Target], most: int, rng: np.random.Generator) -> list[Target]:
-    """Up to `most` targets of each category, shuffled."""
-    by_category = defaultdict(list)
-    for index in rng.permutation(len(targets)):
-        by_category[targets[index].category].append(index)
-    drawn = [index for indices in by_category.values() for index in indices[:most]]
-    return [targets[index] for index in rng.permutation(drawn)]
 
 
 def hash_pictures(paths: Iterable[Path]) -> dict[Path, str]:

@@ -31,6 +31,18 @@ def hub_file(repository: str, filename: str = "model.safetensors") -> Path:
         ) from error
 
 
+def weights_file(source: str) -> Path:
+    """Of a hub model, of one that is saved in a folder, or the file that `source` names."""
+    if source.endswith(".safetensors"):
+        return Path(source)
+    return Path(source) / "model.safetensors" if Path(source).is_dir() else hub_file(source)
+
+
+def found_from_anywhere(source: str) -> str:
+    """As a card must name a backbone."""
+    return str(Path(source).resolve()) if Path(source).is_dir() else source
+
+
 def quieten_transformers() -> None:
     """Its remarks on parts of a model that are never used read like faults."""
     from transformers import logging

@@ -1,5 +1,7 @@
 """flaplab model train, train-glimpse, train-svm and train-hmm"""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -21,7 +23,7 @@ from app.cli.model import (
 from flaplab.errors import named_faults
 
 if TYPE_CHECKING:
-    from models.stepping import Run
+    from models.training.loop import Run
 
 BACKBONE = "A model of this family on the Hugging Face hub, or its folder"
 
@@ -46,24 +48,37 @@ def train(
     network: Annotated[
         Literal["clicknet", "vgg-attention", "vgg"], typer.Option(help="Which of the paper's")
     ] = "clicknet",
+    without: Annotated[
+        list[str] | None,
+        typer.Option(metavar="PART", help="Leave out an addition to the published network"),
+    ] = None,
+    layouts: Layouts = None,
     backbone: Annotated[
-        str, typer.Option(help="A VGG on the Hugging Face hub, or a .safetensors file of one")
+        str, typer.Option(help="A timm, SigLIP or DINOv2 model on the hub, or its folder")
     ] = "timm/vgg16.tv_in1k",
+    side: Annotated[
+        int, typer.Option(help="Pixels a side that a backbone other than VGG gets")
+    ] = 224,
     fine_tune: Annotated[
-        int, typer.Option(help="Train this many of the last convolutions: 3 a block, 13 all")
+        int, typer.Option(help="Train this many of a VGG's last convolutions: 3 a block, 13 all")
     ] = 0,
     cache_features: Annotated[
-        bool, typer.Option("--cache-features", help="Run the backbone once, on drawn clicks")
+        bool, typer.Option("--cache-features", help="Run a VGG's frozen layers once")
     ] = False,
     epochs: Annotated[int, typer.Option(help="Passes over a balanced draw of targets")] = 6,
+    own_epochs: Annotated[
+        int, typer.Option(help="How many of them, the last, use its own clicks")
+    ] = 0,
     per_category: Annotated[int, typer.Option(help="Most targets of a category an epoch")] = 150,
     batch_size: Annotated[int, typer.Option(help="Trials a step, in each process")] = 32,
     clicks: Annotated[int, typer.Option(help="Clicks a trial")] = 8,
-    hidden: Annotated[int, typer.Option(help="Width of the LSTM and the hidden layers")] = 512,
+    hidden: Annotated[int, typer.Option(help="Width of the LSTM and the hidden layers")] = 256,
     dropout: Annotated[float, typer.Option(help="Share of hidden units dropped")] = 0.5,
     exploration: Annotated[float, typer.Option(help="Weight of the exploration term")] = 2.0,
-    learning_rate: Annotated[float, typer.Option(help="Adam's peak rate")] = 4e-4,
-    backbone_learning_rate: Annotated[float, typer.Option(help="And for fine-tuning")] = 1e-4,
+    learning_rate: Annotated[float, typer.Option(help="Adam's peak rate")] = 1.5e-3,
+    backbone_learning_rate: Annotated[
+        float | None, typer.Option(help="The same for the backbone; or else one that suits it")
+    ] = None,
     width: Width = 400,
     height: Height = 400,
     blur_sigma: BlurSigma = 8,
@@ -75,39 +90,34 @@ def train(
     validation_images: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Its pictures, if not in --images")
     ] = None,
-    workers: Annotated[int, typer.Option(min=0, help="Processes that read pictures")] = 0,
+    workers: Annotated[int | None, typer.Option(min=0, help="Processes that read pictures")] = None,
     drawn_on: DrawnOn = None,
     overwrite: Overwrite = False,
     device: Device = None,
     seed: Seed = 0,
 ) -> None:
     """Train one of the paper's networks. Repeat the command to resume it."""
-    options = dict(locals())
+    options = dict(locals()) | {"without": without or ()}
 
     from app.settings import Settings
+    from models.clicknet import training
+    from models.clicknet.recipe import Recipe
     from models.examples import read_targets
-    from models.training import run
-    from models.training.ranks import joined_ranks
-    from models.training.recipe import Recipe
 
-    settings = Settings()
     with named_faults():
         recipe = Recipe.from_options(options)
-    with joined_ranks(device or settings.device) as rank:
-        folder = run.train(
+    with _run(name, device, overwrite, workers) as run:
+        held_out = []
+        if validation:
+            held_out = read_targets(validation, validation_images or images, drawn_on=drawn_on)
+        training.train(
             recipe,
             targets=read_targets(annotations, images, drawn_on=drawn_on),
-            validation=read_targets(validation, validation_images or images, drawn_on=drawn_on)
-            if validation
-            else (),
-            models_folder=settings.models_folder,
-            cache_folder=settings.cache_folder,
-            rank=rank,
-            workers=workers,
-            overwrite=overwrite,
+            layouts=layouts,
+            validation=held_out,
+            cache_folder=Settings().cache_folder,
+            run=run,
         )
-    if rank.leads:
-        _announce(name, folder)
 
 
 @commands.command()
@@ -132,20 +142,19 @@ def train_glimpse(
     from models.examples import read_targets
     from models.glimpse import training
 
-    run = _run(name, device, overwrite)
-    training.train_glimpse(
-        name,
-        run=run,
-        targets=read_targets(annotations, images, drawn_on=drawn_on),
-        layouts=layouts or annotations,
-        siglip=siglip,
-        dinov2=dinov2,
-        deblur=deblur,
-        steps=steps,
-        batch_size=batch_size,
-        seed=seed,
-    )
-    _announce(name, run.folder)
+    with _run(name, device, overwrite) as run:
+        training.train_glimpse(
+            name,
+            run=run,
+            targets=read_targets(annotations, images, drawn_on=drawn_on),
+            layouts=layouts,
+            siglip=siglip,
+            dinov2=dinov2,
+            deblur=deblur,
+            steps=steps,
+            batch_size=batch_size,
+            seed=seed,
+        )
 
 
 @commands.command()
@@ -161,8 +170,8 @@ def train_svm(
     """Fit the paper's co-occurrence SVM. It needs no pictures."""
     from app.settings import Settings
     from models.baselines import training
-    from models.layouts import read_layouts
-    from models.saving import claim_folder
+    from models.layouts.reading import read_layouts
+    from models.training.saving import claim_folder
 
     folder = claim_folder(name, Settings().models_folder, overwrite=overwrite)
     layouts = read_layouts(annotations)
@@ -187,29 +196,34 @@ def train_hmm(
     """Train the paper's hidden Markov model. Repeat the command to resume it."""
     from models.baselines import training
     from models.examples import read_targets
-    from models.stepping import Schedule
+    from models.training.loop import Schedule
 
-    run = _run(name, device, overwrite)
-    training.train_hmm(
-        name,
-        run=run,
-        targets=read_targets(annotations, images, drawn_on=drawn_on),
-        layouts=layouts or annotations,
-        backbone=backbone,
-        schedule=Schedule(steps, batch_size, seed),
-    )
-    _announce(name, run.folder)
+    with _run(name, device, overwrite) as run:
+        training.train_hmm(
+            name,
+            run=run,
+            targets=read_targets(annotations, images, drawn_on=drawn_on),
+            layouts=layouts,
+            backbone=backbone,
+            schedule=Schedule(steps, batch_size, seed),
+        )
 
 
-def _run(name: str, device: str | None, overwrite: bool) -> "Run":
+@contextmanager
+def _run(
+    name: str, device: str | None, overwrite: bool, workers: int | None = None
+) -> Iterator["Run"]:
     from app.settings import Settings
-    from models.registry import choose_device
-    from models.saving import claim_folder
-    from models.stepping import Run
+    from models.training.loop import Run
+    from models.training.ranks import joined_ranks
+    from models.training.saving import claim_folder
 
     settings = Settings()
-    folder = claim_folder(name, settings.models_folder, overwrite=overwrite)
-    return Run(folder, choose_device(device or settings.device), overwrite)
+    with joined_ranks(device or settings.device) as rank:
+        folder = claim_folder(name, settings.models_folder, overwrite=overwrite)
+        yield Run(folder, rank, overwrite, workers)
+    if rank.leads:
+        _announce(name, folder)
 
 
 def _announce(name: str, folder: Path) -> None:

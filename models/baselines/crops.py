@@ -13,16 +13,17 @@ from flaplab.annotations.boxes import Target
 from flaplab.geometry import Point, Rect, Viewing
 from flaplab.pictures import open_photograph, read_picture_file
 from flaplab.rendering import Scene, fit_frame
-from models.clicknet.backbone import Backbone
-from models.stepping import Course, Schedule, Updater, trainable
-from models.training_set import TrainingSet
+from models.backbones.vgg import Vgg
+from models.precision import training_precision
+from models.training.loop import Course, Schedule, Updater, trainable
+from models.training.training_set import TrainingSet
 
 SIDE = 112
 TUNED_LAYERS = 2  # three would make the weights file over 14 MB
 
 
 class CropClassifier(nn.Module):
-    def __init__(self, backbone: Backbone, categories: int) -> None:
+    def __init__(self, backbone: Vgg, categories: int) -> None:
         super().__init__()
         self.backbone = backbone
         for layer in backbone.layers[-TUNED_LAYERS:]:
@@ -84,7 +85,8 @@ def crop_course(
 
     def loss(batch: list[Tensor]) -> Tensor:
         crops, answers = (part.to(device, non_blocking=True) for part in batch)
-        logits = classifier(crops) + commonness
+        with training_precision(device):
+            logits = classifier(crops) + commonness
         return functional.cross_entropy(logits, answers, label_smoothing=0.1)
 
     head, layers = trainable(classifier.head), trainable(classifier.backbone)

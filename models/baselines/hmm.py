@@ -10,11 +10,11 @@ from torch import Tensor
 
 from flaplab.cards import ModelCard
 from flaplab.observers import Play, Trial
+from models.backbones.vgg import Vgg
 from models.baselines.crops import CropClassifier, crop_at
-from models.clicknet.backbone import Backbone
 from models.clicknet.loading import hub_layers
 from models.lanes import in_lanes
-from models.layouts import Layouts
+from models.layouts.reading import Layouts
 
 LOADER = f"{__name__}:load"
 
@@ -70,7 +70,7 @@ def fit_transitions(layouts: Layouts) -> Tensor:
 def load(card: ModelCard, device: torch.device) -> HiddenMarkovObserver:
     tensors = load_file(card.weights_path)
     transitions = tensors.pop("transitions").float().to(device)
-    backbone = Backbone(hub_layers(card.backbone, card.config["backbone_sha256"]))
+    backbone = Vgg(hub_layers(card.backbone, card.config["backbone_sha256"]))
     classifier = CropClassifier(backbone, len(card.categories))
     classifier.load_state_dict(classifier.state_dict() | tensors)
     return HiddenMarkovObserver(card.categories, classifier.to(device).eval(), transitions)

@@ -13,8 +13,8 @@ from torch.nn import functional
 from flaplab.cards import ModelCard
 from flaplab.errors import InputError
 from flaplab.observers import Play, Trial
-from models.layouts import Layouts, draw_chances
-from models.stepping import Updater, trainable
+from models.layouts.reading import Layouts, draw_chances
+from models.training.loop import Updater, trainable
 
 LOADER = f"{__name__}:load"
 STEPS, BATCH = 2000, 1024

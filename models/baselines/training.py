@@ -7,15 +7,15 @@ import torch
 
 from flaplab.annotations.boxes import Target
 from flaplab.cards import ModelCard, TrainingPictures
+from models.backbones.vgg import Vgg, layers_sha256, read_layers
 from models.baselines import hmm, svm
 from models.baselines.crops import CropClassifier, crop_course
-from models.clicknet.backbone import Backbone, layers_sha256, read_layers
 from models.examples import targets_digest
-from models.hub import hub_file
-from models.layouts import Layouts
-from models.saving import save_model
-from models.stepping import Run, Schedule
-from models.training_set import TrainingSet
+from models.hub import weights_file
+from models.layouts.reading import Layouts
+from models.training.loop import Run, Schedule
+from models.training.saving import save_model
+from models.training.training_set import TrainingSet
 
 
 def train_svm(name: str, *, layouts: Layouts, counts_instances: bool, folder: Path) -> None:
@@ -40,16 +40,16 @@ def train_hmm(
     name: str,
     *,
     targets: Sequence[Target],
-    layouts: Path,
+    layouts: Path | None,
     backbone: str,
     schedule: Schedule,
     run: Run,
 ) -> None:
     torch.manual_seed(schedule.seed)
-    layers = read_layers(hub_file(backbone))
+    layers = read_layers(weights_file(backbone))
     backbone_sha256 = layers_sha256(layers)
     lessons = TrainingSet.of(targets, layouts)
-    classifier = CropClassifier(Backbone(layers), len(lessons.categories))
+    classifier = CropClassifier(Vgg(layers), len(lessons.categories))
     course = crop_course(classifier, lessons, schedule, run.device)
     digest = targets_digest(lessons.targets)
     run.follow("crops", course, schedule, backbone=backbone_sha256, targets=digest)
@@ -69,4 +69,5 @@ def train_hmm(
         trained_on=lessons.seen,
     )
     tensors = classifier.learnt() | {"transitions": hmm.fit_transitions(lessons.layouts)}
-    save_model(card, tensors, run.folder)
+    if run.rank.leads:
+        save_model(card, tensors, run.folder)

@@ -5,7 +5,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from models.clicknet.backbone import Backbone
+from models.backbones.vgg import Vgg
 from models.clicknet.winograd import PATCH, TILE, Scratch, TileConvolution
 
 Mask = NDArray[np.bool_]
@@ -35,7 +35,7 @@ class Activations:
 
     def __init__(
         self,
-        backbone: Backbone,
+        backbone: Vgg,
         convolutions: list[TileConvolution],
         size: tuple[int, int],
         slots: int,

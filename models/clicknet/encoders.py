@@ -6,33 +6,34 @@ from functools import partial
 from typing import Protocol
 
 import torch
-from torch import Tensor
 
+from models.backbones.vgg import Vgg
 from models.clicknet.activations import Activations
-from models.clicknet.backbone import Backbone
-from models.clicknet.frames import Frames
+from models.clicknet.backbones import Backbone, VggBackbone
+from models.clicknet.look import Look
+from models.clicknet.screens import Screens
 from models.clicknet.winograd import TileConvolution
 
 
 class Encoder(Protocol):
-    """Each method gives (batch, rows, columns, channels). A batch calls them in this order."""
+    """A batch calls these in order, though only some heads ask for the masks."""
 
-    def masks(self, frames: Frames) -> Tensor: ...
+    def masks(self, screens: Screens) -> Look: ...
 
-    def first_views(self, frames: Frames) -> Tensor: ...
+    def first_views(self, screens: Screens) -> Look: ...
 
-    def next_views(self, frames: Frames) -> Tensor: ...
+    def next_views(self, screens: Screens) -> Look: ...
 
 
 class WholePasses:
     def __init__(self, backbone: Backbone) -> None:
         self._backbone = backbone
 
-    def masks(self, frames: Frames) -> Tensor:
-        return self._backbone(frames.masks())
+    def masks(self, screens: Screens) -> Look:
+        return self._backbone(screens.masks(), screens.flaps)
 
-    def first_views(self, frames: Frames) -> Tensor:
-        return self._backbone(frames.views)
+    def first_views(self, screens: Screens) -> Look:
+        return self._backbone(screens.views, screens.flaps)
 
     next_views = first_views
 
@@ -40,7 +41,7 @@ class WholePasses:
 class TiledBackbone:
     """What all `ChangedTiles` of one backbone share."""
 
-    def __init__(self, backbone: Backbone) -> None:
+    def __init__(self, backbone: Vgg) -> None:
         convolutions = [TileConvolution(layer) for layer in backbone.layers]
         self.activations = partial(Activations, backbone, convolutions)
         self._last_black: Activations | None = None
@@ -71,29 +72,29 @@ class ChangedTiles:
         self._first: Activations | None = None
         self._last_mask = self._mask_features = torch.empty(0, dtype=torch.uint8)
 
-    def masks(self, frames: Frames) -> Tensor:
-        self._trials = self._room(self._trials, frames.size, len(frames.views))
+    def masks(self, screens: Screens) -> Look:
+        self._trials = self._room(self._trials, screens.size, len(screens.views))
         features = []
-        for mask in frames.masks().split(1):
+        for mask in screens.masks().split(1):
             if not mask.equal(self._last_mask):
                 # A mask is a small change to a black picture. No trial needs its slot yet.
-                self._tiled.black(frames.size).copy_into(self._trials, 0)
+                self._tiled.black(screens.size).copy_into(self._trials, 0)
                 self._last_mask, self._mask_features = mask, self._trials.encode(mask)
             features.append(self._mask_features)
-        return torch.cat(features)
+        return Look.even(torch.cat(features))
 
-    def first_views(self, frames: Frames) -> Tensor:
-        self._first = self._room(self._first, frames.size, 1)
-        self._trials = self._room(self._trials, frames.size, len(frames.views))
+    def first_views(self, screens: Screens) -> Look:
+        self._first = self._room(self._first, screens.size, 1)
+        self._trials = self._room(self._trials, screens.size, len(screens.views))
         features = []
-        for slot, view in enumerate(frames.views.split(1)):
+        for slot, view in enumerate(screens.views.split(1)):
             features.append(self._first.encode(view))  # free if it is the last trial's too
             self._first.copy_into(self._trials, slot)
-        return torch.cat(features)
+        return Look.even(torch.cat(features))
 
-    def next_views(self, frames: Frames) -> Tensor:
+    def next_views(self, screens: Screens) -> Look:
         assert self._trials is not None
-        return self._trials.encode(frames.views)
+        return Look.even(self._trials.encode(screens.views))
 
     def _room(self, held: Activations | None, size: tuple[int, int], slots: int) -> Activations:
         if held is not None and held.size == size and held.slots >= slots:
@@ -101,9 +102,10 @@ class ChangedTiles:
         return self._tiled.activations(size, slots)
 
 
-def encoder_maker(backbone: Backbone) -> Callable[[], Encoder]:
-    """Makes the fastest encoder for the backbone's device. An encoder serves one thread."""
-    learning = any(parameter.requires_grad for parameter in backbone.parameters())
-    if learning or backbone.mean.device.type != "cpu":
-        return partial(WholePasses, backbone)
-    return TiledBackbone(backbone).encoder
+def encoder_maker(backbone: Backbone, device: torch.device) -> Callable[[], Encoder]:
+    """Makes the fastest encoder for a backbone that has learnt. Each serves one thread."""
+    backbone.run_on(device)
+    backbone.eval().stop_learning()
+    if isinstance(backbone, VggBackbone) and device.type == "cpu":
+        return TiledBackbone(backbone.vgg).encoder
+    return partial(WholePasses, backbone)

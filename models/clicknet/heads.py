@@ -1,129 +1,121 @@
-"""What each network does with one look's features. Equation numbers are the paper's."""
+"""What a network does with each look. Equation numbers are the paper's."""
 
-from typing import ClassVar, Literal, NamedTuple
+from typing import NamedTuple
 
 import torch
-from pydantic import BaseModel, ConfigDict
 from torch import Tensor, nn
 from torch.nn import functional
 
-NetworkName = Literal["clicknet", "vgg-attention", "vgg"]
+from models.clicknet.attention import Attention
+from models.clicknet.config import HeadConfig
+from models.clicknet.guessing import OUTPUTS, Evidence, Expectation
+from models.clicknet.look import Look, places
+from models.layouts import boxes
+
 Memory = tuple[Tensor, Tensor] | None
 # An average of sparse features is small. This brings it near unit size, so it is learnt sooner.
 GIST_GAIN = 3
 
 
-class HeadConfig(BaseModel):
-    model_config = ConfigDict(frozen=True)
+class Percept(NamedTuple):
+    """All that follows from one look without memory."""
 
-    network: NetworkName
-    channels: int
-    hidden: int
-    grid: tuple[int, int]  # rows and columns of the feature map in training
-    categories: int
-    dropout: float
+    look: Look
+    flaps: Tensor  # (batch, 4) in fractions of the frame
+    features: Tensor  # (batch, cells, channels)
+    keys: tuple[Tensor, Tensor | float] | None
+    objects: Tensor | None  # (batch, cells, categories) logits of what each cell shows
+    shown: Tensor | None  # the same as chances
 
 
 class Step(NamedTuple):
     logits: Tensor  # (batch, categories)
+    relations: Tensor  # (batch, RELATIONS, categories) logits about the other objects
     attention: Tensor | None  # (batch, rows, columns), summing to 1
     memory: Memory
 
 
 class Head(nn.Module):
-    title: ClassVar[str]
-    attends: ClassVar[bool] = True  # so it can choose clicks
-    remembers: ClassVar[bool] = False  # so it starts from the flap's mask
-
-    def start(self, mask_features: Tensor) -> Memory:
-        raise NotImplementedError
-
-    def step(self, features: Tensor, memory: Memory) -> Step:
-        """`features` is (batch, rows, columns, channels)."""
-        raise NotImplementedError
-
-
-class Attention(nn.Module):
-    """Eq. 2 with a hidden layer: without one, the query would cancel in the softmax."""
+    """ClickNet; without its memory, VGG-Attention; without attention too, the feed-forward VGG."""
 
     def __init__(self, config: HeadConfig) -> None:
         super().__init__()
-        self.key = nn.Linear(config.channels, config.hidden)
-        self.score = nn.Linear(config.hidden, 1, bias=False)
+        self.config, added = config, config.additions
+        gists = config.maps * config.channels
+        inputs = gists + boxes.GEOMETRY_FEATURES * ("flap" in added)
+        self.attention = Attention(config) if config.attends else None
+        if config.remembers:
+            assert self.attention is not None
+            cue = config.channels if config.reads_mask else boxes.GEOMETRY_FEATURES
+            self.first_hidden = nn.Linear(cue, config.hidden)
+            self.first_cell = nn.Linear(cue, config.hidden)
+            self.query = nn.Linear(config.hidden, self.attention.width)
+            self.gate = nn.Linear(config.hidden, config.grid[0] * config.grid[1])
+            self.lstm = nn.LSTMCell(inputs, config.hidden)
+            hidden_layers: list[nn.Module] = [nn.Dropout(config.dropout)]
+        else:
+            hidden_layers = [*_layer(inputs, config), *_layer(config.hidden, config)]
+        self.classifier = nn.Sequential(*hidden_layers, nn.Linear(config.hidden, config.categories))
+        self.shortcut = None
+        if "shortcut" in added:
+            self.standard = nn.BatchNorm1d(gists, eps=1e-3, affine=False)
+            self.shortcut = nn.Linear(gists, OUTPUTS * config.categories)
+            for value in self.shortcut.parameters():
+                nn.init.zeros_(value)
+        self.evidence = Evidence(config) if "objects" in added else None
+        self.expectation = Expectation(config.categories) if "layouts" in added else None
 
-    def forward(self, features: Tensor, query: Tensor | None = None) -> Tensor:
-        hidden = self.key(features)
-        if query is not None:
-            hidden += query[:, None, None]
-        scores = self.score(hidden.relu_()).float()
-        return scores.flatten(1).softmax(1).view(features.shape[:3])
+    def start(self, flaps: Tensor, mask: Look | None = None) -> Memory:
+        """Eq. 7. `mask` is a look at a picture of the flap, for a head that `reads_mask`."""
+        if not self.config.remembers:
+            return None
+        cue = boxes.geometry(flaps)
+        if mask is not None:
+            cue = GIST_GAIN * _standardised(mask.features).mean((1, 2))
+        return self.first_hidden(cue), self.first_cell(cue)
 
+    def perceive(self, look: Look, flaps: Tensor) -> Percept:
+        features = look.features.flatten(1, 2)
+        if not self.config.named:  # a pooling that was learnt with the names needs them unchanged
+            features = _standardised(features)
+        keys = objects = shown = None
+        if self.attention:
+            keys = self.attention.keys(features, places(look.cells(), flaps))
+        if self.evidence:
+            objects = self.evidence.objects(features)
+            shown = objects.sigmoid()
+        return Percept(look, flaps, features, keys, objects, shown)
 
-class ClickNet(Head):
-    title = "ClickNet"
-    remembers = True
+    def step(self, percept: Percept, memory: Memory) -> Step:
+        batch, rows, columns, _ = percept.look.features.shape
+        attention = percept.flaps.new_full((batch, 1, rows * columns), 1 / (rows * columns))
+        if self.attention:
+            attention = self.attention(percept.keys, self.query(memory[0]) if memory else None)
+        weights = attention * self._gate(memory[0], rows, columns) if memory else attention
+        gists = percept.look.pool(percept.features, weights)  # eq. 3 and 5
 
-    def __init__(self, config: HeadConfig) -> None:
-        super().__init__()
-        self.grid = config.grid
-        self.first_hidden = nn.Linear(config.channels, config.hidden)
-        self.first_cell = nn.Linear(config.channels, config.hidden)
-        self.query = nn.Linear(config.hidden, config.hidden)
-        self.attention = Attention(config)
-        self.gate = nn.Linear(config.hidden, config.grid[0] * config.grid[1])
-        self.lstm = nn.LSTMCell(config.channels, config.hidden)
-        self.classifier = nn.Sequential(
-            nn.Dropout(config.dropout), nn.Linear(config.hidden, config.categories)
-        )
+        inputs = GIST_GAIN * gists.flatten(1).float()
+        outputs = inputs.new_zeros(batch, OUTPUTS, self.config.categories)
+        if self.shortcut:
+            inputs = functional.dropout(self.standard(inputs), self.config.dropout, self.training)
+            outputs = outputs + self.shortcut(inputs).view_as(outputs)
+        if "flap" in self.config.additions:
+            inputs = torch.cat([inputs, boxes.geometry(percept.flaps)], 1)
+        if memory:
+            memory = self.lstm(inputs, memory)  # eq. 6
+        if self.evidence:
+            outputs = outputs + self.evidence(percept.shown, attention, gists)
+        logits = self.classifier(memory[0] if memory else inputs) + outputs[:, 0]  # eq. 8
+        if self.expectation:
+            logits = logits + self.expectation(percept.flaps, outputs[:, 1:])
+        mean_map = attention.mean(1).view(batch, rows, columns) if self.attention else None
+        return Step(logits, outputs[:, 1:], mean_map, memory)
 
-    def start(self, mask_features: Tensor) -> Memory:
-        gist = _mean_gist(mask_features)
-        return self.first_hidden(gist), self.first_cell(gist)  # eq. 7
-
-    def step(self, features: Tensor, memory: Memory) -> Step:
-        assert memory is not None
-        features = _standardised(features)
-        attention = self.attention(features, self.query(memory[0]))
-        gate = self.gate(memory[0]).sigmoid().view(-1, 1, *self.grid)
-        if attention.shape[1:] != self.grid:
-            gate = functional.interpolate(gate, attention.shape[1:], mode="bilinear")
-        hidden, cell = self.lstm(
-            _weighted_gist(features, attention * gate[:, 0]), memory
-        )  # eq. 3-6
-        return Step(self.classifier(hidden), attention, (hidden, cell))  # eq. 8
-
-
-class VggAttention(Head):
-    title = "VGG-Attention"
-
-    def __init__(self, config: HeadConfig) -> None:
-        super().__init__()
-        self.attention = Attention(config)
-        self.classifier = _perceptron(config)
-
-    def step(self, features: Tensor, memory: Memory) -> Step:
-        features = _standardised(features)
-        attention = self.attention(features)
-        return Step(self.classifier(_weighted_gist(features, attention)), attention, None)
-
-
-class FeedForward(Head):
-    title = "VGG"
-    attends = False
-
-    def __init__(self, config: HeadConfig) -> None:
-        super().__init__()
-        self.classifier = _perceptron(config)
-
-    def step(self, features: Tensor, memory: Memory) -> Step:
-        return Step(self.classifier(_mean_gist(features)), None, None)
-
-
-HEADS: dict[NetworkName, type[ClickNet | VggAttention | FeedForward]] = {
-    "clicknet": ClickNet,
-    "vgg-attention": VggAttention,
-    "vgg": FeedForward,
-}
+    def _gate(self, hidden: Tensor, rows: int, columns: int) -> Tensor:
+        gate = self.gate(hidden).sigmoid().view(-1, 1, *self.config.grid)
+        if (rows, columns) != self.config.grid:
+            gate = functional.interpolate(gate, (rows, columns), mode="bilinear")
+        return gate.flatten(2)
 
 
 def _standardised(features: Tensor) -> Tensor:
@@ -132,21 +124,5 @@ def _standardised(features: Tensor) -> Tensor:
         return functional.layer_norm(features, features.shape[-1:], eps=0.01)
 
 
-def _weighted_gist(features: Tensor, weights: Tensor) -> Tensor:
-    return GIST_GAIN * (weights.flatten(1)[:, None] @ features.flatten(1, 2))[:, 0]
-
-
-def _mean_gist(features: Tensor) -> Tensor:
-    return GIST_GAIN * _standardised(features).mean((1, 2))
-
-
-def _perceptron(config: HeadConfig) -> nn.Module:
-    return nn.Sequential(
-        nn.Linear(config.channels, config.hidden),
-        nn.ReLU(),
-        nn.Dropout(config.dropout),
-        nn.Linear(config.hidden, config.hidden),
-        nn.ReLU(),
-        nn.Dropout(config.dropout),
-        nn.Linear(config.hidden, config.categories),
-    )
+def _layer(inputs: int, config: HeadConfig) -> list[nn.Module]:
+    return [nn.Linear(inputs, config.hidden), nn.ReLU(), nn.Dropout(config.dropout)]

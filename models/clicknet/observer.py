@@ -13,18 +13,16 @@ from flaplab.errors import InputError
 from flaplab.geometry import Point, Rect, Viewing
 from flaplab.observers import Play, Trial
 from flaplab.rendering import Scene
+from models.clicknet.config import TITLES
 from models.clicknet.encoders import Encoder
-from models.clicknet.episode import Episode, unroll
+from models.clicknet.episode import play_episode
 from models.clicknet.heads import Head
 from models.lanes import in_lanes, lane_count
+from models.precision import playing_precision
 
 # Frame pixels in one batch. At 400 px a trial holds about 110 MB on a CPU and 45 MB on a GPU.
 CPU_BATCH_PIXELS = 3 * 400 * 400
 GPU_BATCH_PIXELS = 32 * 400 * 400
-
-
-def mixed_precision(device: torch.device) -> torch.autocast:
-    return torch.autocast("cuda", torch.half, enabled=device.type == "cuda")
 
 
 @dataclass(frozen=True)
@@ -33,11 +31,12 @@ class NetworkObserver:
     make_encoder: Callable[[], Encoder]
     categories: Sequence[str]
     device: torch.device
+    alone: bool = False  # each trial is a batch, so that its rounding depends on no other
 
     def play(self, trials: Sequence[Trial]) -> list[Play]:
         for trial in trials:
             self._check(trial)
-        groups = list(batches(trials, self.device))
+        groups = list(batches(trials, self.device, alone=self.alone))
         played = in_lanes(self._play_batch, ([trials[i] for i in g] for g in groups), self.device)
         plays = dict(zip(chain(*groups), chain(*played), strict=True))
         return [plays[index] for index in range(len(trials))]
@@ -50,24 +49,27 @@ class NetworkObserver:
         self.play([Trial(Scene(black, Rect(0, 0, 1, 1), viewing), 0)] * count)
 
     def _play_batch(self, trials: list[Trial]) -> list[Play]:
-        with torch.no_grad(), mixed_precision(self.device):
-            episode = Episode(trials, self.make_encoder(), self.device)
-            logits, attention = unroll(self.head, episode)
-        clicks, guesses = episode.clicks.tolist(), logits.argmax(2).tolist()
-        maps = None if attention is None else attention.cpu().numpy()
+        with torch.no_grad(), playing_precision(self.device):
+            episode = play_episode(self.head, self.make_encoder(), trials, self.device)
+        clicks = episode.clicks.tolist()
+        guesses = torch.stack([step.logits.argmax(1) for step in episode.steps], 1).tolist()
+        maps = torch.stack(episode.maps, 1).cpu().numpy() if episode.maps else None
         return [
             Play(
                 clicks=[Point(*click) for click in clicks[row][: trial.budget]],
                 guesses=[self.categories[guess] for guess in guesses[row][: trial.budget + 1]],
-                attention=None if maps is None else maps[row, : trial.budget].copy(),
+                attention=None
+                if maps is None or not trial.budget
+                else maps[row, : trial.budget].copy(),
             )
             for row, trial in enumerate(trials)
         ]
 
     def _check(self, trial: Trial) -> None:
         if trial.clicks is None:
-            if trial.budget and not self.head.attends:
-                raise InputError(f"{self.head.title} cannot choose clicks: give it a click source")
+            if trial.budget and not self.head.config.attends:
+                title = TITLES[self.head.config.network]
+                raise InputError(f"{title} cannot choose clicks: give it a click source")
             return
         if len(trial.clicks) != trial.budget:
             raise InputError(f"A trial of {trial.budget} clicks was given {len(trial.clicks)}")
@@ -77,7 +79,9 @@ class NetworkObserver:
                 raise InputError(f"The click {x},{y} is outside the {width}x{height} frame")
 
 
-def batches(trials: Sequence[Trial], device: torch.device) -> Iterator[list[int]]:
+def batches(
+    trials: Sequence[Trial], device: torch.device, *, alone: bool = False
+) -> Iterator[list[int]]:
     """Indices of trials that can share a tensor, with those of one scene next to each other."""
     by_scene = defaultdict(list)
     for index, trial in enumerate(trials):
@@ -86,7 +90,7 @@ def batches(trials: Sequence[Trial], device: torch.device) -> Iterator[list[int]
     for scene, indices in by_scene.items():
         by_frame[scene.size, scene.viewing] += indices
     pixels = CPU_BATCH_PIXELS if device.type == "cpu" else GPU_BATCH_PIXELS
-    lanes = lane_count(device)
+    pixels, lanes = 0 if alone else pixels, lane_count(device)
     for ((width, height), _), indices in by_frame.items():
         rounds = math.ceil(len(indices) / (lanes * max(1, pixels // (width * height))))
         for batch in np.array_split(indices, min(rounds * lanes, len(indices))):

@@ -6,10 +6,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from models.glimpse.boxes import distance_to
 from models.glimpse.config import ClickConfig
 from models.glimpse.frames import Frames
 from models.glimpse.reader import Reading
+from models.layouts.boxes import distance_to
 
 GRID_CELLS = 50  # along the frame's longer side
 SEEN_WORTH = 0.01  # not zero, so that clicks stay apart once everything is sharp

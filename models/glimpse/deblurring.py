@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from flaplab.geometry import Viewing
-from models.blur import blur_matrix
+from models.frames import between, blur_matrix, flap_mask
 
 COSINES_PER_SIGMA = 1.12  # a finer cosine comes out of the blur weaker than the rounding
 MOST_COSINES = 96  # a frame that holds more is sharp enough as it is
@@ -19,19 +19,6 @@ CONTRAST = 18.0  # grey levels in a photograph's coarsest cosine
 # Noise variance and iterations. The last variance is near that of rounding to 8 bits; starting
 # far above it settles the flap's edges in a sixth of the iterations.
 ROUNDS = ((1000, 30), (20, 20), (0.3, 10))
-
-
-def between(starts: Tensor, stops: Tensor, length: int) -> Tensor:
-    """(batch, length), true from each start up to its stop."""
-    places = torch.arange(length, device=starts.device)
-    return (places >= starts[:, None]) & (places < stops[:, None])
-
-
-def flap_mask(flaps: Tensor, height: int, width: int) -> Tensor:
-    """(batch, 1, height, width), from flaps as left, top, right, bottom."""
-    rows = between(flaps[:, 1], flaps[:, 3], height)
-    columns = between(flaps[:, 0], flaps[:, 2], width)
-    return rows[:, None, :, None] & columns[:, None, None, :]
 
 
 class _Axis:

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from flaplab.geometry import Viewing
+from models.frames import circles
 
 
 @dataclass(frozen=True)
@@ -28,9 +29,5 @@ class Frames:
 
     def revealed(self, view: Tensor, clicks: Tensor) -> Tensor:
         """`view` with one more circle in each frame. Clicks are (batch, 2) as x and y."""
-        across, down = (
-            (torch.arange(side, device=clicks.device) - clicks[:, axis, None]).square()
-            for axis, side in enumerate(self.size)
-        )
-        inside = across[:, None, None, :] <= self.viewing.radius**2 - down[:, None, :, None]
+        inside = circles(clicks, self.size, self.viewing.radius)[:, None]
         return torch.where(inside, self.sharp, view)

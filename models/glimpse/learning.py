@@ -6,26 +6,27 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 from torch.nn import functional
+from torch.utils.data import Dataset
 
+from flaplab.annotations.boxes import Target
 from flaplab.geometry import Viewing
-from models.blur import blur_matrix
-from models.glimpse import boxes
+from models.frames import blurred
 from models.glimpse.clicking import choose_clicks
-from models.glimpse.deblurring import deblur, flap_mask
-from models.glimpse.examples import Example, Examples
+from models.glimpse.deblurring import deblur
 from models.glimpse.frames import Frames
-from models.glimpse.reader import Reader, Reading
-from models.stepping import Course, Schedule, Updater, trainable
-from models.training_set import TrainingSet
+from models.glimpse.reader import Reader
+from models.layouts.losses import object_loss, relation_loss
+from models.training.examples import Answer, Variations
+from models.training.loop import Course, Schedule, Updater, trainable
+from models.training.training_set import TrainingSet
 
 BUDGETS = (0, 1, 1, 1, 2, 3, 4, 6, 8, 8, 8, 12)
 LARGEST_TINT = 0.3
-RELATION_WEIGHT = 0.05
 CLICK_NOISES = (0.02, 0.02, 0.02, 0.1, 0.3, 1)  # people's clicks must be familiar too
 
 
 @dataclass(frozen=True)
-class Recipe:
+class ReaderRecipe:
     """How one family of backbones is set up and taught."""
 
     family: str
@@ -35,20 +36,35 @@ class Recipe:
     patch_weight: float  # of the loss for finding the other objects
 
 
-SIGLIP = Recipe("siglip", focus=0.7, steps=500, adapter_rate=2e-3, patch_weight=1)
-DINOV2 = Recipe("dinov2", focus=0.8, steps=600, adapter_rate=6e-4, patch_weight=2)
+SIGLIP = ReaderRecipe("siglip", focus=0.7, steps=500, adapter_rate=2e-3, patch_weight=1)
+DINOV2 = ReaderRecipe("dinov2", focus=0.8, steps=600, adapter_rate=6e-4, patch_weight=2)
+
+
+@dataclass(frozen=True)
+class SharpFrames(Dataset[tuple[Tensor, Tensor, Answer]]):
+    """The nth frame hides the nth of `drawn`. It is blurred later, on the device."""
+
+    drawn: Sequence[Target]
+    variations: Variations
+
+    def __getitem__(self, index: int) -> tuple[Tensor, Tensor, Answer]:
+        target = self.drawn[index]
+        scene, answer = self.variations.trial(target, self.variations.rng(target, index))
+        return torch.from_numpy(scene.sharp), torch.tensor(scene.flap), answer
 
 
 def reader_course(
     reader: Reader,
     lessons: TrainingSet,
-    recipe: Recipe,
+    recipe: ReaderRecipe,
     schedule: Schedule,
     device: torch.device,
     deblurred: bool,
 ) -> Course:
     drawn, commonness = lessons.draw(schedule)
-    examples = Examples(drawn, lessons.targets, lessons.categories, schedule.seed)
+    examples = SharpFrames(
+        drawn, Variations(lessons.targets, lessons.categories, Viewing(), schedule.seed)
+    )
     commonness = commonness.to(device)
     reader.backbone.run_on(device)
     reader.to(device).train()
@@ -56,24 +72,25 @@ def reader_course(
     rest = [reader.marks, *trainable(reader.shape, reader.objects, reader.evidence)]
     rates = [(adapters, recipe.adapter_rate), (head, 3e-4), (rest, 2e-3)]
 
-    def loss(batch: Example) -> Tensor:
-        example = Example(*(part.to(device, non_blocking=True) for part in batch))
-        frames = blurred_frames(_tinted(example.sharp), example.flap, deblurred)
+    def loss(batch: tuple[Tensor, Tensor, Answer]) -> Tensor:
+        sharp, flaps, label, others, labels = (
+            part.to(device, non_blocking=True) for part in (*batch[:2], *batch[2])
+        )
+        frames = blurred_frames(_tinted(sharp), flaps, deblurred)
         reading = reader(_clicked(frames), frames.flap_fractions)
-        logits = reading.logits + commonness
-        named = functional.cross_entropy(logits, example.label, label_smoothing=0.1)
-        related, found = _scene_losses(reader, reading, example, frames.flap_fractions)
-        return named + RELATION_WEIGHT * related + recipe.patch_weight * found
+        named = functional.cross_entropy(reading.logits + commonness, label, label_smoothing=0.1)
+        related = relation_loss(reading.relations, frames.flap_fractions, others, labels)
+        found = object_loss(reading.objects, reader.cells[None], reading.lens.boxes(others), labels)
+        return named + related + recipe.patch_weight * found
 
     return Course(examples, loss, Updater(rates, adapters + rest), reader.learnt())
 
 
 def blurred_frames(sharp: Tensor, flaps: Tensor, deblurred: bool) -> Frames:
     """The renderer's blur, done here because it is many times quicker on a GPU."""
-    viewing, (height, width) = Viewing(), sharp.shape[2:]
-    down, across = (blur_matrix(side, viewing, sharp.device) for side in (height, width))
-    blurred = (down @ sharp.double() @ across.T).round().float() * ~flap_mask(flaps, height, width)
-    return Frames(deblur(blurred, flaps, viewing) if deblurred else blurred, sharp, flaps, viewing)
+    viewing = Viewing()
+    shown = blurred(sharp, flaps, viewing)
+    return Frames(deblur(shown, flaps, viewing) if deblurred else shown, sharp, flaps, viewing)
 
 
 def _tinted(pictures: Tensor) -> Tensor:
@@ -99,19 +116,3 @@ def _clicked(frames: Frames) -> Tensor:
     for made, click in enumerate(clicks.unbind(1)):
         view = frames.revealed(view, click.where(made < budgets, -2 * frames.viewing.radius))
     return view
-
-
-def _scene_losses(
-    reader: Reader, reading: Reading, example: Example, flaps: Tensor
-) -> tuple[Tensor, Tensor]:
-    """For the other objects' relations to the flap, and for the patches that show them."""
-    categories = reading.logits.shape[1]
-    held = boxes.relations(flaps, example.other_boxes, example.other_labels, categories)
-    related = functional.binary_cross_entropy_with_logits(reading.relations, held, reduction="sum")
-    others, cells = reading.lens.boxes(example.other_boxes)[:, None], reader.cells[:, None]
-    smaller = boxes.area(others).minimum(boxes.area(cells)).clamp_min(1e-6)
-    shown = boxes.by_category(
-        boxes.overlap(others, cells) / smaller, example.other_labels, categories
-    )
-    found = functional.binary_cross_entropy_with_logits(reading.objects, shown) * categories
-    return related / len(flaps), found

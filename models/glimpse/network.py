@@ -8,8 +8,8 @@ from torch import Tensor, nn
 from models.glimpse.clicking import choose_clicks, interest
 from models.glimpse.config import GlimpseConfig
 from models.glimpse.frames import Frames
-from models.glimpse.prior import LayoutPrior
 from models.glimpse.reader import Reader, Reading
+from models.layouts.prior import LayoutPrior
 
 
 class Glimpse(nn.Module):

@@ -19,9 +19,9 @@ from models.glimpse.config import GlimpseConfig
 from models.glimpse.deblurring import deblur
 from models.glimpse.frames import Frames
 from models.glimpse.network import Glimpse
-from models.glimpse.prior import LayoutPrior
 from models.glimpse.reader import Reader, Reading
 from models.lanes import in_lanes
+from models.layouts.prior import LayoutPrior
 
 LOADER = f"{__name__}:load"
 # Trials at once. A CPU gains nothing from more, and alone a trial's rounding depends on no other.

@@ -7,12 +7,12 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from flaplab.errors import InputError
-from models.clicknet.backbone import layers_sha256
-from models.glimpse import boxes
-from models.glimpse.backbone import Backbone
+from models.backbones.lens import Lens
+from models.backbones.pretrained import read_backbone
+from models.backbones.transformer import Transformer
+from models.backbones.vgg import layers_sha256
 from models.glimpse.config import ReaderConfig
-from models.glimpse.lens import Lens
-from models.glimpse.pretrained import read_backbone
+from models.layouts import boxes
 
 NEAR = 0.06  # of the look: how fast a patch's weight in the flap's surroundings falls
 NAME_SCALE = 50  # SigLIP's cosines differ by hundredths
@@ -34,7 +34,7 @@ class Reader(nn.Module):
         if config.backbone_sha256 not in ("", sha256):
             raise InputError(f"{config.backbone} is not the one that this model was trained on")
         self.config = config.model_copy(update={"backbone_sha256": sha256})
-        self.backbone = Backbone(weights, config.rank)
+        self.backbone = Transformer(weights, config.rank)
         width = self.backbone.width
         self.cells = nn.Buffer(_grid(config.patches))
         self.quarters = nn.Buffer(boxes.centres(_grid(2)))

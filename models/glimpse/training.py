@@ -9,17 +9,18 @@ import torch
 from flaplab.annotations.boxes import Target
 from flaplab.cards import ModelCard
 from flaplab.errors import InputError
+from models.backbones.names import embed_names
 from models.examples import targets_digest
 from models.glimpse.config import GlimpseConfig, ReaderConfig
 from models.glimpse.learning import DINOV2, SIGLIP, reader_course
-from models.glimpse.names import embed_names
 from models.glimpse.network import Glimpse
 from models.glimpse.observer import LOADER
-from models.glimpse.prior import fit_prior
 from models.glimpse.reader import Reader
-from models.saving import save_model
-from models.stepping import Run, Schedule
-from models.training_set import TrainingSet
+from models.hub import found_from_anywhere
+from models.layouts.prior import fit_prior
+from models.training.loop import Run, Schedule
+from models.training.saving import save_model
+from models.training.training_set import TrainingSet
 
 DEBLURS = "Unlike participants, it deblurs a blurred picture before reading it."
 
@@ -28,7 +29,7 @@ def train_glimpse(
     name: str,
     *,
     targets: Sequence[Target],
-    layouts: Path,
+    layouts: Path | None,
     siglip: str,
     dinov2: str,
     deblur: bool,
@@ -44,7 +45,7 @@ def train_glimpse(
     recipes = [(siglip, SIGLIP), (dinov2, DINOV2)]
     readers = [
         Reader(
-            ReaderConfig(backbone=_found_from_anywhere(backbone), focus=recipe.focus),
+            ReaderConfig(backbone=found_from_anywhere(backbone), focus=recipe.focus),
             len(categories),
         )
         for backbone, recipe in recipes
@@ -75,8 +76,5 @@ def train_glimpse(
         categories=categories,
         trained_on=lessons.seen,
     )
-    save_model(card, Glimpse(config, readers, prior).learnt(), run.folder)
-
-
-def _found_from_anywhere(backbone: str) -> str:
-    return str(Path(backbone).resolve()) if Path(backbone).is_dir() else backbone
+    if run.rank.leads:
+        save_model(card, Glimpse(config, readers, prior).learnt(), run.folder)

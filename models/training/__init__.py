@@ -1,1 +1,1 @@
-"""Training of the networks in `models.clicknet`."""
+"""What all training shares: the examples, the loop, checkpoints and saving."""

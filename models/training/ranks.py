@@ -34,6 +34,11 @@ class Rank:
     def share(self, items: Sequence[Item]) -> Sequence[Item]:
         return items[self.index :: self.count]
 
+    def average(self, tensors: Sequence[torch.Tensor]) -> None:
+        """Give each tensor its mean over the ranks."""
+        for tensor in tensors if self.count > 1 else ():
+            distributed.all_reduce(tensor.div_(self.count))
+
     def gather(self, item: Item) -> list[Item]:
         """Every rank's item. It also makes the ranks wait for each other."""
         if self.count == 1:

@@ -20,7 +20,7 @@ from models.baselines.crops import crop_at
 from models.baselines.hmm import fit_transitions, next_states
 from models.evaluation import evaluate
 from models.examples import read_targets
-from models.layouts import read_layouts
+from models.layouts.reading import read_layouts
 from models.registry import load_observer
 from tests.support.models import textured_scene, write_coloured_coco, write_tiny_backbone
 
@@ -135,13 +135,11 @@ def test_a_crop_holds_its_circle_alone():
     assert not crop[:10, -10:].any()  # outside the circle
 
 
-def test_a_trained_hmm_names_what_goes_with_its_crops(tmp_path, monkeypatch):
+def test_a_trained_hmm_names_what_goes_with_its_crops(tmp_path):
     backbone = write_tiny_backbone(tmp_path)
-    for module in ("models.baselines.training", "models.clicknet.loading"):
-        monkeypatch.setattr(f"{module}.hub_file", lambda repository: backbone)
     pictures = write_coloured_coco(tmp_path / "train")
     herds = write_layouts(tmp_path, [["apple"] * 2, ["boat"] * 2, ["cow"] * 2])
-    options = "--layouts", herds, "--steps", 100, "--batch-size", 4
+    options = "--backbone", backbone, "--layouts", herds, "--steps", 100, "--batch-size", 4
     run("train-hmm", pictures, "--images", pictures.parent, *options)
     unseen = write_coloured_coco(tmp_path / "test", each=3, first_id=500)
     assert evaluate(card_of("my-hmm"), read_targets(unseen, unseen.parent)).accuracy[4] > 0.8

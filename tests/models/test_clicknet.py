@@ -1,6 +1,8 @@
+import math
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cache, partial
+from itertools import combinations
 
 import numpy as np
 import pytest
@@ -12,15 +14,20 @@ from hypothesis import strategies as st
 from flaplab.errors import InputError
 from flaplab.geometry import Point
 from flaplab.observers import Trial
+from models.backbones.vgg import Vgg
 from models.click_sources import SharpScene
 from models.clicknet import winograd
 from models.clicknet.activations import Activations
-from models.clicknet.backbone import Backbone
+from models.clicknet.backbones import VggBackbone
+from models.clicknet.config import ADDITIONS, HeadConfig
 from models.clicknet.encoders import TiledBackbone, WholePasses, encoder_maker
-from models.clicknet.frames import Frames
-from models.clicknet.heads import HEADS, HeadConfig
-from models.clicknet.observer import NetworkObserver, batches, mixed_precision
+from models.clicknet.heads import Head
+from models.clicknet.look import Look
+from models.clicknet.observer import NetworkObserver, batches
+from models.clicknet.screens import Screens
+from models.frames import blurred
 from models.lanes import in_lanes, lane_count
+from models.precision import playing_precision
 from tests.support.models import textured_scene, tiny_layers
 
 CPU = torch.device("cpu")
@@ -33,28 +40,40 @@ SMALL = {"width": 150, "height": 110, "radius": 12}
 
 @cache
 def backbone(device="cpu"):
-    return Backbone(tiny_layers(BLOCKS)).to(device)
+    return Vgg(tiny_layers(BLOCKS)).to(device)
 
 
-def head(network="clicknet"):
+def head(network="clicknet", additions=ADDITIONS):
     torch.manual_seed(0)
     config = HeadConfig(
-        network=network, channels=32, hidden=16, grid=(25, 25), categories=50, dropout=0.5
+        network=network,
+        channels=32,
+        hidden=16,
+        grid=(25, 25),
+        categories=50,
+        dropout=0.5,
+        additions=additions,
     )
-    return HEADS[network](config).eval()
+    untrained = Head(config).eval()
+    for value in untrained.parameters():  # none stays at zero, so that every part has a say
+        value.data += 0.05 * torch.randn_like(value)
+    return untrained
 
 
 @cache
-def observer(network="clicknet", device="cpu"):
+def observer(network="clicknet", device="cpu", additions=ADDITIONS):
     names = [str(number) for number in range(50)]
-    make_encoder = encoder_maker(backbone(device))
-    return NetworkObserver(head(network).to(device), make_encoder, names, torch.device(device))
+    make_encoder = encoder_maker(VggBackbone(tiny_layers(BLOCKS)), torch.device(device))
+    return NetworkObserver(
+        head(network, additions).to(device), make_encoder, names, torch.device(device)
+    )
 
 
 def assert_same(plays, expected):
     for play, other in zip(plays, expected, strict=True):
         assert (play.clicks, play.guesses) == (other.clicks, other.guesses)
-        np.testing.assert_allclose(play.attention, other.attention, rtol=1e-3)
+        if play.clicks:
+            np.testing.assert_allclose(play.attention, other.attention, rtol=1e-3)
 
 
 def test_the_backbone_is_torchvisions_vgg16_without_its_last_pool():
@@ -62,7 +81,7 @@ def test_the_backbone_is_torchvisions_vgg16_without_its_last_pool():
     for layer in vgg:
         if isinstance(layer, torch.nn.Conv2d):
             torch.nn.init.kaiming_normal_(layer.weight)
-    ours = Backbone(vgg.state_dict(prefix="features."))
+    ours = Vgg(vgg.state_dict(prefix="features."))
     pixels = torch.from_numpy(textured_scene(width=64, height=80).sharp)[None]
     prepare = torchvision.models.VGG16_Weights.IMAGENET1K_V1.transforms()
     picture = torchvision.transforms.functional.normalize(
@@ -70,7 +89,6 @@ def test_the_backbone_is_torchvisions_vgg16_without_its_last_pool():
     )
     expected = vgg[:-1](picture).permute(0, 2, 3, 1)
     torch.testing.assert_close(ours(pixels), expected, atol=1e-4, rtol=1e-4)
-    assert ours.grid((400, 400)) == (25, 25)
 
 
 @settings(max_examples=15)
@@ -83,6 +101,19 @@ def test_recomputing_changed_tiles_equals_a_whole_pass(width, height, random):
         torch.testing.assert_close(state.encode(pictures), backbone()(pictures), atol=2e-4, rtol=0)
         x, y, side = random.randrange(width), random.randrange(height), random.randint(1, 20)
         pictures[random.randrange(2), y : y + side, x : x + side, random.randrange(3)] += 128
+
+
+@pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="no oneDNN")
+def test_torch_still_has_the_private_operators_that_prepare_weights():
+    remedy = "This torch changed them: mend backbones/layers.py and clicknet/winograd.py, or cap it"
+    rows, weight = torch.randn(5, 32), torch.randn(16, 32)
+    try:
+        prepared = torch.ops.mkldnn._reorder_linear_weight(weight, 64)
+        product = torch.ops.mkldnn._linear_pointwise(rows, prepared, None, "gelu", [], "tanh")
+    except (AttributeError, RuntimeError) as error:
+        pytest.fail(f"{remedy}. {error}")
+    expected = torch.nn.functional.gelu(rows @ weight.T, approximate="tanh")
+    torch.testing.assert_close(product, expected, atol=1e-4, rtol=0, msg=remedy)
 
 
 def test_tiles_need_no_onednn(monkeypatch):
@@ -123,7 +154,8 @@ def test_replays_of_one_scene_share_its_first_pass(monkeypatch):
 
 
 @pytest.mark.parametrize("network", ["clicknet", "vgg-attention"])
-def test_a_mixed_batch_plays_as_whole_passes_do_one_at_a_time(network):
+@pytest.mark.parametrize("additions", [ADDITIONS, ()], ids=["shipped", "published"])
+def test_a_mixed_batch_plays_as_whole_passes_do_one_at_a_time(network, additions):
     wide = textured_scene(1, (300, 100), keep_aspect=True, width=200)
     first, second = textured_scene(2, **SMALL), textured_scene(3, **SMALL)
     trials = [
@@ -134,14 +166,17 @@ def test_a_mixed_batch_plays_as_whole_passes_do_one_at_a_time(network):
         Trial(first, 1, [Point(70, 50)]),
         Trial(second, 4),
     ]
-    plain = replace(observer(network), make_encoder=partial(WholePasses, backbone()))
-    plays = observer(network).play(trials)
+    tiled = observer(network, additions=additions)
+    plain = replace(tiled, make_encoder=partial(WholePasses, VggBackbone(tiny_layers(BLOCKS))))
+    plays = tiled.play(trials)
 
     assert_same(plays, [plain.play([trial])[0] for trial in trials])
     assert plays[2].clicks == trials[2].clicks
     for trial, play in zip(trials, plays, strict=True):
-        assert len(play.clicks) == len(play.attention) == len(play.guesses) - 1 == trial.budget
-        np.testing.assert_allclose(play.attention.sum((1, 2)), 1, rtol=1e-5)
+        assert len(play.clicks) == len(play.guesses) - 1 == trial.budget
+        if trial.budget:
+            assert len(play.attention) == trial.budget
+            np.testing.assert_allclose(play.attention.sum((1, 2)), 1, rtol=1e-5)
 
 
 def test_a_small_budget_is_the_start_of_a_large_one_and_replays_alike():
@@ -151,18 +186,50 @@ def test_a_small_budget_is_the_start_of_a_large_one_and_replays_alike():
     assert_same(observer().play([Trial(scene, 8, long.clicks)]), [long])
 
 
-def test_the_first_click_is_at_the_attention_maximum():
-    (play,) = observer().play([Trial(textured_scene(), 1)])
+@pytest.mark.parametrize("additions", [ADDITIONS, ()], ids=["shipped", "published"])
+def test_the_first_click_is_at_the_attention_maximum(additions):
+    (play,) = observer(additions=additions).play([Trial(textured_scene(), 1)])
     row, column = np.unravel_index(play.attention[0].argmax(), (25, 25))
     assert play.clicks == [Point(16 * column + 8, 16 * row + 8)]
 
 
-def test_the_hidden_state_changes_the_attention_map():
-    features = torch.rand(1, 25, 25, 32)
+def test_clicks_start_beside_the_flap_and_never_land_where_it_is_sharp():
+    scene = textured_scene()
+    (play,) = observer().play([Trial(scene, 8)])
+    left, top, right, bottom = scene.flap
+    assert left - 32 < play.clicks[0].x < right + 32
+    assert top - 32 < play.clicks[0].y < bottom + 32
+    assert min(math.dist(*pair) for pair in combinations(play.clicks, 2)) > scene.viewing.radius
+    for click, attention in zip(play.clicks, play.attention, strict=True):
+        assert attention[click.y // 16, click.x // 16] == attention.max()
+
+
+@pytest.mark.parametrize("additions", [ADDITIONS, ()], ids=["shipped", "published"])
+def test_the_hidden_state_changes_the_attention_map(additions):
+    network = head(additions=additions)
+    percept = network.perceive(
+        Look.even(torch.rand(1, 25, 25, 32)), torch.tensor([[0, 0, 0.2, 0.3]])
+    )
     maps = [
-        head().step(features, (h, h)).attention for h in (torch.ones(1, 16), -torch.ones(1, 16))
+        network.step(percept, (h, h)).attention for h in (torch.ones(1, 16), -torch.ones(1, 16))
     ]
     assert (maps[0] / maps[1] - 1).abs().max() > 0.05
+
+
+def test_a_head_that_was_saved_without_additions_keeps_its_tensors():
+    shapes = {name: tuple(value.shape) for name, value in head(additions=()).state_dict().items()}
+    weights = {name: shape for name, shape in shapes.items() if "weight" in name}
+    assert weights == {
+        "first_hidden.weight": (16, 32),
+        "first_cell.weight": (16, 32),
+        "query.weight": (16, 16),
+        "attention.key.weight": (16, 32),
+        "attention.score.weight": (1, 16),
+        "gate.weight": (625, 16),
+        "lstm.weight_ih": (64, 32),
+        "lstm.weight_hh": (64, 16),
+        "classifier.1.weight": (50, 16),
+    }
 
 
 @pytest.mark.parametrize("device", DEVICES)
@@ -188,9 +255,12 @@ def test_32_clicks_keep_the_rules(viewing, size, device):
 @pytest.mark.parametrize("viewing", [{}, SMALL, {"width": 64, "blur_kernel": 301, "radius": 2}])
 def test_the_networks_input_is_the_renderers_view(viewing, device):
     scenes = [textured_scene(seed, **viewing) for seed in range(2)]
+    for scene in scenes:
+        sharp = torch.from_numpy(scene.sharp).to(device).permute(2, 0, 1)[None]
+        shown = blurred(sharp, torch.tensor([scene.flap], device=device), scene.viewing)
+        assert np.array_equal(shown[0].permute(1, 2, 0).cpu(), scene.blurred)
     scenes.append(SharpScene(scenes[0].sharp, scenes[0].flap, scenes[0].viewing))
-    frames = Frames(scenes, torch.device(device))
-    assert frames.blurred_on_device().equal(frames.views)
+    frames = Screens(scenes, torch.device(device))
     clicks = [Point(0, 0), Point(40, 50), Point(63, 109), Point(*scenes[0].flap[:2])]
     for made in range(len(clicks) + 1):
         expected = np.stack([scene.view(clicks[:made]) for scene in scenes])
@@ -203,7 +273,7 @@ def test_the_networks_input_is_the_renderers_view(viewing, device):
 def test_half_precision_stays_near_the_cpus_result():
     scene = textured_scene()
     pixels = torch.from_numpy(scene.sharp)[None]
-    with mixed_precision(torch.device("cuda")):
+    with playing_precision(torch.device("cuda")):
         features = backbone("cuda")(pixels.cuda())
     assert features.dtype == torch.half
     torch.testing.assert_close(features.float().cpu(), backbone()(pixels), atol=0.05, rtol=0.02)

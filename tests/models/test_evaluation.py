@@ -123,7 +123,6 @@ def test_a_damaged_picture_is_left_out(model, tmp_path):
         ("--name clicknet", "taken or reserved"),
         ("--epochs 0", "epochs: Input should be greater"),
         ("--blur-kernel 50", "blur_kernel: must be an odd number"),
-        ("--cache-features --fine-tune 3", "need a frozen backbone"),
     ],
 )
 def test_bad_training_options_are_named(model, options, message):

@@ -11,11 +11,11 @@ from flaplab.errors import ConflictError, InputError
 from flaplab.geometry import Point
 from flaplab.observers import Trial
 from flaplab.rendering import Scene
-from models import stepping
 from models.evaluation import evaluate
 from models.examples import read_targets
 from models.glimpse import observer as playing
 from models.registry import load_observer
+from models.training import loop
 from tests.support.models import textured_scene, write_coloured_coco
 from tests.support.vision_transformers import save_tiny_dinov2, save_tiny_siglip
 
@@ -73,15 +73,15 @@ def test_training_learns_and_records_its_pictures(card, folder):
 def test_a_resumed_run_ends_as_an_unbroken_one(folder, monkeypatch, capsys):
     short = {"steps": 2, "batch-size": 2}
     train(folder, name="whole", **short)
-    update, taken = stepping.Updater.__call__, []
+    update, taken = loop.Updater.__call__, []
 
     def stop_in_the_second_reader(*told):
         taken.append(update(*told))
         if len(taken) == 4:
             raise InterruptedError
 
-    monkeypatch.setattr(stepping, "SAVE_SECONDS", 0)
-    monkeypatch.setattr(stepping.Updater, "__call__", stop_in_the_second_reader)
+    monkeypatch.setattr(loop, "SAVE_SECONDS", 0)
+    monkeypatch.setattr(loop.Updater, "__call__", stop_in_the_second_reader)
     with pytest.raises(InterruptedError):
         train(folder, name="broken", **short)
     with pytest.raises(ConflictError, match="differs in: seed"):

@@ -8,13 +8,13 @@ from PIL import Image
 from flaplab.errors import InputError
 from flaplab.geometry import Box, Point, Viewing
 from flaplab.rendering import render_scene
-from models.glimpse.backbone import Backbone
+from models.backbones.lens import Lens
+from models.backbones.pretrained import read_backbone
+from models.backbones.transformer import Transformer
 from models.glimpse.clicking import choose_clicks
 from models.glimpse.deblurring import deblur
 from models.glimpse.frames import Frames
 from models.glimpse.learning import blurred_frames
-from models.glimpse.lens import Lens
-from models.glimpse.pretrained import read_backbone
 from tests.support.models import textured_scene, write_tiny_backbone
 from tests.support.vision_transformers import save_tiny_dinov2, save_tiny_siglip
 
@@ -30,7 +30,7 @@ def frames_of(scene):
 
 def read_plainly(folder, merged):
     """A picture as the library wants it, our backbone, and its tokens for that picture."""
-    backbone = Backbone(read_backbone(str(folder)), rank=2).eval()
+    backbone = Transformer(read_backbone(str(folder)), rank=2).eval()
     if merged:
         backbone.merge(tokens=16)
     pixels = 255 * torch.rand(1, 3, 32, 32)
@@ -65,7 +65,11 @@ def test_another_kind_of_network_is_refused(tmp_path):
 
 @pytest.mark.parametrize(
     "viewing",
-    [Viewing(), Viewing(width=300, height=200, blur_sigma=6), Viewing(blur_sigma=64)],
+    [
+        Viewing(),
+        Viewing(width=300, height=200, blur_sigma=6),
+        Viewing(blur_sigma=64, blur_kernel=51),
+    ],
     ids=["paper", "oblong", "box filter"],
 )
 def test_deblurring_halves_the_error(viewing):
@@ -87,9 +91,7 @@ def test_training_sees_what_the_renderer_shows():
     view = frames.unclicked
     for click in clicks:
         view = frames.revealed(view, torch.tensor([click]))
-    difference = (view - levels(scene.view(clicks))).abs()
-    assert difference.max() <= 1  # a tie in rounding
-    assert difference.mean() < 1e-3
+    assert view.equal(levels(scene.view(clicks)))
 
 
 def test_the_lens_enlarges_the_flap_and_knows_where_it_went():
@@ -99,6 +101,12 @@ def test_the_lens_enlarges_the_flap_and_knows_where_it_went():
     seen = torch.cat([black.amin(0), black.amax(0) + 1]) / 200
     torch.testing.assert_close(seen, lens.boxes(frames.flap_fractions)[0], atol=0.008, rtol=0)
     assert seen[2] - seen[0] > 1.2 * (frames.flap_fractions[0, 2] - frames.flap_fractions[0, 0])
+
+
+def test_the_lens_knows_where_each_cell_came_from():
+    lens = Lens(frames_of(textured_scene()).flap_fractions, focus=0.7)
+    even = torch.linspace(0, 1, 8)[None, :, None].expand(1, 8, 2)
+    torch.testing.assert_close(lens.places(torch.stack(lens.sources(7), -1)), even)
 
 
 def test_the_first_click_goes_to_the_interesting_side_of_the_flap():

@@ -11,7 +11,7 @@ from safetensors.torch import save_file
 from flaplab.cards import find_card
 from flaplab.errors import InputError
 from flaplab.observers import Trial
-from models.clicknet.backbone import layers_sha256, read_layers
+from models.backbones.vgg import layers_sha256, read_layers
 from models.clicknet.loading import hub_layers
 from models.registry import choose_device, load_observer
 from tests.support.models import install_tiny_model, textured_scene, tiny_layers

@@ -6,25 +6,31 @@ import sys
 import numpy as np
 import pytest
 import torch
+from PIL import Image
 from safetensors.torch import load_file
 
+from flaplab.annotations.boxes import Target
 from flaplab.cards import find_card
 from flaplab.errors import ConflictError, InputError
+from flaplab.geometry import Box, Viewing
 from flaplab.observers import Trial
-from models.clicknet.episode import Unrolled
-from models.examples import draw_balanced, mirrored, read_targets, scene_of
+from models.clicknet.config import ADDITIONS
+from models.clicknet.learning import exploration
+from models.clicknet.training import train
+from models.clicknet.views import draw_balanced
+from models.examples import read_targets, scene_of
 from models.registry import choose_device, load_observer
-from models.training import epochs, feature_cache
-from models.training.learner import loss
+from models.training import loop
+from models.training.examples import Variations
 from models.training.ranks import Rank
-from models.training.run import train
+from models.training.saving import claim_folder
 from tests.support.models import (
-    textured_scene,
     tiny_layers,
     tiny_recipe,
     write_coloured_coco,
     write_tiny_backbone,
 )
+from tests.support.vision_transformers import save_tiny_siglip, save_tiny_timm
 
 SMALL = {"width": 64, "height": 64, "radius": 10, "blur_kernel": 9, "blur_sigma": 2}
 LIST_THREADS_AT_EXIT = """
@@ -47,6 +53,9 @@ with_torchrun = pytest.mark.skipif(sys.platform != "linux", reason="torchrun is 
 def data(tmp_path_factory):
     folder = tmp_path_factory.mktemp("data")
     write_tiny_backbone(folder)
+    save_tiny_siglip(folder / "siglip")
+    save_tiny_timm("test_resnet", folder / "resnet")
+    save_tiny_timm("test_vit", folder / "vit")
     write_coloured_coco(folder / "train")
     write_coloured_coco(folder / "dev", each=3, first_id=100)
     return folder
@@ -57,16 +66,18 @@ def targets_in(folder):
 
 
 def run(data, home, *, overwrite=False, device="cpu", validation="dev", **changes):
-    recipe = tiny_recipe(backbone=str(data / "backbone.safetensors"), **SMALL | changes)
-    return train(
+    backbone = str(data / changes.pop("backbone", "backbone.safetensors"))
+    recipe = tiny_recipe(backbone=backbone, **SMALL | changes)
+    folder = claim_folder(recipe.name, home / "models", overwrite=overwrite)
+    train(
         recipe,
         targets=targets_in(data / "train"),
+        layouts=None,
         validation=targets_in(data / validation),
-        models_folder=home / "models",
         cache_folder=home / "cache",
-        rank=Rank(0, 1, choose_device(device)),
-        overwrite=overwrite,
+        run=loop.Run(folder, Rank(0, 1, choose_device(device)), overwrite, workers=0),
     )
+    return folder
 
 
 def curves(folder):
@@ -75,15 +86,15 @@ def curves(folder):
 
 
 def interrupt_second_epoch(monkeypatch, data, home, **changes):
-    learn = epochs.Epochs.learn
+    update = loop.Updater.__call__
 
-    def learn_once(self, targets, epoch):
-        if epoch == 1:
+    def stop_after_an_epoch(self, loss, step, *others):
+        if step == 4:
             raise KeyboardInterrupt
-        return learn(self, targets, epoch)
+        update(self, loss, step, *others)
 
     with monkeypatch.context() as patch:
-        patch.setattr(epochs.Epochs, "learn", learn_once)
+        patch.setattr(loop.Updater, "__call__", stop_after_an_epoch)
         with pytest.raises(KeyboardInterrupt):
             run(data, home, **changes)
 
@@ -93,7 +104,12 @@ def interrupt_second_epoch(monkeypatch, data, home, **changes):
     [
         {"network": "clicknet"},
         {"network": "clicknet", "fine_tune": 2},
-        {"network": "clicknet", "cache_features": True},
+        {"network": "clicknet", "cache_features": True, "fine_tune": 1},
+        {"network": "clicknet", "own_epochs": 2},
+        {"network": "clicknet", "own_epochs": 6, "without": ADDITIONS},
+        {"network": "clicknet", "backbone": "siglip"},
+        {"network": "clicknet", "backbone": "resnet", "side": 64},
+        {"network": "clicknet", "backbone": "vit"},
         {"network": "vgg-attention"},
         {"network": "vgg"},
     ],
@@ -108,7 +124,7 @@ def test_a_trained_model_names_what_the_scene_gives_away(data, tmp_path, changes
     viewing = tiny_recipe(**SMALL).viewing
     plays = load_observer(card).play([Trial(scene_of(t, viewing), 2) for t in targets])
     assert [play.guesses[-1] for play in plays] == [target.category for target in targets]
-    assert curves(folder)[-1]["validation_loss"] < curves(folder)[0]["validation_loss"]
+    assert curves(folder)[-1]["validation_accuracy"] == 1
     assert (folder / "curves.png").exists()
     assert card.trained_on.coco_ids == list(range(1, 25))
     assert not card.was_trained_on(100, "0" * 16)
@@ -128,7 +144,7 @@ def test_a_resumed_run_ends_as_an_unbroken_one(data, tmp_path, monkeypatch, caps
 
     weights = [(folder / "tiny.safetensors").read_bytes() for folder in (whole, resumed, reseeded)]
     assert weights[0] == weights[1] != weights[2]
-    assert "Resuming after epoch 1" in capsys.readouterr().err
+    assert "resuming after step 4 of 8" in capsys.readouterr().err
     assert len(curves(resumed)) == 2
 
 
@@ -149,8 +165,16 @@ def test_reserved_names_are_refused(data, tmp_path, name):
 
 def test_cached_features_serve_a_second_network(data, tmp_path, monkeypatch):
     run(data, tmp_path, cache_features=True)
-    monkeypatch.delattr(feature_cache.CachedLessons, "_features")
+    monkeypatch.delattr(Variations, "trial")
     assert len(curves(run(data, tmp_path, cache_features=True, name="b", network="vgg"))) == 2
+
+
+def test_a_cached_view_that_was_cut_short_is_made_again(data, tmp_path):
+    whole = run(data, tmp_path, cache_features=True) / "tiny.safetensors"
+    stored = next((tmp_path / "cache/features").iterdir())
+    stored.write_bytes(stored.read_bytes()[:-9])
+    again = run(data, tmp_path, cache_features=True, name="b") / "b.safetensors"
+    assert again.read_bytes() == whole.read_bytes()
 
 
 def test_training_pictures_are_not_validated_on(data, tmp_path, capsys):
@@ -164,11 +188,22 @@ def test_more_layers_than_the_backbone_has_are_refused(data, tmp_path):
         run(data, tmp_path, fine_tune=6)
 
 
-def test_the_loss_is_equation_9():
-    logits = torch.tensor([[[0.5, 0.5], [0.2, 0.8]]]).log()
-    attention = torch.tensor([[[[1.0, 0.0]], [[0.5, 0.5]]]])
-    expected = -np.log(0.5) - np.log(0.8) + 2 * ((1 - 1.5) ** 2 + (1 - 0.5) ** 2)
-    assert loss(Unrolled(logits, attention), torch.tensor([1]), 2) == pytest.approx(expected)
+def test_features_of_an_adapting_backbone_cannot_be_cached(data, tmp_path):
+    with pytest.raises(InputError, match="all its layers adapt"):
+        run(data, tmp_path, backbone="siglip", cache_features=True)
+
+
+def test_a_loss_that_is_no_number_stops_the_run(data, tmp_path):
+    with pytest.raises(InputError, match="no longer a number"):
+        run(data, tmp_path, learning_rate=1e30)
+    assert not list(tmp_path.rglob("*.card.json"))
+
+
+def test_exploration_is_the_second_term_of_equation_9():
+    maps = [torch.tensor([[[1.0, 0.0]]]), torch.tensor([[[0.5, 0.5]]])]
+    three = [*maps, torch.tensor([[[0.0, 1.0]]])]
+    assert exploration(maps) == pytest.approx((1 - 1.5) ** 2 + (1 - 0.5) ** 2)
+    assert exploration(three) == 0
 
 
 def test_an_epoch_caps_common_categories_and_keeps_rare_ones(data):
@@ -180,9 +215,21 @@ def test_an_epoch_caps_common_categories_and_keeps_rare_ones(data):
     assert sorted(target.category for target in drawn) == ["boat", "boat", "boat", "cow"]
 
 
-def test_a_mirrored_scene_keeps_its_flap_on_the_hidden_pixels():
-    scene = textured_scene()
-    assert np.array_equal(mirrored(scene).blurred, scene.blurred[:, ::-1])
+def test_a_varied_trial_keeps_its_flap_and_other_boxes_on_their_objects(tmp_path):
+    picture = np.full((90, 120, 3), 128, np.uint8)
+    picture[20:40, 10:35], picture[50:70, 70:100] = (255, 0, 0), (0, 0, 255)
+    Image.fromarray(picture).save(tmp_path / "a.png")
+    red, blue = (
+        Target(name, tmp_path / "a.png", "a", None, (120, 90), name, Box(*box), {})
+        for name, box in (("red", (10, 20, 25, 20)), ("blue", (70, 50, 30, 20)))
+    )
+    variations = Variations([red, blue], ["blue", "red"], Viewing(), seed=0)
+    for number in range(12):
+        scene, answer = variations.trial(red, variations.rng(red, number))
+        x, y = (200 * (answer.other_boxes[0, :2] + answer.other_boxes[0, 2:])).int()
+        assert scene.sharp[..., 0].max() < 160
+        assert scene.sharp[y, x].tolist() == [0, 0, 255]
+        assert (answer.label, answer.other_labels[:2].tolist()) == (1, [0, -1])
 
 
 def train_on_two_ranks(data, home, *program):

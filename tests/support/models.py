@@ -10,10 +10,9 @@ from safetensors.torch import save_file
 from flaplab.cards import TrainingPictures
 from flaplab.geometry import Box, Viewing
 from flaplab.rendering import render_scene
-from models.clicknet.backbone import Backbone
-from models.training.learner import Learner
-from models.training.publishing import publish
-from models.training.recipe import Recipe
+from models.clicknet.backbones import VggBackbone
+from models.clicknet.network import Network
+from models.clicknet.recipe import Recipe
 
 COLOURS = {"apple": (230, 10, 10), "boat": (10, 10, 230), "cow": (10, 230, 10)}
 
@@ -41,6 +40,9 @@ def tiny_recipe(**changes):
     options = {
         "name": "tiny",
         "network": "clicknet",
+        "without": (),
+        "side": 32,
+        "own_epochs": 0,
         "backbone": "tiny.safetensors",
         "fine_tune": 0,
         "cache_features": False,
@@ -64,9 +66,9 @@ def install_tiny_model(
     """Put an untrained model in a models folder (`Settings().models_folder`); returns its name."""
     torch.manual_seed(0)
     recipe = tiny_recipe(name=name, network=network)
-    learner = Learner(recipe, Backbone(tiny_layers()), [1] * len(categories))
+    untrained = Network(recipe, VggBackbone(tiny_layers()), list(categories))
     (folder / name).mkdir(parents=True, exist_ok=True)
-    publish(recipe, learner, list(categories), trained_on or TrainingPictures(), "", folder / name)
+    untrained.save(trained_on or TrainingPictures(), "", folder / name)
     return name
 
 

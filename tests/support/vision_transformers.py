@@ -1,5 +1,6 @@
-"""Tiny random DINOv2 and SigLIP models, saved as the hub's are."""
+"""Tiny random DINOv2, SigLIP and timm models, saved as the hub's are."""
 
+import timm
 import torch
 from tokenizers import Tokenizer, pre_tokenizers
 from tokenizers.models import WordLevel
@@ -27,6 +28,11 @@ def save_tiny_siglip(folder):
     tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
     PreTrainedTokenizerFast(tokenizer_object=tokenizer, pad_token="?").save_pretrained(folder)
     return _saved(SiglipModel(config), folder)
+
+
+def save_tiny_timm(architecture, folder):
+    torch.manual_seed(0)
+    timm.models._hub.save_for_hf(timm.create_model(architecture), folder, safe_serialization=True)
 
 
 def _saved(model, folder):

@@ -46,5 +46,6 @@ def relations(flaps: Tensor, boxes: Tensor, labels: Tensor, categories: int) -> 
 
 def by_category(values: Tensor, labels: Tensor, categories: int) -> Tensor:
     """Sum (batch, rows, boxes) over each category's boxes, to at most 1."""
-    chosen = labels[..., None] == torch.arange(categories, device=labels.device)
-    return (values @ chosen.float()).clamp_max(1)
+    columns = labels.clamp_min(0)[:, None].expand_as(values)
+    sums = values.new_zeros(*values.shape[:2], categories)
+    return sums.scatter_add_(2, columns, values * (labels >= 0)[:, None]).clamp_max_(1)

@@ -12,8 +12,8 @@ from flaplab.annotations.boxes import Target
 from flaplab.cards import TrainingPictures
 from flaplab.errors import InputError
 from models.examples import hash_pictures, training_pictures
-from models.layouts import Layouts, draw_chances, read_layouts
-from models.stepping import Schedule
+from models.layouts.reading import Layouts, draw_chances, read_layouts
+from models.training.loop import Schedule
 
 EVENNESS = 0.6
 
@@ -28,13 +28,17 @@ class TrainingSet:
     seen: TrainingPictures  # those of the layouts too, since their labels are learnt
 
     @classmethod
-    def of(cls, targets: Sequence[Target], layouts_file: Path) -> "TrainingSet":
+    def of(cls, targets: Sequence[Target], layouts_file: Path | None) -> "TrainingSet":
         hashes = hash_pictures(target.path for target in targets)
         readable = [target for target in targets if target.path in hashes]
         categories = sorted({target.category for target in readable})
         if len(categories) < 2:
             raise InputError("Training needs readable targets of at least two categories.")
-        layouts = read_layouts(layouts_file, categories)
+        layouts = (
+            read_layouts(layouts_file, categories)
+            if layouts_file
+            else Layouts.of(readable, categories)
+        )
         pictures = training_pictures(readable, hashes)
         if missing := set(range(len(categories))) - set(np.unique(layouts.labels).tolist()):
             raise InputError(f"{layouts_file} has no layout with a {categories[min(missing)]!r}.")

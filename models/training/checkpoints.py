@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ from torch import Tensor
 
 from flaplab.errors import ConflictError
 
-History = list[dict[str, float]]  # a row for each epoch or step that is done
+History = list[dict[str, float]]  # a row for each epoch that is done
 
 
 @dataclass(frozen=True)
@@ -22,28 +22,27 @@ class Checkpoint:
     identity: dict[str, Any]  # a run resumes only if all of this is unchanged
     weights: dict[str, Tensor]
     optimizer: torch.optim.Optimizer
-    scaler: torch.GradScaler = field(default_factory=lambda: torch.GradScaler(enabled=False))
 
-    def save(self, history: History) -> None:
+    def save(self, losses: list[float], epochs: History) -> None:
         tensors = {f"weights/{key}": tensor.detach() for key, tensor in self.weights.items()}
         for number, state in self.optimizer.state_dict()["state"].items():
             tensors |= {f"adam/{number}/{key}": tensor for key, tensor in state.items()}
-        notes = {"identity": self.identity, "history": history, "scaler": self.scaler.state_dict()}
+        notes = {"identity": self.identity, "losses": losses, "epochs": epochs}
         partial = self.path.with_suffix(".partial")
         tensors = {key: tensor.contiguous() for key, tensor in tensors.items()}
         save_file(tensors, partial, {"notes": json.dumps(notes)})
         partial.replace(self.path)
 
-    def restore(self, *, overwrite: bool) -> History:
-        """`overwrite` sets aside another run's checkpoint."""
+    def restore(self, *, overwrite: bool) -> tuple[list[float], History]:
+        """Each step's loss, and the finished epochs. `overwrite` sets aside another run."""
         try:
-            return self._restore() if self.path.exists() else []
+            return self._restore() if self.path.exists() else ([], [])
         except ConflictError:
             if overwrite:
-                return []
+                return [], []
             raise
 
-    def _restore(self) -> History:
+    def _restore(self) -> tuple[list[float], History]:
         try:
             with safe_open(self.path, "pt") as file:
                 notes = json.loads(file.metadata()["notes"])
@@ -63,6 +62,4 @@ class Checkpoint:
                 case ["adam", number, name]:
                     state[int(number)][name] = tensor
         self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": state})
-        if notes["scaler"]:
-            self.scaler.load_state_dict(notes["scaler"])
-        return notes["history"]
+        return notes["losses"], notes["epochs"]

@@ -17,7 +17,7 @@ IMAGENET_STD = (0.229, 0.224, 0.225)
 LAYER_KEY = re.compile(r"features\.(\d+)\.(weight|bias)")
 
 
-class Backbone(nn.Module):
+class Vgg(nn.Module):
     """Built from torchvision's `features.N` tensors, whose numbering shows where the pools are."""
 
     mean: Tensor
@@ -25,6 +25,7 @@ class Backbone(nn.Module):
 
     def __init__(self, tensors: Mapping[str, Tensor]) -> None:
         super().__init__()
+        self.sha256 = layers_sha256(tensors)
         numbers = sorted({int(key.split(".")[1]) for key in tensors})
         self.features = nn.ModuleDict()
         for number in numbers:
@@ -42,19 +43,27 @@ class Backbone(nn.Module):
     def channels(self) -> int:
         return self.layers[-1].out_channels
 
-    def grid(self, size: tuple[int, int]) -> tuple[int, int]:
-        """The feature map's rows and columns for a (width, height) frame."""
-        stride = 2 ** sum(self.pooled)
-        return -(-size[1] // stride), -(-size[0] // stride)
-
     def normalised(self, pixels: Tensor) -> Tensor:
         width = pixels.shape[2]  # whole rows vectorise; three values at a time do not
         return pixels.float().sub_(self.mean.repeat(width, 1)).div_(self.std.repeat(width, 1))
 
+    @property
+    def frozen_layers(self) -> int:
+        return sum(not layer.weight.requires_grad for layer in self.layers)
+
     def forward(self, pixels: Tensor) -> Tensor:
         """(batch, height, width, 3) bytes to (batch, rows, columns, channels)."""
-        maps = self.normalised(pixels).permute(0, 3, 1, 2)
-        for layer, pooled in zip(self.layers, self.pooled, strict=True):
+        return self.tuned_pass(self.frozen_pass(pixels))
+
+    def frozen_pass(self, pixels: Tensor) -> Tensor:
+        return self._through(slice(self.frozen_layers), self.normalised(pixels))
+
+    def tuned_pass(self, features: Tensor) -> Tensor:
+        return self._through(slice(self.frozen_layers, None), features)
+
+    def _through(self, layers: slice, features: Tensor) -> Tensor:
+        maps = features.permute(0, 3, 1, 2)
+        for layer, pooled in zip(self.layers[layers], self.pooled[layers], strict=True):
             maps = _convolve(layer, maps)
             if pooled:
                 maps = functional.max_pool2d(maps, 2, ceil_mode=True)  # keeps an odd frame's edge
@@ -63,7 +72,8 @@ class Backbone(nn.Module):
 
 def _convolve(layer: nn.Conv2d, maps: Tensor) -> Tensor:
     learning = torch.is_grad_enabled() and layer.weight.requires_grad
-    if learning or not (maps.is_cuda and torch.is_autocast_enabled() and torch.version.cuda):
+    halved = torch.is_autocast_enabled() and torch.get_autocast_dtype("cuda") == torch.half
+    if learning or not (maps.is_cuda and halved and torch.version.cuda):
         return layer(maps).relu_()
     # One kernel for convolution, bias and ReLU. It has no gradient.
     assert layer.bias is not None
@@ -91,5 +101,5 @@ def layers_sha256(tensors: Mapping[str, Tensor]) -> str:
     """Names the values at half precision, whichever file they came in."""
     digest = hashlib.sha256()
     for key in sorted(tensors):
-        digest.update(tensors[key].half().contiguous().numpy().data)
+        digest.update(tensors[key].detach().half().contiguous().numpy().data)
     return digest.hexdigest()

@@ -1,11 +1,13 @@
 """Which objects are where in each photograph of a COCO file. No picture is needed."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
+from flaplab.annotations.boxes import Target
 from flaplab.annotations.coco_file import read_annotations
 from flaplab.errors import InputError
 
@@ -19,6 +21,15 @@ class Layouts:
     labels: NDArray[np.int64]
     boxes: NDArray[np.float32]  # left, top, right and bottom, in fractions of the photograph
     coco_ids: list[int]
+
+    @classmethod
+    def of(cls, targets: Sequence[Target], categories: list[str]) -> "Layouts":
+        targets = sorted(targets, key=lambda target: str(target.path))
+        _, photographs = np.unique([str(target.path) for target in targets], return_inverse=True)
+        labels = np.array([categories.index(target.category) for target in targets])
+        boxes = [np.divide(target.box, target.size * 2) for target in targets]
+        coco_ids = {target.coco_id for target in targets if target.coco_id is not None}
+        return cls(categories, photographs, labels, _edges(np.array(boxes)), sorted(coco_ids))
 
     def counts(self) -> NDArray[np.float32]:
         """(photographs, categories)."""
@@ -47,10 +58,17 @@ def read_layouts(path: Path, categories: list[str] | None = None) -> Layouts:
         raise InputError(
             f"{path} has no image with a width, a height and a box of a category to be learnt."
         )
-    edges = np.concatenate(boxes, dtype=np.float32)
-    edges[:, 2:] += edges[:, :2]
     photographs = np.repeat(np.arange(len(labels)), [len(own) for own in labels])
-    return Layouts(categories, photographs, np.concatenate(labels), edges.clip(0, 1), coco_ids)
+    return Layouts(
+        categories, photographs, np.concatenate(labels), _edges(np.concatenate(boxes)), coco_ids
+    )
+
+
+def _edges(boxes: NDArray[np.float64]) -> NDArray[np.float32]:
+    """From x, y, width and height."""
+    edges = boxes.astype(np.float32)
+    edges[:, 2:] += edges[:, :2]
+    return edges.clip(0, 1)
 
 
 def draw_chances(

@@ -1,5 +1,6 @@
 """Training trials: a photograph cut and mirrored at random, with one object hidden."""
 
+import zlib
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,43 +10,41 @@ import numpy as np
 import torch
 from PIL import Image
 from torch import Tensor
-from torch.utils.data import Dataset
 
 from flaplab.annotations.boxes import Target
 from flaplab.geometry import Box, Viewing
 from flaplab.pictures import open_photograph, read_picture_file
-from flaplab.rendering import render_scene
+from flaplab.rendering import Scene, render_scene
 
 MOST_OTHERS = 48
 LARGEST_CUT = 0.3  # of the width, and of the height
 
 
-class Example(NamedTuple):
-    sharp: Tensor  # (height, width, 3) bytes
-    flap: Tensor  # pixel edges
+class Answer(NamedTuple):
+    """What a network should learn to say. It is never shown any of this."""
+
     label: Tensor
-    # The other objects teach the reader to find things. It is never shown them.
-    other_boxes: Tensor  # in fractions of the frame
+    other_boxes: Tensor  # (MOST_OTHERS, 4) in fractions of the frame
     other_labels: Tensor  # -1 is padding
 
 
-class Examples(Dataset[Example]):
-    """The nth example hides the nth of `drawn`."""
+class Variations:
+    """Makes any number of different trials of each target."""
 
     def __init__(
-        self, drawn: Sequence[Target], targets: Sequence[Target], categories: list[str], seed: int
+        self, targets: Sequence[Target], categories: list[str], viewing: Viewing, seed: int
     ) -> None:
-        self.drawn, self.seed = drawn, seed
+        self.viewing, self.seed = viewing, seed
         self.labels = {category: label for label, category in enumerate(categories)}
         self.by_picture: dict[Path, list[Target]] = defaultdict(list)
         for target in targets:
             self.by_picture[target.path].append(target)
 
-    def __len__(self) -> int:
-        return len(self.drawn)
+    def rng(self, target: Target, number: int) -> np.random.Generator:
+        name = zlib.crc32(f"{target.path.name} {target.box}".encode())
+        return np.random.default_rng([self.seed, name, number])
 
-    def __getitem__(self, index: int) -> Example:
-        target, rng = self.drawn[index], np.random.default_rng([self.seed, index])
+    def trial(self, target: Target, rng: np.random.Generator) -> tuple[Scene, Answer]:
         others = [other for other in self.by_picture[target.path] if other.id != target.id]
         objects = [target, *others[:MOST_OTHERS]]
         edges = np.array([each.box for each in objects], float)
@@ -59,15 +58,11 @@ class Examples(Dataset[Example]):
             photograph = photograph.transpose(Image.Transpose.FLIP_LEFT_RIGHT)
             edges[:, 0::2] = photograph.width - edges[:, 2::-2]
 
-        scene = render_scene(
-            photograph, Box(*edges[0, :2], *edges[0, 2:] - edges[0, :2]), Viewing()
-        )
+        box = Box(*edges[0, :2], *edges[0, 2:] - edges[0, :2])
         labels = np.array([self.labels[each.category] for each in objects])
         labels[1:][(edges[1:, 2:] <= edges[1:, :2]).any(1)] = -1  # cut off
         padding = MOST_OTHERS + 1 - len(objects)
-        return Example(
-            torch.from_numpy(scene.sharp),
-            torch.tensor(scene.flap),
+        return render_scene(photograph, box, self.viewing), Answer(
             torch.tensor(labels[0]),
             torch.tensor(np.pad(edges[1:] / (photograph.size * 2), ((0, padding), (0, 0)))).float(),
             torch.tensor(np.pad(labels[1:], (0, padding), constant_values=-1)),

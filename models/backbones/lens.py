@@ -26,6 +26,15 @@ class Lens:
     def boxes(self, boxes: Tensor) -> Tensor:
         return self.places(boxes.reshape(len(boxes), -1, 2)).view(boxes.shape)
 
+    def sources(self, cells: int) -> tuple[Tensor, Tensor]:
+        """(batch, cells + 1) x and y: where in the frame a look's cells have their edges."""
+        edges = torch.linspace(0, 1, cells + 1, device=self.knots.device)
+        edges = edges.expand(*self.knots.shape[:2], -1).contiguous()
+        before = (torch.searchsorted(self.knots, edges) - 1).clamp(0, KNOTS - 1)
+        low, high = self.knots.gather(2, before), self.knots.gather(2, before + 1)
+        places = (before + (edges - low) / (high - low)) / KNOTS
+        return places[:, 0], places[:, 1]
+
     def look(self, view: Tensor, side: int) -> Tensor:
         """(batch, 3, height, width) to (batch, 3, side, side)."""
         across, down = self._mixing(0, view.shape[3], side), self._mixing(1, view.shape[2], side)

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from models.glimpse.pretrained import Weights, within
+from models.backbones.pretrained import Weights, within
 
 HEAD_WIDTH = 64
 
@@ -33,21 +33,27 @@ class AdaptedLinear(nn.Module):
     @torch.no_grad()
     def merge(self, dtype: torch.dtype, tokens: int) -> None:
         """On x86, also lay the weights out for oneDNN, which would otherwise do so every call."""
-        self.weight, self.bias = self._adapted(dtype)
+        self.weight = torch.addmm(self.weight, self.up, self.down).to(dtype)
+        self.bias = self.bias.to(dtype)
         if self.weight.is_cpu and torch.backends.cpu.get_cpu_capability().startswith("AVX"):
             self.weight = torch.ops.mkldnn._reorder_linear_weight(self.weight, tokens)
         self.merged = True
 
     def forward(self, tokens: Tensor) -> Tensor:
-        weight, bias = (self.weight, self.bias) if self.merged else self._adapted(tokens.dtype)
-        if weight.is_mkldnn:
+        if self.weight.is_mkldnn:
             then = "gelu" if self.gelu else "none"
-            return torch.ops.mkldnn._linear_pointwise(tokens, weight, bias, then, [], self.gelu)
-        outputs = functional.linear(tokens, weight, bias)
-        return functional.gelu(outputs, approximate=self.gelu) if self.gelu else outputs
-
-    def _adapted(self, dtype: torch.dtype) -> tuple[Tensor, Tensor]:
-        return torch.addmm(self.weight, self.up, self.down).to(dtype), self.bias.to(dtype)
+            return torch.ops.mkldnn._linear_pointwise(
+                tokens, self.weight, self.bias, then, [], self.gelu
+            )
+        dtype, rows = tokens.dtype, tokens.flatten(0, 1)
+        outputs = functional.linear(rows, self.weight.to(dtype), self.bias.to(dtype))
+        if not self.merged:  # kept apart, so that no gradient of the whole layer is needed
+            outputs.addmm_(rows @ self.down.to(dtype).T, self.up.to(dtype).T)
+        outputs = outputs.unflatten(0, tokens.shape[:2])
+        if not self.gelu:
+            return outputs
+        # In bfloat16 the exact GELU is quicker, and the difference is rounded off.
+        return functional.gelu(outputs, approximate=self.gelu if dtype == torch.float32 else "none")
 
 
 class Block(nn.Module):
@@ -79,7 +85,7 @@ class Block(nn.Module):
     def forward(self, tokens: Tensor) -> Tensor:
         heads = self.qkv(self.norm1(tokens)).unflatten(-1, (3, -1, HEAD_WIDTH))
         queries, keys, values = (part.transpose(1, 2) for part in heads.unbind(2))
-        if self.training:
+        if tokens.is_cuda:
             mixed = functional.scaled_dot_product_attention(queries, keys, values)
         else:  # on a CPU, at this few tokens, twice as quick as the fused kernel
             mixed = ((queries * HEAD_WIDTH**-0.5) @ keys.mT).softmax(-1) @ values

@@ -1,13 +1,12 @@
 """The tensors of a DINOv2 or SigLIP model, under one set of names."""
 
 import re
-from pathlib import Path
 
 from safetensors import safe_open
 from torch import Tensor
 
 from flaplab.errors import InputError
-from models.hub import hub_file
+from models.hub import weights_file
 
 SIGLIP_PREFIX = "vision_model."
 # Both families' tensor names, brought to one form.
@@ -27,8 +26,7 @@ Weights = dict[str, Tensor]
 
 def read_backbone(name: str) -> Weights:
     """The image half of a hub model, or of one that is saved in a folder."""
-    saved = Path(name) / "model.safetensors"
-    with safe_open(saved if saved.is_file() else hub_file(name), "pt") as file:
+    with safe_open(weights_file(name), "pt") as file:
         keys = file.keys()
         keys = [key for key in keys if key.startswith(SIGLIP_PREFIX)] or keys
         weights = {_renamed(key): file.get_tensor(key).float() for key in keys}

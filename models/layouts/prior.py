@@ -5,8 +5,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from models.glimpse import boxes
-from models.layouts import Layouts, draw_chances
+from models.layouts import boxes
+from models.layouts.reading import Layouts, draw_chances
 from models.progress import tracked
 
 WIDTH = 256

@@ -4,11 +4,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from models.glimpse.layers import AdaptedLinear, AttentionPooling, Block, frozen_norm
-from models.glimpse.pretrained import Weights, within
+from models.backbones.layers import AdaptedLinear, AttentionPooling, Block, frozen_norm
+from models.backbones.pretrained import Weights, within
+from models.precision import has_bfloat16
 
 
-class Backbone(nn.Module):
+class Transformer(nn.Module):
     def __init__(self, weights: Weights, rank: int) -> None:
         super().__init__()
         self.width, _, self.patch_size, _ = weights["patches.weight"].shape
@@ -40,12 +41,7 @@ class Backbone(nn.Module):
         self.pooling = None if is_dinov2 else AttentionPooling(within(weights, "head."))
 
     def run_on(self, device: torch.device) -> None:
-        """The blocks use bfloat16 where the processor has it, which is four times as fast."""
-        if device.type == "cuda":
-            is_native = torch.cuda.is_bf16_supported(including_emulation=False)
-        else:
-            is_native = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
-        self.dtype = torch.bfloat16 if is_native else torch.float32
+        self.dtype = torch.bfloat16 if has_bfloat16(device) else torch.float32
         self.to(device)
         for block in self.blocks:
             assert isinstance(block, Block)

@@ -1,13 +1,13 @@
 """The settings that decide what a training run learns."""
 
 from collections.abc import Mapping
-from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 from flaplab.geometry import Viewing
-from models.clicknet.heads import NetworkName
+from models.clicknet.config import ADDITIONS, Addition, NetworkName
+from models.hub import found_from_anywhere
 
 
 class Recipe(BaseModel):
@@ -17,18 +17,21 @@ class Recipe(BaseModel):
 
     name: str
     network: NetworkName
-    backbone: str
+    without: tuple[Addition, ...]
+    backbone: Annotated[str, AfterValidator(found_from_anywhere)]
+    side: int = Field(ge=32, le=1024)
     fine_tune: int = Field(ge=0)
     cache_features: bool
     epochs: int = Field(ge=1)
+    own_epochs: int = Field(ge=0)
     per_category: int = Field(ge=1)
-    batch_size: int = Field(ge=1)
+    batch_size: int = Field(ge=2)
     clicks: int = Field(ge=1, le=32)
     hidden: int = Field(ge=1, le=8192)
     dropout: float = Field(ge=0, lt=1)
     exploration: float = Field(ge=0)
     learning_rate: float = Field(gt=0)
-    backbone_learning_rate: float = Field(gt=0)
+    backbone_learning_rate: float | None = Field(gt=0)
     seed: int = Field(ge=0, lt=2**32)
     viewing: Viewing
 
@@ -40,12 +43,13 @@ class Recipe(BaseModel):
         return cls.model_validate(own | {"viewing": viewing})
 
     @property
-    def backbone_file(self) -> Path | None:
-        """None when `backbone` names a model on the hub."""
-        return Path(self.backbone) if self.backbone.endswith(".safetensors") else None
+    def additions(self) -> tuple[Addition, ...]:
+        return tuple(addition for addition in ADDITIONS if addition not in self.without)
 
     @model_validator(mode="after")
-    def _cached_features_are_frozen(self) -> "Recipe":
-        if self.cache_features and self.fine_tune:
-            raise ValueError("Cached features need a frozen backbone: leave out --fine-tune")
+    def _own_clicks_are_possible(self) -> "Recipe":
+        if self.own_epochs > self.epochs:
+            raise ValueError("--own-epochs counts the last of --epochs, so it cannot be larger")
+        if self.own_epochs and self.network == "vgg":
+            raise ValueError("The feed-forward VGG chooses no clicks: leave out --own-epochs")
         return self

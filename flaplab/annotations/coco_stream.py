@@ -1,4 +1,8 @@
-"""Reads the lists of a COCO file one item at a time, so that its size does not matter."""
+"""Reads the lists of a COCO file one item at a time, so that its size does not matter.
+
+ijson needs a pass for each list, which takes four times as long in all, and it refuses the NaN
+that Python's json module writes.
+"""
 
 import io
 import json
@@ -14,7 +18,6 @@ CHUNK_CHARACTERS = 1 << 18
 LONGEST_ITEM = 50_000_000  # characters; the mask of a crowd has some thousands
 
 _NEXT_MARK = re.compile(r"[^ \t\r\n]")
-# Python's json module writes NaN for what is missing.
 _decode = json.JSONDecoder(parse_constant=lambda _: None).raw_decode
 
 

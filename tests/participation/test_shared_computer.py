@@ -57,6 +57,11 @@ def test_a_link_that_names_the_person_leads_straight_back(address, open_page):
     expect(page.locator("#completion-code")).to_have_text(code)
 
 
+def test_the_recruiting_tab_gives_the_link_for_shared_computers(database, admin):
+    path = link(database, launch(database))
+    assert f"{path}?lab<" in admin.get("/studies/study/recruiting").text
+
+
 def test_a_labs_link_starts_one_person_after_another(database, address, open_page):
     page = open_page(address + "?lab")
     button(page, NEW).wait_for()

@@ -1,9 +1,10 @@
 """How often the analyses' tests reject and their intervals miss, on made-up studies.
 
-    python -m benchmarks.error_rates [--runs 1000] [--people 4 6 20 100] [--measures accuracy]
+    python -m benchmarks.error_rates [--runs 300] [--people 4 20 100] [--measures accuracy]
 
 Each run draws new people and new pictures, and goes through `analyse` as a user's data would. It
-has two conditions, and the intervals and tests of both count.
+has two conditions, and the intervals and tests of both count. With `--effect`, the table shows how
+often the tests find an effect of that size.
 """
 
 import argparse
@@ -20,6 +21,7 @@ from flaplab.analysis.registry import analyse
 FRAME = {"frame_width": 400, "frame_height": 400}
 FRAME |= {"flap_left": 180, "flap_top": 180, "flap_right": 220, "flap_bottom": 220}
 BUDGETS = np.array([1, 8])
+REPORTED = ["ci_low", "ci_high", "p"]
 
 
 class World(NamedTuple):
@@ -45,10 +47,8 @@ def draw(world: World, rng: np.random.Generator) -> tuple[pd.DataFrame, pd.DataF
     rank = rng.random(pictures)
 
     def spread(sd: float, count: int) -> np.ndarray:
-        return rng.normal(0, sd, (count, 1)) + rng.normal(0, world.slope_sd, (count, 1)) * [
-            -0.5,
-            0.5,
-        ]
+        level, slope = rng.normal(0, sd, (count, 1)), rng.normal(0, world.slope_sd, (count, 1))
+        return level + slope * [-0.5, 0.5]
 
     ease = (world.ease + spread(world.picture_sd, pictures))[image, step]
     ease += world.effect * (rank[image] + step - 1)
@@ -84,18 +84,18 @@ def draw(world: World, rng: np.random.Generator) -> tuple[pd.DataFrame, pd.DataF
 
 
 def estimates(trials: pd.DataFrame, clicks: pd.DataFrame, names: list[str]) -> Iterator[tuple]:
-    """What each interval is about, its estimate and its ends. A test rejects where 0 is outside."""
+    """What each interval or test is about, its estimate, and `REPORTED`."""
     scores = [name for name in names if name != "ratings"]
     for name, finding in analyse(trials, clicks, names=scores).items():
         for title, table in finding.result.tables.items():
-            for row in table.to_dict("records") if "ci_low" in table else []:
+            for row in table.to_dict("records"):
                 if measure := _measure(name, title, row):
-                    yield measure[0], row[measure[1]], row["ci_low"], row["ci_high"]
+                    yield measure[0], row[measure[1]], *map(row.get, REPORTED)
     if "ratings" in names:
         own = clicks["observer"] == "human"
         values = dict.fromkeys(["likelihood", "x", "y", "area", "aspect_ratio"], clicks["x"] / 400)
         row = mean_ratings(trials.assign(category="car", **values)[own]).tables["means"].iloc[0]
-        yield "Mean rating", row["mean"], row["ci_low"], row["ci_high"]
+        yield "Mean rating", row["mean"], *map(row.get, REPORTED)
 
 
 def _measure(name: str, table: str, row: dict) -> tuple[str, str] | None:
@@ -104,7 +104,7 @@ def _measure(name: str, table: str, row: dict) -> tuple[str, str] | None:
     if "observer" in row and not who:
         return None
     match name, table:
-        case "accuracy", _ if pd.notna(row["matched_with"]):
+        case "accuracy", "accuracy" if pd.notna(row["matched_with"]):
             return f"Accuracy, {who}", "accuracy"
         case "t_tests", _ if row["first"] == row["second"]:
             return (
@@ -129,13 +129,16 @@ def _measure(name: str, table: str, row: dict) -> tuple[str, str] | None:
             return "Mixed model, intercept", "log_odds"
         case "mixed_model", "effects":
             return "Test: mixed model, 8 clicks against 1", "log_odds"
+        case "mixed_model", "terms":
+            return "Test: mixed model, likelihood ratio", "chi_square"
     return None
 
 
 def simulate(world: World, runs: int, names: list[str], seed: int = 0) -> pd.DataFrame:
     rng = np.random.default_rng([seed, world.people])
     found = [row for _ in range(runs) for row in estimates(*draw(world, rng), names)]
-    return pd.DataFrame(found, columns=["measure", "value", "low", "high"]).dropna()
+    table = pd.DataFrame(found, columns=["measure", "value", *REPORTED])
+    return table.astype(dict.fromkeys(REPORTED, float)).dropna(subset=REPORTED, how="all")
 
 
 def truths(world: World, names: list[str]) -> dict[str, float]:
@@ -147,9 +150,11 @@ def truths(world: World, names: list[str]) -> dict[str, float]:
 
 
 def outside(found: pd.DataFrame, truth: Mapping[str, float]) -> pd.Series:
-    """Of the intervals that were given, the share that leave out the truth: 0 for a test."""
-    value = found["measure"].map(truth).mask(found["measure"].str.startswith("Test"), 0)
-    return ((value < found["low"]) | (value > found["high"])).groupby(found["measure"]).mean()
+    """Of those that were given, the share of tests that reject and of intervals that miss."""
+    value = found["measure"].map(truth)
+    missed = (value < found["ci_low"]) | (value > found["ci_high"])
+    wrong = missed.mask(found["measure"].str.startswith("Test"), found["p"] < 0.05)
+    return wrong.groupby(found["measure"]).mean()
 
 
 NAMES = ["accuracy", "t_tests", "context_ratio", "click_consistency", "flap_distance"]
@@ -158,8 +163,8 @@ NAMES += ["error_consistency", "mixed_model", "ratings"]
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=1000)
-    parser.add_argument("--people", type=int, nargs="+", default=[4, 6, 20, 100])
+    parser.add_argument("--runs", type=int, default=300)
+    parser.add_argument("--people", type=int, nargs="+", default=[4, 20, 100])
     parser.add_argument("--measures", nargs="+", default=NAMES, choices=NAMES)
     for name, default in World._field_defaults.items():
         parser.add_argument("--" + name.replace("_", "-"), type=type(default), default=default)

@@ -15,8 +15,8 @@ import numpy as np
 import uvloop
 from sqlalchemy import func, select
 
-from app.participation.tables import assignments, trials
-from app.worker.tables import plays, replays
+from app.records.tables.participation import assignments, trials
+from app.records.tables.worker import plays, replays
 from benchmarks.rig import Participant, Rig, postgres_cluster, rig
 from tests.support.servers import start_command, wait_until
 from tests.support.studies import session_cookie

@@ -17,9 +17,9 @@ from typing import Any
 
 import httpx
 
-from app.results.choice import Source
+from app.records.plans import Source
+from app.records.tables.studies import Mode
 from app.results.live import catch_up
-from app.studies.tables import Mode
 from benchmarks.export_data import STIMULI, fill, launch_large
 from benchmarks.rig import Participant, Rig, postgres_cluster, rig
 from tests.support.studies import link, session_cookie

@@ -18,8 +18,8 @@ from pathlib import Path
 import httpx
 from sqlalchemy import select
 
-from app.participation.tables import assignments, trials
-from app.resources import import_modules
+from app.records.tables.participation import assignments, trials
+from app.server.routers import ROUTERS
 from app.studies.service import create_study
 from app.worker.process import Worker
 from benchmarks.export_data import STIMULI, fill, launch_large, stimuli_of
@@ -66,8 +66,8 @@ def build_lab(ours: Rig, client: httpx.Client, folder: Path, scale: int) -> dict
 
 def addresses(values: dict[str, object]) -> Iterator[tuple[str, str]]:
     """Each GET route's pattern, and an address that fits it."""
-    for module in import_modules("**/*routes.py"):
-        for path in (route.path for route in module.router.routes if "GET" in route.methods):
+    for router in ROUTERS:
+        for path in (route.path for route in router.routes if "GET" in route.methods):
             own = {"name": "flap", "file_name": "confusion.png", "kind": "flapped", "format": "zip"}
             query = "?stimulus=1" if path.startswith("/api/stimuli/") else ""
             if "/expectations" in path:

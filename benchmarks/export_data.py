@@ -8,13 +8,13 @@ from sqlalchemy import func, insert, select, text
 
 from app.database.connection import Database
 from app.database.schema import now
-from app.participation.tables import Status, actions, assignments, places, responses, trials
 from app.quality.tallying import tally_next
-from app.stimuli.records import Stimulus
-from app.studies.records import Study, plan_stimuli
-from app.studies.tables import Mode
-from app.worker.backlog import players_of
-from app.worker.tables import plays, replays
+from app.records.backlog import players_of
+from app.records.studies import Study, plan_stimuli
+from app.records.tables.participation import Status, actions, assignments, places, responses, trials
+from app.records.tables.studies import Mode
+from app.records.tables.worker import plays, replays
+from app.tasks.stimulus import Stimulus
 from flaplab.answers import shipped_names
 from tests.support.photographs import import_test_set
 from tests.support.results import install_oracle

@@ -19,8 +19,8 @@ from pathlib import Path
 import httpx
 import psutil
 
-from app.database.connection import open_database
-from app.scoring.storing import store_scores
+from app.maintenance.upgrading import open_database
+from app.trials.scoring.storing import store_scores
 from benchmarks import psiturk_peer
 from benchmarks.export_data import fill, launch_large, made_up_people, stimuli_of
 from benchmarks.rig import postgres_cluster

@@ -13,13 +13,14 @@ from pathlib import Path
 from fastapi.testclient import TestClient
 from sqlalchemy import case, insert, literal, select, update
 
-from app.database.connection import Database, open_database
+from app.database.connection import Database
 from app.database.schema import now
-from app.participation.leaving.service import withdraw
-from app.participation.tables import Status, actions, assignments, responses, trials
+from app.maintenance.upgrading import open_database
+from app.participation.leaving import withdraw
 from app.quality.tallying import tally_next
+from app.records.tables.participation import Status, actions, assignments, responses, trials
+from app.server.application import create_app
 from app.settings import Settings
-from app.web.application import create_app
 from benchmarks.study_pages import fill
 from tests.support.studies import DISPLAY, session_cookie
 

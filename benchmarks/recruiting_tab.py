@@ -10,11 +10,11 @@ from pathlib import Path
 from fastapi.testclient import TestClient
 from sqlalchemy import update
 
-from app.database.connection import open_database
-from app.participation.tables import Status, assignments
+from app.maintenance.upgrading import open_database
+from app.records.tables.participation import Status, assignments
+from app.records.tables.studies import Mode
+from app.server.application import create_app
 from app.settings import Settings
-from app.studies.tables import Mode
-from app.web.application import create_app
 from benchmarks.participants_page import answer_everything, report
 from benchmarks.study_pages import fill
 from tests.support.studies import session_cookie

@@ -14,9 +14,10 @@ from typing import Any
 
 import psutil
 
-from app.database.connection import Database, open_database
+from app.database.connection import Database
+from app.maintenance.upgrading import open_database
+from app.records.studies import Study
 from app.resources import resource_folder
-from app.studies.records import Study
 from benchmarks.wire import Wire
 from tests.support.databases import PostgresCluster, postgres_programs
 from tests.support.photographs import import_test_set

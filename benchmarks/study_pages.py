@@ -12,15 +12,16 @@ from pathlib import Path
 from fastapi.testclient import TestClient
 from sqlalchemy import update
 
-from app.database.connection import Database, open_database
+from app.database.connection import Database
 from app.database.schema import now
+from app.maintenance.upgrading import open_database
 from app.participation.entry import Visitor, admit_all
-from app.participation.tables import Status, assignments
+from app.records.tables.participation import Status, assignments
+from app.records.tables.studies import Mode
 from app.recruiting.interface import Arrival
+from app.server.application import create_app
 from app.settings import Settings
 from app.stimuli.storage import NewPhotograph, NewStimulus, Picture, new_set
-from app.studies.tables import Mode
-from app.web.application import create_app
 from flaplab.geometry import Box
 from flaplab.pictures import Shape
 from tests.support.studies import launch, session_cookie

@@ -13,7 +13,7 @@ import pandas as pd
 from playwright.sync_api import sync_playwright
 from sqlalchemy import select
 
-from app.participation.tables import responses, trials
+from app.records.tables.participation import responses, trials
 from benchmarks.rig import rig
 from tests.support.browsers import NAMES, QUIET
 

@@ -2,10 +2,8 @@
 
 from alembic import context
 
-from app.database.schema import Timestamp, metadata
-from app.resources import import_modules
-
-import_modules("**/tables.py")
+from app.database.schema import Timestamp
+from app.records.tables import metadata
 
 context.configure(
     connection=context.config.attributes["connection"],

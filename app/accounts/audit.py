@@ -1,6 +1,6 @@
 from sqlalchemy import Connection, insert
 
-from app.accounts.tables import audit_log
+from app.records.tables.accounts import audit_log
 
 COMMAND_LINE = "(command line)"
 

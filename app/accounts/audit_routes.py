@@ -6,8 +6,8 @@ from fastapi import APIRouter, Query, Request, Response
 from sqlalchemy import func, select
 
 from app.accounts.guards import Admin
-from app.accounts.tables import audit_log
-from app.studies.tables import studies
+from app.records.tables.accounts import audit_log
+from app.records.tables.studies import studies
 from app.web.dependencies import Db
 from app.web.pages import page
 from app.web.paging import Pages

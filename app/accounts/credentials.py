@@ -7,9 +7,9 @@ from typing import Literal
 
 from sqlalchemy import Connection, delete, insert, select
 
-from app.accounts.tables import Role, credentials, users
-from app.database.keys import digest
 from app.database.schema import now
+from app.records.keys import digest
+from app.records.tables.accounts import Role, credentials, users
 
 Kind = Literal["session", "api", "welcome"]
 LIFETIMES = {"session": timedelta(days=14), "welcome": timedelta(days=2)}

@@ -12,9 +12,9 @@ from sqlalchemy import ColumnElement, select, true
 
 from app.accounts.credentials import User, holder
 from app.accounts.service import role_in_study
-from app.accounts.tables import Role, members
-from app.studies.records import Study, find_study
-from app.studies.tables import studies
+from app.records.studies import Study, find_study
+from app.records.tables.accounts import Role, members
+from app.records.tables.studies import studies
 from app.web.dependencies import Db, public_url
 from app.web.errors import ForbiddenError, SignedOutError
 from app.web.protection import allow_upload

@@ -9,7 +9,7 @@ from app.accounts.guards import Staff
 from app.accounts.new_secrets import forgetting_secret, new_secret, show_once
 from app.accounts.passwords import SHORTEST_PASSWORD, check_password, set_password
 from app.accounts.routes import start_session
-from app.accounts.tables import credentials
+from app.records.tables.accounts import credentials
 from app.web.dependencies import Db, RowId
 from app.web.forms import FormText
 from app.web.pages import page, see_other

@@ -6,10 +6,10 @@ from datetime import timedelta
 from pwdlib import PasswordHash
 from sqlalchemy import delete, func, insert, select, update
 
-from app.accounts.tables import credentials, login_attempts, users
 from app.database.connection import Database
-from app.database.keys import digest
 from app.database.schema import now
+from app.records.keys import digest
+from app.records.tables.accounts import credentials, login_attempts, users
 from app.web.errors import ThrottledError
 from flaplab.errors import InputError
 

@@ -7,8 +7,8 @@ from sqlalchemy import Connection, Row, delete, select, update
 
 from app.accounts.audit import audit
 from app.accounts.credentials import issue
-from app.accounts.tables import Role, credentials, members, users
 from app.database.connection import Database, upsert
+from app.records.tables.accounts import Role, credentials, members, users
 from flaplab.errors import ConflictError, InputError, NotFoundError
 
 FIRST_ADMIN = "admin"

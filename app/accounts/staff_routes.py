@@ -21,7 +21,7 @@ from app.accounts.service import (
     role_in_study,
     set_member,
 )
-from app.accounts.tables import Role, members, users
+from app.records.tables.accounts import Role, members, users
 from app.web.dependencies import Db, public_url
 from app.web.forms import FormText, table_form
 from app.web.pages import page, see_other, study_path

@@ -11,8 +11,8 @@ cli = typer.Typer()
 @cli.command()
 def backup(file: Annotated[Path, typer.Argument(dir_okay=False, help="A new file")]) -> None:
     """Copy the database, its pictures and the lab's models to one file. The server may run on."""
-    from app.database.backup import back_up
-    from app.database.connection import open_database
+    from app.maintenance.backup import back_up
+    from app.maintenance.upgrading import open_database
 
     database = open_database()
     with progress_bars() as progress:
@@ -27,8 +27,8 @@ def restore(
     file: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="A backup")],
 ) -> None:
     """Fill an unused database, SQLite or Postgres, and the models folder from a backup."""
-    from app.database import backup
-    from app.database.connection import open_database
+    from app.maintenance import backup
+    from app.maintenance.upgrading import open_database
 
     database = open_database()
     with progress_bars() as progress:

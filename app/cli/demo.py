@@ -21,11 +21,11 @@ def demo(
 
     from app.accounts.service import first_run_path
     from app.cli.terminal import progress_bars
-    from app.database.connection import open_database
+    from app.maintenance.upgrading import open_database
+    from app.records.studies import link_paths
+    from app.records.tables.studies import Mode
+    from app.server import serving
     from app.studies.demo import prepare_demo
-    from app.studies.records import link_paths
-    from app.studies.tables import Mode
-    from app.web import server
     from app.web.pages import study_path
 
     database = open_database()
@@ -41,4 +41,4 @@ def demo(
         typer.echo(f"\n  Play:      {address}{play}\n  Dashboard: {address}{dashboard}\n")
         typer.echo("Press Ctrl+C to stop.")
 
-    server.serve(database, host=host, port=port, worker=True, announce=announce)
+    serving.serve(database, host=host, port=port, worker=True, announce=announce)

@@ -21,10 +21,6 @@ if TYPE_CHECKING:
     from models.expectations.features import Features
 
 cli = typer.Typer()
-commands = typer.Typer(
-    help="Learn where raters expect objects, and give that to a detector.", no_args_is_help=True
-)
-cli.add_typer(commands, name="expectations")
 
 DEFAULT = Networks()
 Model = Annotated[Path | None, typer.Argument(help="The folder that fit wrote")]
@@ -53,7 +49,7 @@ DETECTOR = typer.Option(help="A DETR on the Hugging Face hub, or faster-rcnn")
 SIDE = typer.Option(min=0, help="The shorter side that the detector sees; 0 resizes nothing")
 
 
-@commands.command()
+@cli.command()
 def fit(
     out: Out,
     ratings: Annotated[
@@ -121,7 +117,7 @@ def fit(
         _tell_fit(results)
 
 
-@commands.command()
+@cli.command()
 def predict(
     out: Out,
     model: Model = None,
@@ -170,7 +166,7 @@ def predict(
         _tell(results["predictions"], [])
 
 
-@commands.command()
+@cli.command()
 def fuse(
     out: Out,
     model: Model = None,

@@ -8,7 +8,7 @@ from app.cli.export import Data
 from flaplab.errors import InputError
 
 if TYPE_CHECKING:
-    from app.expectations.standing import Standing
+    from app.expectations.current import Standing
 
 
 class NamedStudy(NamedTuple):
@@ -21,14 +21,14 @@ class NamedStudy(NamedTuple):
         """Does the work here, with no worker, and keeps it for the study's page."""
         from app.accounts.audit import COMMAND_LINE
         from app.cli.terminal import progress_bars
-        from app.database.connection import open_database
         from app.expectations.choice import with_ratings
+        from app.expectations.current import standing_of
         from app.expectations.runs import Order, checked, store_run
-        from app.expectations.standing import standing_of
-        from app.results.choice import Choice
-        from app.results.plans import find_plan, modes_with_answers
-        from app.studies.records import find_study
-        from app.studies.tables import Mode
+        from app.maintenance.upgrading import open_database
+        from app.records.plans import find_plan, modes_with_answers
+        from app.records.studies import find_study
+        from app.records.tables.studies import Mode
+        from app.studies.choice import Choice
         from app.worker.expectation_work import Work
 
         with closing(open_database()) as database:

@@ -5,8 +5,8 @@ import typer
 
 from app.cli.out_folder import Out, Overwrite, out_folder
 from app.cli.study import StudyName
+from app.exports.formats import Format
 from app.memory import importing
-from app.results.files.formats import Format
 
 if TYPE_CHECKING:
     from app.database.connection import Database
@@ -36,10 +36,10 @@ def export(
     with importing():
         from rich.console import Console
 
-        from app.database.connection import open_database
-        from app.results.data.arrow import do_without_pandas
-        from app.results.files.exporting import export_study
-        from app.studies.tables import Mode
+        from app.exports.exporting import export_study
+        from app.maintenance.upgrading import open_database
+        from app.records.tables.studies import Mode
+        from app.trials.arrow import do_without_pandas
 
     do_without_pandas()
     database = open_database()
@@ -65,8 +65,8 @@ def export(
 def record_and_advise(database: "Database", name: str, mode: Data, action: str) -> None:
     """Write the audit log, and say so if the answers are all in another mode."""
     from app.accounts.audit import COMMAND_LINE, audit
-    from app.results.plans import modes_with_answers
-    from app.studies.records import find_study
+    from app.records.plans import modes_with_answers
+    from app.records.studies import find_study
 
     with database.read() as connection:
         study_id = find_study(connection, name).id

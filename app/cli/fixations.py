@@ -9,15 +9,13 @@ from app.cli.study import StudyName
 from app.cli.terminal import progress_bars
 
 cli = typer.Typer()
-commands = typer.Typer(help="Bring eye tracking into a timed study.", no_args_is_help=True)
-cli.add_typer(commands, name="fixations")
 
 
 def _variable(what: str) -> Any:
     return typer.Option(metavar="COLUMN", help=f"The trial variable with {what}.")
 
 
-@commands.command("import")
+@cli.command("import")
 def import_report(
     study: StudyName,
     report: Annotated[Path, typer.Argument(exists=True, dir_okay=False, metavar="REPORT")],
@@ -44,9 +42,9 @@ def import_report(
 ) -> None:
     """Import an EyeLink Data Viewer fixation report."""
     from app.accounts.audit import COMMAND_LINE
-    from app.database.connection import open_database
     from app.fixations.importing import import_fixations
     from app.fixations.request import Options
+    from app.maintenance.upgrading import open_database
 
     options = Options(
         picture=picture,
@@ -66,15 +64,15 @@ def import_report(
     typer.echo("\n".join(outcome.lines))
 
 
-@commands.command()
+@cli.command()
 def pictures(
     study: StudyName,
     out: Out,
     overwrite: Overwrite = False,
 ) -> None:
     """Write the sharp, flapped pictures, to show with the lab's own software."""
-    from app.database.connection import open_database
     from app.fixations.pictures import write_pictures
+    from app.maintenance.upgrading import open_database
 
     with out_folder(out, "pictures", overwrite=overwrite) as folder, progress_bars() as progress:
         count = write_pictures(open_database(), name=study, folder=folder, progress=progress)

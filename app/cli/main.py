@@ -1,12 +1,57 @@
-"""Gathers the commands: each module of this package that has a `cli` adds its own."""
+"""Lists the commands, and turns their errors into messages."""
 
 import sys
 
 import typer
 
+from app.cli import (
+    backup,
+    demo,
+    expectations,
+    export,
+    fixations,
+    model,
+    model_training,
+    names,
+    recruiting,
+    report,
+    rescore,
+    score,
+    serve,
+    simulate,
+    stimuli,
+    stimuli_editing,
+    study,
+    user,
+)
 from app.cli.file_options import encoding_named_by
-from app.resources import import_modules
 from flaplab.errors import InputError
+
+COMMANDS = [
+    backup.cli,
+    demo.cli,
+    export.cli,
+    report.cli,
+    rescore.cli,
+    score.cli,
+    serve.cli,
+    simulate.cli,
+]
+# Each group's name, help and commands
+GROUPS = [
+    (
+        "expectations",
+        "Learn where raters expect objects, and give that to a detector.",
+        [expectations.cli],
+    ),
+    ("fixations", "Bring eye tracking into a timed study.", [fixations.cli]),
+    ("model", "List, train and evaluate models.", [model.cli, model_training.cli]),
+    ("names", "The lists of accepted names that score answers.", [names.cli]),
+    ("recruiting", "Make single-use links and list payments.", [recruiting.cli]),
+    ("stimuli", "Import, inspect and edit sets of stimuli.", [stimuli.cli, stimuli_editing.cli]),
+    ("study", "Create and run studies.", [study.cli]),
+    ("user", "Manage staff accounts.", [user.cli]),
+]
 
 
 def build_cli() -> typer.Typer:
@@ -16,9 +61,13 @@ def build_cli() -> typer.Typer:
         add_completion=False,
         pretty_exceptions_enable=False,
     )
-    for module in import_modules("cli/[!_]*.py"):
-        if hasattr(module, "cli"):
-            root.add_typer(module.cli)
+    for commands in COMMANDS:
+        root.add_typer(commands)
+    for name, description, parts in GROUPS:
+        group = typer.Typer(help=description, no_args_is_help=True)
+        for commands in parts:
+            group.add_typer(commands)
+        root.add_typer(group, name=name)
     return root
 
 

@@ -12,8 +12,6 @@ from app.cli.terminal import print_columns
 from flaplab.errors import named_faults
 
 cli = typer.Typer()
-commands = typer.Typer(help="List, train and evaluate models.", no_args_is_help=True)
-cli.add_typer(commands, name="model")
 
 Annotations = Annotated[Path, typer.Argument(help="A COCO annotation file")]
 Images = Annotated[Path, typer.Option(metavar="DIR", help="The folder of its pictures")]
@@ -29,7 +27,7 @@ BlurKernel = Annotated[
 Radius = Annotated[int, typer.Option(help="Radius that a click reveals")]
 
 
-@commands.command("list")
+@cli.command("list")
 def list_models() -> None:
     """Show the models that a study may name."""
     from app.settings import Settings
@@ -52,7 +50,7 @@ def list_models() -> None:
     typer.echo(f"A model that follows clicks takes these endings: {endings}")
 
 
-@commands.command()
+@cli.command()
 def show(model: ModelName) -> None:
     """Show a model's card: its data, licences and limits."""
     from app.settings import Settings
@@ -84,7 +82,7 @@ def show(model: ModelName) -> None:
     typer.echo("\n\n".join(f"{title}\n{wrap(text)}" for title, text in sections.items() if text))
 
 
-@commands.command()
+@cli.command()
 def evaluate(
     model: ModelName,
     annotations: Annotations,
@@ -107,9 +105,9 @@ def evaluate(
     seed: Seed = 0,
 ) -> None:
     """Measure mean per-category accuracy at 1, 2, 4 and 8 clicks, and the time of a trial."""
-    from app.database.connection import open_database
-    from app.scoring.lab_names import LabNames
+    from app.maintenance.upgrading import open_database
     from app.settings import Settings
+    from app.trials.scoring.lab_names import LabNames
     from flaplab.cards import find_card
     from flaplab.geometry import Viewing
 

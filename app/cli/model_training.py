@@ -18,12 +18,13 @@ from app.cli.model import (
     Radius,
     Seed,
     Width,
-    commands,
 )
 from flaplab.errors import named_faults
 
 if TYPE_CHECKING:
     from models.training.loop import Run
+
+cli = typer.Typer()
 
 BACKBONE = "A model of this family on the Hugging Face hub, or its folder"
 
@@ -40,7 +41,7 @@ Overwrite = Annotated[
 ]
 
 
-@commands.command()
+@cli.command()
 def train(
     annotations: Annotations,
     images: Images,
@@ -120,7 +121,7 @@ def train(
         )
 
 
-@commands.command()
+@cli.command()
 def train_glimpse(
     annotations: Annotations,
     images: Images,
@@ -157,7 +158,7 @@ def train_glimpse(
         )
 
 
-@commands.command()
+@cli.command()
 def train_svm(
     annotations: Annotations,
     name: Name = "my-svm",
@@ -179,7 +180,7 @@ def train_svm(
     _announce(name, folder)
 
 
-@commands.command()
+@cli.command()
 def train_hmm(
     annotations: Annotations,
     images: Images,

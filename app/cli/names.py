@@ -6,18 +6,16 @@ import typer
 from app.cli.file_options import Encoding
 
 cli = typer.Typer()
-names = typer.Typer(help="The lists of accepted names that score answers.", no_args_is_help=True)
-cli.add_typer(names, name="names")
 
 
-@names.command("import")
+@cli.command("import")
 def import_names(
     file: Annotated[Path, typer.Argument(exists=True, dir_okay=False)], encoding: Encoding = None
 ) -> None:
     """Replace the lists of the categories in a CSV or xlsx file."""
     from app.accounts.audit import COMMAND_LINE
-    from app.database.connection import open_database
-    from app.scoring.lists import import_lists
+    from app.maintenance.upgrading import open_database
+    from app.review.lists import import_lists
     from flaplab.answers import read_synonyms
 
     lists = read_synonyms(file, encoding=encoding, tell=typer.echo)
@@ -26,11 +24,11 @@ def import_names(
     typer.echo(report)
 
 
-@names.command("export")
+@cli.command("export")
 def export_names(file: Annotated[Path, typer.Argument(dir_okay=False)]) -> None:
     """Write every category's list to a CSV or xlsx file."""
-    from app.database.connection import open_database
-    from app.scoring.lists import lists_sheet
+    from app.maintenance.upgrading import open_database
+    from app.review.lists import lists_sheet
     from flaplab.tabular import write_table
 
     with open_database().read() as connection:

@@ -6,13 +6,11 @@ import typer
 from app.cli.study import StudyName, open_study
 
 cli = typer.Typer()
-recruiting = typer.Typer(help="Make single-use links and list payments.", no_args_is_help=True)
-cli.add_typer(recruiting, name="recruiting")
 
 Out = Annotated[Path, typer.Option(dir_okay=False, help="A .csv or .xlsx file.")]
 
 
-@recruiting.command()
+@cli.command()
 def links(
     name: StudyName,
     out: Out,
@@ -37,7 +35,7 @@ def links(
     typer.echo(f"Wrote {len(rows):,} links to {out}")
 
 
-@recruiting.command()
+@cli.command()
 def payments(name: StudyName, out: Out) -> None:
     """Write who is owed what and who has been paid, with their recruiter ids."""
     from app.accounts.audit import COMMAND_LINE

@@ -33,12 +33,12 @@ def report(
     with importing():
         from rich.console import Console
 
-        from app.database.connection import open_database
-        from app.results.files.reporting import write_report
+        from app.maintenance.upgrading import open_database
+        from app.records.plans import plans_of
+        from app.records.studies import find_study
+        from app.records.tables.studies import Mode
         from app.results.filters import Filters
-        from app.results.plans import plans_of
-        from app.studies.records import find_study
-        from app.studies.tables import Mode
+        from app.results.reporting import write_report
 
     database = open_database()
     filters = Filters(
@@ -66,7 +66,7 @@ def report(
     with database.read() as connection:
         found = find_study(connection, study)
         plans = len(plans_of(connection, found.id))
-    if not found.design.rules.has_target:
+    if not found.design.task_type.has_target:
         typer.echo(
             "Note: this has the mean ratings. For reliability and the fitted models, run\n"
             f'  flaplab expectations fit --study "{study}" --mode {mode} --out model',

@@ -18,8 +18,8 @@ def rescore(
 
     from app.accounts.audit import COMMAND_LINE
     from app.cli.terminal import print_columns
-    from app.database.connection import open_database
-    from app.scoring import rescoring
+    from app.maintenance.upgrading import open_database
+    from app.review import rescoring
 
     database = open_database()
     with Console(stderr=True).status("Scoring the answers"):

@@ -33,8 +33,8 @@ def serve(host: Host = DEFAULT_HOST, port: Port = DEFAULT_PORT, worker: WithWork
 
         for_live.start_for(LIVE_VIEW)
         from app.accounts.service import first_run_path
-        from app.database.connection import open_database
-        from app.web import server
+        from app.maintenance.upgrading import open_database
+        from app.server import serving
 
     database = open_database()
 
@@ -43,7 +43,7 @@ def serve(host: Host = DEFAULT_HOST, port: Port = DEFAULT_PORT, worker: WithWork
         if path := first_run_path(database):
             typer.echo(f"Choose the admin's password at {address}{path}")
 
-    server.serve(database, host=host, port=port, worker=worker, announce=announce)
+    serving.serve(database, host=host, port=port, worker=worker, announce=announce)
 
 
 @cli.command()
@@ -55,9 +55,9 @@ def worker(
     """Run the models on every study, on a GPU if there is one."""
     import os
 
-    from app.database.connection import open_database
     from app.logs import start_logging
-    from app.worker.claims import worker_is_alive
+    from app.maintenance.upgrading import open_database
+    from app.records.workers import worker_is_alive
     from app.worker.process import Worker
     from app.worker.supervisor import exit_when_input_ends
 

@@ -19,7 +19,7 @@ def simulate(
 ) -> None:
     """Play a study over HTTP with made-up participants. Their data is kept apart."""
     from app.cli.terminal import progress_bars
-    from app.database.connection import open_database
+    from app.maintenance.upgrading import open_database
     from app.participation import simulation
 
     with progress_bars() as progress:

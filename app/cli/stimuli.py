@@ -17,8 +17,6 @@ if TYPE_CHECKING:
     from app.stimuli.report import ImportReport
 
 cli = typer.Typer()
-commands = typer.Typer(help="Import, inspect and edit sets of stimuli.", no_args_is_help=True)
-cli.add_typer(commands, name="stimuli")
 
 SetName = Annotated[str, typer.Argument(metavar="SET", help="The set's name")]
 Seed = Annotated[int, typer.Option(help="The same seed draws the same sample")]
@@ -28,7 +26,7 @@ PER_CATEGORY = typer.Option(
 )
 
 
-@commands.command("import")
+@cli.command("import")
 def import_set(
     name: SetName,
     annotations: Annotated[
@@ -62,7 +60,7 @@ def import_set(
         raise InputError("Name the folder of the pictures with --images.")
 
 
-@commands.command()
+@cli.command()
 def fetch(
     name: SetName = "coco",
     per_category: Annotated[int, PER_CATEGORY] = 8,
@@ -77,7 +75,7 @@ def fetch(
     _make_set(fetch_coco_set, name=name, per_category=per_category, seed=seed, base_url=base_url)
 
 
-@commands.command()
+@cli.command()
 def scenes(
     name: SetName,
     images: Annotated[Path, IMAGES],
@@ -111,7 +109,7 @@ def scenes(
         typer.echo("With no annotations, nothing checked what the scenes lack: look through them.")
 
 
-@commands.command()
+@cli.command()
 def render(
     name: SetName,
     out: Out,
@@ -155,6 +153,6 @@ def _make_set(service: Callable[..., "ImportReport"], **options: object) -> None
 
 
 def opened_database() -> "closing[Database]":
-    from app.database.connection import open_database
+    from app.maintenance.upgrading import open_database
 
     return closing(open_database())

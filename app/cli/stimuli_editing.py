@@ -4,21 +4,23 @@ from typing import Annotated
 
 import typer
 
-from app.cli.stimuli import SetName, commands, opened_database
+from app.cli.stimuli import SetName, opened_database
 from app.cli.terminal import print_columns
 from flaplab.errors import InputError
+
+cli = typer.Typer()
 
 StimulusNames = Annotated[list[str], typer.Argument(metavar="STIMULUS...", help="Their names")]
 
 
-@commands.command("list")
+@cli.command("list")
 def list_stimuli(
     name: Annotated[str | None, typer.Argument(metavar="[SET]", help="List this set")] = None,
 ) -> None:
     """List the sets, or the stimuli of one."""
+    from app.records.stimuli import find_set, read_stimuli
+    from app.records.tables.stimuli import stimuli
     from app.stimuli.listing import list_sets
-    from app.stimuli.records import find_set, read_stimuli
-    from app.stimuli.tables import stimuli
 
     with opened_database() as database, database.read() as connection:
         if name is not None:
@@ -42,7 +44,7 @@ def list_stimuli(
             typer.echo("There are no sets yet. `flaplab stimuli import` or `fetch` makes one.")
 
 
-@commands.command()
+@cli.command()
 def drop(name: SetName, stimuli: StimulusNames) -> None:
     """Leave stimuli out of studies launched from now on. Nothing is deleted."""
     from app.stimuli.editing import set_dropped
@@ -51,7 +53,7 @@ def drop(name: SetName, stimuli: StimulusNames) -> None:
         typer.echo(f"Dropped {set_dropped(database, set_name=name, names=stimuli)}.")
 
 
-@commands.command()
+@cli.command()
 def restore(name: SetName, stimuli: StimulusNames) -> None:
     """Bring dropped stimuli back."""
     from app.stimuli.editing import set_dropped
@@ -61,7 +63,7 @@ def restore(name: SetName, stimuli: StimulusNames) -> None:
     typer.echo(f"Restored {count}.")
 
 
-@commands.command()
+@cli.command()
 def correct(
     name: SetName,
     stimulus: Annotated[str, typer.Argument(metavar="STIMULUS", help="Its name")],
@@ -85,7 +87,7 @@ def correct(
     typer.echo(f"Stimulus {now.name}: {now.category} at {_box_text(now.box)}.")
 
 
-@commands.command()
+@cli.command()
 def delete(
     name: SetName, yes: Annotated[bool, typer.Option("--yes", help="Do not ask first")] = False
 ) -> None:

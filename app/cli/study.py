@@ -8,37 +8,35 @@ from flaplab.errors import InputError
 
 if TYPE_CHECKING:
     from app.database.connection import Database
-    from app.studies.records import Study
+    from app.records.studies import Study
 
 cli = typer.Typer()
-study = typer.Typer(help="Create and run studies.", no_args_is_help=True)
-cli.add_typer(study, name="study")
 
 StudyName = Annotated[str, typer.Argument(metavar="STUDY")]
 StudyPath = Annotated[Path, typer.Argument(exists=True, dir_okay=False, metavar="STUDY.TOML")]
 
 
-@study.command()
+@cli.command()
 def create(
     path: StudyPath,
     draft: Annotated[bool, typer.Option("--draft", help="Do not launch it yet.")] = False,
 ) -> None:
     """Create and launch a study, and print its links."""
-    from app.database.connection import open_database
-    from app.studies.design import parse_study_file
+    from app.design.study import parse_study_file
+    from app.maintenance.upgrading import open_database
+    from app.records.tables.studies import State
     from app.studies.service import create_study
-    from app.studies.tables import State
 
     design = parse_study_file(path.read_bytes())
     database = open_database()
     _describe(database, create_study(database, design, state=State.DRAFT if draft else State.LIVE))
 
 
-@study.command("list")
+@cli.command("list")
 def list_studies() -> None:
     """List the studies, newest first, with how many have finished each."""
     from app.cli.terminal import print_columns
-    from app.database.connection import open_database
+    from app.maintenance.upgrading import open_database
     from app.studies.overview import list_summaries
 
     with open_database().read() as connection:
@@ -55,7 +53,7 @@ def list_studies() -> None:
     )
 
 
-@study.command()
+@cli.command()
 def show(
     name: StudyName,
     toml: Annotated[bool, typer.Option("--toml", help="Print its study file instead.")] = False,
@@ -64,7 +62,7 @@ def show(
     ] = None,
 ) -> None:
     """Print a study's state, links and notes."""
-    from app.studies.records import find_version
+    from app.records.studies import find_version
 
     database, found = open_study(name)
     with database.read() as connection:
@@ -75,7 +73,7 @@ def show(
         _describe(database, found)
 
 
-@study.command()
+@cli.command()
 def edit(
     path: StudyPath,
     new_plan: Annotated[
@@ -86,8 +84,8 @@ def edit(
     ] = False,
 ) -> None:
     """Save a file as the next version of the study that it names."""
+    from app.design.study import parse_study_file
     from app.studies.changes import changes_between
-    from app.studies.design import parse_study_file
     from app.studies.replanning import NewPlanError
     from app.studies.service import edit_study
 
@@ -110,25 +108,25 @@ def edit(
     _describe(database, edited)
 
 
-@study.command()
+@cli.command()
 def launch(name: StudyName) -> None:
     """Let participants in: launch a draft, or reopen a paused or closed study."""
     _set_state(name, "live")
 
 
-@study.command()
+@cli.command()
 def pause(name: StudyName) -> None:
     """Turn new arrivals away for now. People who have started can finish."""
     _set_state(name, "paused")
 
 
-@study.command()
+@cli.command()
 def close(name: StudyName) -> None:
     """Tell new arrivals that the study has ended. People who have started can finish."""
     _set_state(name, "closed")
 
 
-@study.command()
+@cli.command()
 def clone(name: StudyName, new_name: Annotated[str, typer.Argument(metavar="NEW")]) -> None:
     """Make a draft with the same design and a seed of its own."""
     from app.studies.service import clone_study
@@ -137,7 +135,7 @@ def clone(name: StudyName, new_name: Annotated[str, typer.Argument(metavar="NEW"
     _describe(database, clone_study(database, original, name=new_name))
 
 
-@study.command()
+@cli.command()
 def delete(
     name: StudyName, yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False
 ) -> None:
@@ -154,8 +152,8 @@ def delete(
 
 
 def open_study(name: str) -> tuple["Database", "Study"]:
-    from app.database.connection import open_database
-    from app.studies.records import find_study
+    from app.maintenance.upgrading import open_database
+    from app.records.studies import find_study
 
     database = open_database()
     with database.read() as connection:
@@ -163,9 +161,9 @@ def open_study(name: str) -> tuple["Database", "Study"]:
 
 
 def _set_state(name: str, state: str) -> None:
-    from app.database.connection import open_database
+    from app.maintenance.upgrading import open_database
+    from app.records.tables.studies import State
     from app.studies.service import set_state
-    from app.studies.tables import State
 
     database = open_database()
     _describe(database, set_state(database, name, State(state)))
@@ -173,9 +171,9 @@ def _set_state(name: str, state: str) -> None:
 
 def _describe(database: "Database", found: "Study") -> None:
     from app.cli.serve import configured_address
-    from app.recruiting.door import RECRUITERS
+    from app.records.tables.studies import Mode
+    from app.recruiting.registry import RECRUITERS
     from app.studies.overview import details_of
-    from app.studies.tables import Mode
 
     with database.read() as connection:
         details = details_of(connection, found, address=configured_address(), may_edit=True)

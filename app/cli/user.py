@@ -6,11 +6,9 @@ from app.cli.serve import configured_address
 from app.cli.terminal import print_columns
 
 cli = typer.Typer()
-user = typer.Typer(help="Manage staff accounts.", no_args_is_help=True)
-cli.add_typer(user, name="user")
 
 
-@user.command()
+@cli.command()
 def add(
     name: str,
     role: Annotated[
@@ -20,19 +18,19 @@ def add(
     """Add somebody, and print the link at which they choose a password."""
     from app.accounts.audit import COMMAND_LINE
     from app.accounts.service import add_user
-    from app.accounts.tables import Role
-    from app.database.connection import open_database
+    from app.maintenance.upgrading import open_database
+    from app.records.tables.accounts import Role
 
     with open_database().write() as connection:
         path = add_user(connection, actor=COMMAND_LINE, name=name, role=Role(role))
     typer.echo(configured_address() + path)
 
 
-@user.command("list")
+@cli.command("list")
 def list_users() -> None:
     """List the staff and their roles."""
-    from app.accounts.tables import users
-    from app.database.connection import open_database
+    from app.maintenance.upgrading import open_database
+    from app.records.tables.accounts import users
 
     with open_database().read() as connection:
         staff = connection.execute(users.select().order_by(users.c.name)).all()
@@ -42,25 +40,25 @@ def list_users() -> None:
     )
 
 
-@user.command()
+@cli.command()
 def reset(name: str) -> None:
     """End somebody's password, sessions and tokens, and print a link to choose a new password."""
     from app.accounts.audit import COMMAND_LINE
     from app.accounts.service import reset_password
-    from app.database.connection import open_database
+    from app.maintenance.upgrading import open_database
 
     with open_database().write() as connection:
         path = reset_password(connection, actor=COMMAND_LINE, name=name)
     typer.echo(configured_address() + path)
 
 
-@user.command()
+@cli.command()
 def token(name: str, label: str = "command line") -> None:
     """Print a new API token with this user's rights."""
     from app.accounts.audit import COMMAND_LINE, audit
     from app.accounts.credentials import issue
     from app.accounts.service import find_enabled_user
-    from app.database.connection import open_database
+    from app.maintenance.upgrading import open_database
 
     with open_database().write() as connection:
         found = find_enabled_user(connection, name)

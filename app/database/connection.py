@@ -8,9 +8,8 @@ from typing import Any
 
 from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, make_url
 from sqlalchemy.dialects import postgresql, sqlite
-from sqlalchemy.exc import ArgumentError, DatabaseError
+from sqlalchemy.exc import ArgumentError
 
-from app.database.migration import is_current, migrate
 from app.settings import Settings
 from flaplab.errors import InputError
 
@@ -73,22 +72,6 @@ class Database:
 
     def close(self) -> None:
         self.engine.dispose()
-
-
-def open_database(settings: Settings | None = None) -> Database:
-    """Connect, and bring the tables up to date."""
-    settings = settings or Settings()
-    settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
-    database = Database(settings)
-    try:
-        with database.read() as connection:
-            current = is_current(connection)
-        if not current:
-            with database.write() as connection:
-                migrate(connection)
-    except DatabaseError as error:
-        raise InputError(f"Cannot open the database {database.url}: {error.orig}") from error
-    return database
 
 
 def upsert(connection: Connection, table: Table) -> postgresql.Insert | sqlite.Insert:

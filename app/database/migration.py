@@ -1,6 +1,5 @@
 """Brings a database to the newest revision in `migrations/`."""
 
-import pkgutil
 from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection, func, inspect, select, text
@@ -12,8 +11,6 @@ if TYPE_CHECKING:
     from alembic.config import Config
 
 MIGRATION_LOCK = 0x466C6170
-# An older database's scores are stored at once, before any list or decision can change them.
-AFTER_MIGRATING = "app.scoring.storing:store_first_scores"
 
 
 def alembic_config(connection: Connection) -> "Config":
@@ -48,4 +45,3 @@ def migrate(connection: Connection) -> None:
         command.upgrade(alembic_config(connection), "head")
     except CommandError as error:
         raise InputError(f"The database was written by a newer Flaplab: {error}") from error
-    pkgutil.resolve_name(AFTER_MIGRATING)(connection)

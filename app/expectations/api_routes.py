@@ -11,10 +11,10 @@ from app.expectations.choice import Rated
 from app.expectations.orders import FitAsked, FuseAsked, PredictAsked
 from app.expectations.runs import Run, cancel_run, of_choice, read_runs, request_run
 from app.expectations.steps import Step
-from app.results.export_routes import Downloading
+from app.exports.routes import Downloading
+from app.records.workers import worker_is_alive
 from app.web.dependencies import Db, RowId
 from app.web.helpers import for_analyses
-from app.worker.claims import worker_is_alive
 
 router = APIRouter(prefix="/api/studies/{name}/expectations", tags=["expectations"])
 

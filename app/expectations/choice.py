@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import Depends
 
-from app.results.choice import Choice, Chosen
+from app.studies.choice import Choice, Chosen
 from flaplab.errors import NotFoundError
 
 

@@ -5,11 +5,11 @@ from pathlib import Path
 from sqlalchemy import select
 
 from app.database.connection import Database
+from app.expectations.current import Standing, standing_of
 from app.expectations.runs import runs
-from app.expectations.standing import Standing, standing_of
 from app.expectations.steps import Step
-from app.results.choice import Source
-from app.results.files.folders import as_one_file
+from app.exports.folders import as_one_file
+from app.records.plans import Source
 from flaplab.errors import ConflictError, NotFoundError
 from flaplab.expectations import galleries, report
 from flaplab.expectations.choices import CARD_FILE, WEIGHTS_FILE

@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 from app.expectations.runs import Order
 from app.expectations.steps import Step
-from app.studies.sections import Line
+from app.tasks.sections import Line
 from flaplab.expectations.choices import DETECTORS, Networks
 
 DEFAULT = Networks()

@@ -13,8 +13,8 @@ from app.expectations.choice import Rated
 from app.expectations.orders import FitAsked
 from app.expectations.runs import finished_runs
 from app.expectations.steps import Step
-from app.results.choice import Choice, results_page
 from app.stimuli.listing import list_sets
+from app.studies.choice import Choice, results_page
 from app.web.dependencies import Db
 from app.web.helpers import for_analyses
 from app.web.watching import Watchers

@@ -11,9 +11,9 @@ from app.accounts.audit import audit
 from app.database.connection import Database
 from app.database.schema import now
 from app.expectations.steps import Step
-from app.expectations.tables import RunState, expectation_runs
-from app.results.choice import Choice
-from app.stimuli.records import find_set, set_names
+from app.records.stimuli import find_set, set_names
+from app.records.tables.expectations import RunState, expectation_runs
+from app.studies.choice import Choice
 from flaplab.errors import ConflictError, InputError, NotFoundError
 
 runs = expectation_runs

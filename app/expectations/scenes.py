@@ -8,9 +8,10 @@ from pathlib import PureWindowsPath
 from sqlalchemy import Connection, select
 
 from app.database.connection import Database
-from app.stimuli.records import Stimulus, find_set, read_stimuli
-from app.stimuli.tables import picture_files, stimuli, stimulus_sets
-from app.studies.records import plan_stimuli
+from app.records.stimuli import find_set, read_stimuli
+from app.records.studies import plan_stimuli
+from app.records.tables.stimuli import picture_files, stimuli, stimulus_sets
+from app.tasks.stimulus import Stimulus
 from flaplab.expectations.scenes import ScenePicture
 
 

@@ -7,9 +7,9 @@ from markupsafe import Markup
 from starlette.datastructures import URL
 
 from app.database.connection import Database
-from app.expectations.standing import Standing, last_standing, standing_of
+from app.expectations.current import Standing, last_standing, standing_of
 from app.expectations.steps import Step
-from app.results.choice import Source
+from app.records.plans import Source
 from app.web.pages import templates
 from app.web.paging import Pages
 from flaplab.errors import NotFoundError

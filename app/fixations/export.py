@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import Select, select
+from sqlalchemy import select
 
-from app.fixations import tables
-from app.participation.tables import trials
-from app.results.sheets import Column, Extra, Scope
+from app.records.tables.fixations import recordings
+from app.records.tables.participation import trials
+from app.trials.sheets import Column, Extra, Scope
 
 COLUMNS = (
     Column("fixations", "integer", "On the picture while it showed. Empty without eye tracking"),
@@ -20,15 +20,11 @@ COLUMNS = (
 )
 
 
-def fixations() -> Select:
-    return select(tables.fixations)
-
-
 def extra_columns(scope: Scope) -> list[Extra]:
     def values(assignment_ids: list[int]) -> Mapping[int, Sequence[Any]]:
-        columns = tables.recordings.c["trial_id", "inside", "outside", "run_elsewhere"]
+        columns = recordings.c["trial_id", "inside", "outside", "run_elsewhere"]
         query = select(*columns).join(trials).where(trials.c.assignment_id.in_(assignment_ids))
         return {trial_id: cells for trial_id, *cells in scope.connection.execute(query)}
 
-    tracked = any(plan.design.rules.takes_fixations for plan in scope.plans)
+    tracked = any(plan.design.task_type.takes_fixations for plan in scope.plans)
     return [Extra("trials", COLUMNS, values)] if tracked else []

@@ -9,14 +9,14 @@ from sqlalchemy import Connection, Row, select, update
 
 from app.accounts.audit import audit
 from app.database.connection import Database
-from app.database.keys import installation_key
 from app.fixations import matching, storing
 from app.fixations.matching import Matched, StimulusNames
 from app.fixations.request import Options, Outcome, SessionOutcome
-from app.participation.tables import assignments, count_rewrite, responses, trials
-from app.recruiting.tables import identities
-from app.studies.records import Study, find_study, plan_stimuli, read_versions, stimuli_by_id
-from app.studies.tables import versions
+from app.records.keys import installation_key
+from app.records.studies import Study, find_study, plan_stimuli, read_versions, stimuli_by_id
+from app.records.tables.participation import assignments, count_rewrite, responses, trials
+from app.records.tables.recruiting import identities
+from app.records.tables.studies import versions
 from flaplab.errors import InputError
 from flaplab.fixations import RecordedTrial, read_fixation_report
 
@@ -33,7 +33,7 @@ class _Session:
 
 def timed_study(connection: Connection, name: str) -> Study:
     study = find_study(connection, name)
-    if not study.design.rules.takes_fixations:
+    if not study.design.task_type.takes_fixations:
         raise InputError(f"Fixations belong to a timed study, and {name!r} is {study.design.task}.")
     return study
 

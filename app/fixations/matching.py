@@ -8,11 +8,11 @@ from typing import Any
 
 from sqlalchemy import Row
 
+from app.design.study import Design
 from app.fixations.request import Options
 from app.stimuli.previews import safe_file_names
-from app.stimuli.records import Stimulus
-from app.studies.design import Design
 from app.tasks.interface import MAX_ANSWER_LENGTH
+from app.tasks.stimulus import Stimulus
 from flaplab.errors import InputError
 from flaplab.fixations import Look, Placement, RecordedTrial, look_at
 

@@ -4,9 +4,9 @@ from pathlib import Path
 
 from app.database.connection import Database
 from app.fixations.importing import timed_study
-from app.participation.frames import Frames
+from app.records.frames import FrameCache
+from app.records.studies import plan_stimuli
 from app.stimuli.previews import safe_file_names
-from app.studies.records import plan_stimuli
 from app.tasks.interface import Trial
 from flaplab.progress import Progress, no_progress
 from flaplab.tabular import write_table
@@ -24,7 +24,7 @@ def write_pictures(
     with database.read() as connection:
         study = timed_study(connection, name)
         stimuli = plan_stimuli(connection, study.version.plan_id).values()
-    stems, frames = safe_file_names(each.name for each in stimuli), Frames(database)
+    stems, frames = safe_file_names(each.name for each in stimuli), FrameCache(database)
     folder.mkdir(parents=True, exist_ok=True)
     rows = []
     for stimulus in stimuli:

@@ -12,8 +12,8 @@ from sqlalchemy import func, select
 from app.accounts.guards import EditableStudy, ReadableStudy, Staff, UploadRoute
 from app.fixations.importing import timed_study
 from app.fixations.request import Options, Outcome
-from app.fixations.tables import recordings
-from app.participation.tables import assignments, trials
+from app.records.tables.fixations import recordings
+from app.records.tables.participation import assignments, trials
 from app.web.dependencies import Db
 from app.web.helpers import Helper
 from app.web.pages import page

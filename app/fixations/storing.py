@@ -7,11 +7,11 @@ from sqlalchemy import Connection, delete, insert
 
 from app.database.schema import now
 from app.fixations.matching import Matched
-from app.fixations.tables import fixations, recordings
-from app.participation.tables import Status, assignments, responses, trials
-from app.quality.tables import tallies
-from app.studies.records import Version
-from app.worker.tables import replays
+from app.records.studies import Version
+from app.records.tables.fixations import fixations, recordings
+from app.records.tables.participation import Status, assignments, responses, trials
+from app.records.tables.quality import tallies
+from app.records.tables.worker import replays
 
 
 def add_assignment(connection: Connection, version: Version, *, mode: str, person: str) -> int:

@@ -11,18 +11,17 @@ from sqlalchemy import Connection, Row, bindparam, insert, select, update
 
 from app.database.bulk import insert_rows
 from app.database.connection import Database
-from app.database.keys import digest, installation_key
 from app.database.schema import now
 from app.participation.links import UNKNOWN_LINK
-from app.participation.places import take_place
 from app.participation.screens.sequence import first_locked_position, screens_of
-from app.participation.tables import Status, assignments, trials
+from app.records.keys import digest, installation_key
+from app.records.places import take_place
+from app.records.studies import Study, lock_study, read_versions, stimuli_by_id
+from app.records.tables.participation import Status, assignments, trials
+from app.records.tables.recruiting import identities
+from app.records.tables.stimuli import stimuli
+from app.records.tables.studies import Mode, State, versions
 from app.recruiting.interface import Arrival
-from app.recruiting.tables import identities
-from app.stimuli.tables import stimuli
-from app.studies.records import Study, read_versions, stimuli_by_id
-from app.studies.service import lock_study
-from app.studies.tables import Mode, State, versions
 from flaplab.allocation import Cell, trial_order
 from flaplab.errors import ConflictError, InputError, NotFoundError
 
@@ -109,7 +108,7 @@ def _seen_photographs(connection: Connection, study: Study, earlier: dict[int, i
     related = []
     for assignment_id, version_id in earlier.items():
         other = read_versions(connection, versions.c.id == version_id)[0].design
-        named_them = design.rules.hides_target and not other.rules.hides_target
+        named_them = design.task_type.hides_target and not other.task_type.hides_target
         if named_them and other.stimuli == design.stimuli:
             raise ConflictError("You have seen this study's objects, so you cannot take part.")
         if (

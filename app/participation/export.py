@@ -6,15 +6,15 @@ from typing import Any
 
 from sqlalchemy import Connection, exists, select
 
-from app.participation.design import Question, QuestionKind
+from app.design.procedure import Question, QuestionKind
+from app.design.study import Design
 from app.participation.screens.calibration import CALIBRATION, degrees
 from app.participation.screens.questionnaire import QUESTIONNAIRE
-from app.participation.tables import assignments, responses, screen_replies, trials
-from app.quality.tables import Happening, events
-from app.results.plans import Plan
-from app.results.sheets import Column, Extra, Scope
-from app.studies.design import Design
-from app.studies.records import stimuli_by_id
+from app.records.plans import Plan
+from app.records.studies import stimuli_by_id
+from app.records.tables.participation import assignments, responses, screen_replies, trials
+from app.records.tables.quality import Happening, events
+from app.trials.sheets import Column, Extra, Scope
 
 _DISTANCE = Column("viewing_distance_mm", "number", "From the eye to the screen, as calibrated")
 _DEGREES = (

@@ -5,9 +5,9 @@ from functools import lru_cache
 from sqlalchemy import bindparam, func, select
 
 from app.database.connection import Database
-from app.studies.records import Study, Version, read_versions
+from app.records.studies import Study, Version, read_versions
+from app.records.tables.studies import Mode, State, links, studies, versions
 from app.studies.service import update_draft
-from app.studies.tables import Mode, State, links, studies, versions
 from flaplab.errors import NotFoundError
 
 UNKNOWN_LINK = "This link leads to no study. Check that it was copied whole."

@@ -8,15 +8,15 @@ from sqlalchemy import Connection, bindparam, func, insert, select
 
 from app.database.connection import Database
 from app.database.schema import now
-from app.participation.leaving.service import lock_assignment, way_back
+from app.participation.leaving import lock_assignment, way_back
 from app.participation.links import UNKNOWN_LINK
 from app.participation.saving import change_assignment, stored_actions
+from app.participation.schedules import Schedule
 from app.participation.screens.calibration import CALIBRATION, screen_measured
 from app.participation.screens.equipment import EQUIPMENT, demands
 from app.participation.screens.interface import Screen
 from app.participation.screens.sequence import first_locked_position
-from app.participation.scripts import Script
-from app.participation.tables import Status, assignments, responses, screen_replies, trials
+from app.records.tables.participation import Status, assignments, responses, screen_replies, trials
 from app.recruiting.interface import HandBack
 from app.tasks.interface import Action
 from app.web.markdown import render_markdown
@@ -68,24 +68,24 @@ _KEEP_REPLY = insert(screen_replies)
 
 
 class _Standing:
-    def __init__(self, connection: Connection, script: Script) -> None:
-        rows = connection.execute(_STANDING, {"own": script.assignment_id}).all()
+    def __init__(self, connection: Connection, schedule: Schedule) -> None:
+        rows = connection.execute(_STANDING, {"own": schedule.assignment_id}).all()
         if not rows:
             raise NotFoundError(UNKNOWN_LINK)
-        self.script = script
+        self.schedule = schedule
         self.status = Status(rows[0].status)
         self.position = rows[0].position
-        self.may_have_actions = self.position < min(rows[0].unlocked, len(script.trials))
+        self.may_have_actions = self.position < min(rows[0].unlocked, len(schedule.trials))
         self.attempts = Counter(row.screen for row in rows)
         self.kept = {row.screen: row.reply for row in rows if row.done}
 
     @property
     def screens_left(self) -> list[Screen]:
-        return [screen for screen in self.script.screens if screen.key not in self.kept]
+        return [screen for screen in self.schedule.screens if screen.key not in self.kept]
 
     @property
     def unlocked(self) -> int:
-        return first_locked_position(self.screens_left, len(self.script.trials))
+        return first_locked_position(self.screens_left, len(self.schedule.trials))
 
     @property
     def screen(self) -> Screen | None:
@@ -93,18 +93,18 @@ class _Standing:
         return self.screens_left[0] if due else None
 
 
-def read_progress(database: Database, script: Script) -> Progress:
+def read_progress(database: Database, schedule: Schedule) -> Progress:
     with database.read() as connection:
-        return _progress(connection, _Standing(connection, script))
+        return _progress(connection, _Standing(connection, schedule))
 
 
 def reply_to_screen(
-    database: Database, script: Script, *, key: str, attempt: int, reply: dict[str, Any]
+    database: Database, schedule: Schedule, *, key: str, attempt: int, reply: dict[str, Any]
 ) -> Progress:
     """A repeated try changes nothing."""
     with database.write() as connection:
-        lock_assignment(connection, script.assignment_id)
-        standing = _Standing(connection, script)
+        lock_assignment(connection, schedule.assignment_id)
+        standing = _Standing(connection, schedule)
         if attempt < standing.attempts[key]:
             return _progress(connection, standing)
         screen = standing.screen
@@ -114,7 +114,7 @@ def reply_to_screen(
         connection.execute(
             _KEEP_REPLY,
             {
-                "assignment_id": script.assignment_id,
+                "assignment_id": schedule.assignment_id,
                 "screen": key,
                 "attempt": attempt,
                 "reply": verdict.kept,
@@ -127,12 +127,12 @@ def reply_to_screen(
             standing.kept[key] = verdict.kept
         changes: dict[str, Any] = {
             "unlocked": standing.unlocked,
-            "expires_at": now() + script.patience,
+            "expires_at": now() + schedule.idle_limit,
         }
-        if verdict.ends_as or standing.position == len(script.trials) < standing.unlocked:
+        if verdict.ends_as or standing.position == len(schedule.trials) < standing.unlocked:
             standing.status = verdict.ends_as or Status.COMPLETED
             changes |= {"status": standing.status, "ended_at": now()}
-        change_assignment(connection, script.assignment_id, changes)
+        change_assignment(connection, schedule.assignment_id, changes)
         return _progress(connection, standing)
 
 
@@ -143,17 +143,21 @@ def give_up_place(database: Database, assignment_id: int) -> None:
 
 
 def _progress(connection: Connection, standing: _Standing) -> Progress:
-    script, screen, procedure = standing.script, standing.screen, standing.script.design.procedure
+    schedule, screen, procedure = (
+        standing.schedule,
+        standing.screen,
+        standing.schedule.design.procedure,
+    )
     actions, ending = [], None
     if standing.status != Status.ACTIVE:
         completed = standing.status == Status.COMPLETED
         ending = Ending(
             debriefing=render_markdown(procedure.debriefing) if completed else "",
-            hand_back=way_back(connection, script.design, script.assignment_id),
+            hand_back=way_back(connection, schedule.design, schedule.assignment_id),
             show_results=completed and procedure.show_results,
         )
     elif standing.may_have_actions:
-        trial_id = script.trial_ids[standing.position]
+        trial_id = schedule.trial_ids[standing.position]
         actions = stored_actions(connection, [trial_id])[trial_id]
     return Progress(
         status=standing.status,

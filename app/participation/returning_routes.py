@@ -4,9 +4,9 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field
 from sqlalchemy import exists, select
 
-from app.participation.stage import TokenScript
-from app.participation.tables import Status, assignments, screen_replies
-from app.recruiting.tables import identities
+from app.participation.runtime import TokenSchedule
+from app.records.tables.participation import Status, assignments, screen_replies
+from app.records.tables.recruiting import identities
 from app.web.dependencies import Db
 
 router = APIRouter(tags=["participants"])
@@ -19,8 +19,8 @@ class EarlierVisit(BaseModel):
 
 
 @router.get("/api/play/{token}/visit")
-def earlier_visit(database: Db, script: TokenScript) -> EarlierVisit:
-    own = script.assignment_id
+def earlier_visit(database: Db, schedule: TokenSchedule) -> EarlierVisit:
+    own = schedule.assignment_id
     active = (assignments.c.id == own) & (assignments.c.status == Status.ACTIVE)
     facts = select(
         exists().where(identities.c.assignment_id == own).label("named"),

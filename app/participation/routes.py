@@ -14,11 +14,11 @@ from pydantic import BaseModel, Field, StringConstraints
 from app.database.connection import Database
 from app.participation.links import follow_link
 from app.participation.progress import Progress, give_up_place, read_progress, reply_to_screen
+from app.participation.runtime import runtime_of
 from app.participation.saving import Save
-from app.participation.stage import stage_of
-from app.scoring.scorer import load_scorer
-from app.studies.tables import Mode
+from app.records.tables.studies import Mode
 from app.tasks.interface import Action, Sent, Trial
+from app.trials.scoring.scorer import load_scorer
 from app.web.pages import templates
 from flaplab.errors import named_faults
 
@@ -58,12 +58,12 @@ async def save_action(
     request: Request, token: str, position: Count, index: Count, action: Action
 ) -> Response:
     """Store a click and reply with the PNG that it reveals. `X-Action` is what was stored."""
-    stage = stage_of(request)
-    script = await stage.script(token)
-    trial = script.trial(position)
-    repeat, stored = await stage.saves.submit(Save(script, position, action, index))
+    runtime = runtime_of(request)
+    schedule = await runtime.schedule(token)
+    trial = schedule.trial(position)
+    repeat, stored = await runtime.saves.submit(Save(schedule, position, action, index))
     assert stored is not None
-    png = await stage.png(partial(script.design.rules.reveal, trial, stored, repeat=repeat))
+    png = await runtime.png(partial(schedule.design.task_type.reveal, trial, stored, repeat=repeat))
     return Response(png, media_type="image/png", headers={"X-Action": stored.model_dump_json()})
 
 
@@ -72,16 +72,16 @@ async def save_response(
     request: Request, token: str, position: Count, fields: Annotated[dict[str, Any], Body()]
 ) -> Response:
     """Store the answer that ends a trial. Its fields are those of the task's `Response`."""
-    stage = stage_of(request)
-    script = await stage.script(token)
-    trial, design = script.trial(position), script.design
+    runtime = runtime_of(request)
+    schedule = await runtime.schedule(token)
+    trial, design = schedule.trial(position), schedule.design
     with named_faults():
-        response = design.rules.Response.model_validate(fields)
-    saved = await stage.saves.submit(Save(script, position, response))
+        response = design.task_type.Response.model_validate(fields)
+    saved = await runtime.saves.submit(Save(schedule, position, response))
     receipt = Receipt(repeat=saved.repeat)
-    if position < script.practice and design.practice.feedback and design.rules.hides_target:
+    if position < schedule.practice and design.practice.feedback and design.task_type.hides_target:
         receipt.feedback = await to_thread(
-            _judge, stage.database, script.version.plan_id, trial, response.answer
+            _judge, runtime.database, schedule.version.plan_id, trial, response.answer
         )
     return Response(receipt.model_dump_json(exclude_none=True), media_type="application/json")
 
@@ -95,26 +95,26 @@ def _judge(database: Database, plan_id: int, trial: Trial, answer: str) -> Feedb
 
 @router.get("/api/play/{token}/trials/{position}/picture", response_class=Response)
 async def trial_picture(request: Request, token: str, position: Count) -> Response:
-    stage = stage_of(request)
-    script = await stage.script(token)
-    png = await stage.png(partial(script.design.rules.picture, script.trial(position)))
+    runtime = runtime_of(request)
+    schedule = await runtime.schedule(token)
+    png = await runtime.png(partial(schedule.design.task_type.picture, schedule.trial(position)))
     return Response(png, media_type="image/png")
 
 
 @router.get("/api/play/{token}")
 async def progress(request: Request, token: str) -> Progress:
-    stage = stage_of(request)
-    return await to_thread(read_progress, stage.database, await stage.script(token))
+    runtime = runtime_of(request)
+    return await to_thread(read_progress, runtime.database, await runtime.schedule(token))
 
 
 @router.get("/api/play/{token}/trials")
 async def trial_list(request: Request, token: str) -> TrialList:
-    script = await stage_of(request).script(token)
-    describe = script.design.rules.describe
+    schedule = await runtime_of(request).schedule(token)
+    describe = schedule.design.task_type.describe
     return TrialList(
-        task=script.design.task,
-        practice=script.practice,
-        trials=[{"size": trial.frame_size, **describe(trial)} for trial in script.trials],
+        task=schedule.design.task,
+        practice=schedule.practice,
+        trials=[{"size": trial.frame_size, **describe(trial)} for trial in schedule.trials],
     )
 
 
@@ -122,43 +122,43 @@ async def trial_list(request: Request, token: str) -> TrialList:
 async def save_screen_reply(
     request: Request, token: str, key: str, attempt: Count, reply: dict[str, Any]
 ) -> Progress:
-    stage = stage_of(request)
-    script = await stage.script(token)
+    runtime = runtime_of(request)
+    schedule = await runtime.schedule(token)
     return await to_thread(
-        reply_to_screen, stage.database, script, key=key, attempt=attempt, reply=reply
+        reply_to_screen, runtime.database, schedule, key=key, attempt=attempt, reply=reply
     )
 
 
 @router.post("/api/play/{token}/leave", status_code=204)
 async def leave(request: Request, token: str) -> Response:
     """Stop for now: the place reopens at once, and the answers so far are kept."""
-    stage = stage_of(request)
-    script = await stage.script(token)
-    await to_thread(give_up_place, stage.database, script.assignment_id)
+    runtime = runtime_of(request)
+    schedule = await runtime.schedule(token)
+    await to_thread(give_up_place, runtime.database, schedule.assignment_id)
     return Response(status_code=204)
 
 
 @router.post("/s/{key}")
 async def enter(request: Request, key: str, knock: Knock) -> Admission:
-    stage = stage_of(request)
-    stage.entry_rate.check(request.client.host if request.client else "")
-    return Admission(token=await stage.admit(key, knock.parameters, knock.secret))
+    runtime = runtime_of(request)
+    runtime.entry_rate.check(request.client.host if request.client else "")
+    return Admission(token=await runtime.admit(key, knock.parameters, knock.secret))
 
 
 @router.get("/s/{key}", include_in_schema=False)
 async def entry_page(request: Request, key: str) -> HTMLResponse:
     """Takes no place, so that link previews and crawlers take none."""
-    stage = stage_of(request)
-    if (found := stage.recent_links.get(key)) is None:
-        found = stage.recent_links[key] = await to_thread(follow_link, stage.database, key)
+    runtime = runtime_of(request)
+    if (found := runtime.recent_links.get(key)) is None:
+        found = runtime.recent_links[key] = await to_thread(follow_link, runtime.database, key)
     study, mode = found
     return HTMLResponse(_page(study.design.heading, mode, "enter"))
 
 
 @router.get("/play/{token}", include_in_schema=False)
 async def play_page(request: Request, token: str) -> HTMLResponse:
-    script = await stage_of(request).script(token)
-    return HTMLResponse(_page(script.design.heading, script.mode, "play"))
+    schedule = await runtime_of(request).schedule(token)
+    return HTMLResponse(_page(schedule.design.heading, schedule.mode, "play"))
 
 
 @lru_cache(256)

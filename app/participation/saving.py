@@ -11,8 +11,8 @@ from app.database.bulk import insert_rows
 from app.database.connection import Database
 from app.database.schema import now
 from app.participation.links import UNKNOWN_LINK
-from app.participation.scripts import Script
-from app.participation.tables import Status, actions, assignments, responses
+from app.participation.schedules import Schedule
+from app.records.tables.participation import Status, actions, assignments, responses
 from app.tasks.interface import Action, Response
 from flaplab.errors import ConflictError, InputError, NotFoundError
 
@@ -39,14 +39,14 @@ _CHANGE = update(assignments).where(assignments.c.id == bindparam("own"))
 
 @dataclass(frozen=True, slots=True)
 class Save:
-    script: Script
+    schedule: Schedule
     position: int
     sent: Action | Response
     index: int = 0  # of an action within its trial
 
     @property
     def trial_id(self) -> int:
-        return self.script.trial_ids[self.position]
+        return self.schedule.trial_ids[self.position]
 
 
 class Saved(NamedTuple):
@@ -82,11 +82,11 @@ class _Batch:
     """What is stored of the trials in question, and what is about to be."""
 
     def __init__(self, connection: Connection, saves: Sequence[Save]) -> None:
-        assignment_ids = list({save.script.assignment_id for save in saves})
+        assignment_ids = list({save.schedule.assignment_id for save in saves})
         locked = connection.execute(_LOCK_ASSIGNMENTS, {"ids": assignment_ids})
         self.assignments = {row.id: row for row in locked}
         trial_ids = [save.trial_id for save in saves]
-        previous = [save.script.trial_ids[save.position - 1] for save in saves if save.position]
+        previous = [save.schedule.trial_ids[save.position - 1] for save in saves if save.position]
         self.answered = set(connection.scalars(_ANSWERED, {"ids": trial_ids + previous}))
         self.actions = stored_actions(connection, trial_ids)
         self.moment = now()
@@ -95,19 +95,19 @@ class _Batch:
         self.changes: dict[int, dict[str, Any]] = defaultdict(dict)
 
     def add(self, save: Save) -> Saved:
-        script = save.script
-        if (assignment := self.assignments.get(script.assignment_id)) is None:
+        schedule = save.schedule
+        if (assignment := self.assignments.get(schedule.assignment_id)) is None:
             raise NotFoundError(UNKNOWN_LINK)  # its study has been deleted
         if isinstance(save.sent, Action):
             saved = self._add_action(save, save.sent)
         else:
             saved = self._add_response(save, save.sent)
-        if assignment.expires_at < self.moment + script.patience * (1 - RENEW_AFTER):
-            self.changes[assignment.id]["expires_at"] = self.moment + script.patience
+        if assignment.expires_at < self.moment + schedule.idle_limit * (1 - RENEW_AFTER):
+            self.changes[assignment.id]["expires_at"] = self.moment + schedule.idle_limit
         return saved
 
     def _add_action(self, save: Save, action: Action) -> Saved:
-        trial, rules = save.script.trials[save.position], save.script.design.rules
+        trial, rules = save.schedule.trials[save.position], save.schedule.design.task_type
         earlier = self.actions[save.trial_id]
         # Once a trial is answered, its clicks are no longer told to whoever holds the token.
         if save.trial_id in self.answered:
@@ -132,8 +132,8 @@ class _Batch:
         return Saved(repeat=False, action=action)
 
     def _add_response(self, save: Save, response: Response) -> Saved:
-        script = save.script
-        trial, rules = script.trials[save.position], script.design.rules
+        schedule = save.schedule
+        trial, rules = schedule.trials[save.position], schedule.design.task_type
         if save.trial_id in self.answered:
             return Saved(repeat=True)
         self._check_turn(save)
@@ -146,16 +146,16 @@ class _Batch:
         self.new_responses.append(
             {**common, "details": fields, "trial_id": save.trial_id, "stored_at": self.moment}
         )
-        is_last = save.position == len(script.trials) - 1
-        if is_last and self.assignments[script.assignment_id].unlocked > len(script.trials):
-            self.changes[script.assignment_id] |= {"status": Status.COMPLETED, "ended_at": now()}
+        is_last = save.position == len(schedule.trials) - 1
+        if is_last and self.assignments[schedule.assignment_id].unlocked > len(schedule.trials):
+            self.changes[schedule.assignment_id] |= {"status": Status.COMPLETED, "ended_at": now()}
         return Saved(repeat=False)
 
     def _check_turn(self, save: Save) -> None:
-        assignment = self.assignments[save.script.assignment_id]
+        assignment = self.assignments[save.schedule.assignment_id]
         if assignment.status != Status.ACTIVE:
             raise ConflictError("This assignment has ended")
-        skipped = save.position and save.script.trial_ids[save.position - 1] not in self.answered
+        skipped = save.position and save.schedule.trial_ids[save.position - 1] not in self.answered
         if skipped or save.position >= assignment.unlocked:
             raise ConflictError("It is not yet this trial's turn")
 

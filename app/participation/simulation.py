@@ -10,10 +10,10 @@ from typing import Any
 import httpx
 
 from app.database.connection import Database
-from app.participation.scripts import Script, Scripts
-from app.participation.tables import Status
-from app.studies.records import find_study, link_paths
-from app.studies.tables import Mode
+from app.participation.schedules import Schedule, ScheduleCache
+from app.records.studies import find_study, link_paths
+from app.records.tables.participation import Status
+from app.records.tables.studies import Mode
 from flaplab.errors import InputError
 from flaplab.progress import Progress, no_progress
 
@@ -23,9 +23,9 @@ PATIENCE_SECONDS = 60
 class SimulatedParticipant:
     """It looks its trials up in the database, so that it can be right more often than chance."""
 
-    def __init__(self, client: httpx.Client, scripts: Scripts, rng: random.Random) -> None:
+    def __init__(self, client: httpx.Client, schedules: ScheduleCache, rng: random.Random) -> None:
         self._client = client
-        self._scripts = scripts
+        self._schedules = schedules
         self._rng = rng
         self.secret = secrets.token_hex(16)
 
@@ -33,12 +33,12 @@ class SimulatedParticipant:
         knock = {"secret": self.secret, "parameters": parameters}
         self.token = self._send("POST", link, knock).json()["token"]
         self.api = f"/api/play/{self.token}"
-        self.script: Script = self._scripts.load(self.token)
+        self.schedule: Schedule = self._schedules.load(self.token)
 
     def play(self, *, stop_at: int | None = None) -> dict[str, Any]:
         """Carry on to the end, or up to the trial at `stop_at`, and return the progress."""
-        script = self.script
-        screens = {each.key: each for each in script.screens}
+        schedule = self.schedule
+        screens = {each.key: each for each in schedule.screens}
         progress = self._send("GET", self.api).json()
         self._send("GET", f"{self.api}/trials")
         while progress["status"] == Status.ACTIVE:
@@ -48,7 +48,7 @@ class SimulatedParticipant:
                     "PUT", path, screens[screen["key"]].simulate(self._rng)
                 ).json()
                 continue
-            end = min(progress["unlocked"], len(script.trials))
+            end = min(progress["unlocked"], len(schedule.trials))
             if stop_at is not None and (end := min(end, stop_at)) <= progress["position"]:
                 break
             for position in range(progress["position"], end):
@@ -60,8 +60,8 @@ class SimulatedParticipant:
         self._send("POST", f"{self.api}/leave")
 
     def _play_trial(self, position: int) -> None:
-        trial, path = self.script.trials[position], f"{self.api}/trials/{position}"
-        actions, fields = trial.design.rules.simulate(trial, self._rng)
+        trial, path = self.schedule.trials[position], f"{self.api}/trials/{position}"
+        actions, fields = trial.design.task_type.simulate(trial, self._rng)
         self._send("GET", f"{path}/picture")
         for index, action in enumerate(actions):
             self._send("PUT", f"{path}/actions/{index}", action.model_dump())
@@ -102,16 +102,16 @@ def simulate(
     with database.read() as connection:
         link = link_paths(connection, find_study(connection, name).id)[Mode.SIMULATED]
     _check_server(url, link)
-    scripts, seeds = Scripts(database), random.Random(seed)
+    schedules, seeds = ScheduleCache(database), random.Random(seed)
     tls = httpx.create_ssl_context()  # slow to make, so made once
 
     def one(own_seed: int) -> str:
         rng = random.Random(own_seed)
         with httpx.Client(base_url=url, timeout=30, verify=tls) as client:
-            person = SimulatedParticipant(client, scripts, rng)
+            person = SimulatedParticipant(client, schedules, rng)
             person.enter(link)
             drops_out = rng.random() < dropout
-            stop_at = rng.randrange(len(person.script.trials)) if drops_out else None
+            stop_at = rng.randrange(len(person.schedule.trials)) if drops_out else None
             status = person.play(stop_at=stop_at)["status"]
             if drops_out:
                 person.leave()

@@ -9,10 +9,10 @@ from sqlalchemy import func, select
 
 from app.database.connection import Database
 from app.database.pieces import pieces
-from app.participation.frames import Frames, NotRenderedError
 from app.participation.links import frozen_version
-from app.studies.records import Version, plan_stimulus_ids, stimuli_by_id
-from app.studies.tables import State, studies, versions
+from app.records.frames import FrameCache, NotRenderedError
+from app.records.studies import Version, plan_stimulus_ids, stimuli_by_id
+from app.records.tables.studies import State, studies, versions
 from app.tasks.interface import Trial
 from app.web.helpers import Helper
 
@@ -39,11 +39,11 @@ def render_pictures(
     database: Database, *, version_id: int, stimulus_ids: list[int], kept_only: bool = False
 ) -> None:
     design = frozen_version(database, version_id).design
-    frames = Frames(database, kept_only=kept_only)
+    frames = FrameCache(database, kept_only=kept_only)
     with database.read() as connection:
         stimuli = stimuli_by_id(connection, stimulus_ids)
     for stimulus in stimuli.values():
-        design.rules.picture(Trial(design, stimulus, design.conditions[0]), frames)
+        design.task_type.picture(Trial(design, stimulus, design.conditions[0]), frames)
 
 
 def _keep_warm(database: Database) -> None:

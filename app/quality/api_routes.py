@@ -8,8 +8,8 @@ from pydantic import Field
 from app.accounts.audit import audit
 from app.accounts.guards import Admin, EditableStudy, ReadableStudy, Staff
 from app.database.connection import Database
-from app.participation.leaving.service import erase
-from app.quality.dossier import Dossier, read_dossier
+from app.participation.leaving import erase
+from app.quality.details import Dossier, read_dossier
 from app.quality.exclusion import decide
 from app.quality.listing import (
     Listing,
@@ -20,7 +20,7 @@ from app.quality.listing import (
     list_participants,
     read_participants,
 )
-from app.studies.sections import Line, Section
+from app.tasks.sections import Line, Section
 from app.web.dependencies import Db, RowId
 
 router = APIRouter(prefix="/api", tags=["quality"])

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from sqlalchemy import Connection, select
 
 from app.database.pieces import pieces
-from app.participation.tables import assignments
 from app.quality.flags import Counts, add_events_and_checks, designs_of, judge_answers
-from app.quality.tables import COUNTS, TALLY_HOLDS, tallies
+from app.records.tables.participation import assignments
+from app.records.tables.quality import COUNTS, TALLY_HOLDS, tallies
 
 ASSIGNMENTS_AT_ONCE = 500
 

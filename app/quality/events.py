@@ -7,10 +7,10 @@ from sqlalchemy import delete, func, select
 
 from app.database.connection import Database, upsert
 from app.database.schema import now
-from app.participation.leaving.service import lock_assignment
-from app.participation.scripts import Script
-from app.participation.tables import Status, trials
-from app.quality.tables import Happening, events, tallies
+from app.participation.leaving import lock_assignment
+from app.participation.schedules import Schedule
+from app.records.tables.participation import Status, trials
+from app.records.tables.quality import Happening, events, tallies
 from app.tasks.interface import Milliseconds, Sent
 from flaplab.errors import ConflictError
 
@@ -25,11 +25,11 @@ class Event(Sent):
 
 
 def store_event(
-    database: Database, script: Script, *, position: int, key: str, event: Event
+    database: Database, schedule: Schedule, *, position: int, key: str, event: Event
 ) -> None:
-    script.trial(position)
+    schedule.trial(position)
     with database.write() as connection:
-        assignment = lock_assignment(connection, script.assignment_id)
+        assignment = lock_assignment(connection, schedule.assignment_id)
         just_finished = (
             assignment.status == Status.COMPLETED and assignment.ended_at > now() - GRACE
         )
@@ -42,7 +42,7 @@ def store_event(
         if connection.execute(stored).scalar_one() >= MOST_EVENTS_OF_A_KIND:
             raise ConflictError(f"Only {MOST_EVENTS_OF_A_KIND:,} events of a kind are stored")
         row = upsert(connection, events).values(
-            trial_id=script.trial_ids[position], key=key, **event.model_dump()
+            trial_id=schedule.trial_ids[position], key=key, **event.model_dump()
         )
         connection.execute(row.on_conflict_do_nothing())
         connection.execute(delete(tallies).filter_by(assignment_id=assignment.id))

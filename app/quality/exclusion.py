@@ -6,10 +6,10 @@ from sqlalchemy import Connection, insert, select, update
 
 from app.accounts.audit import audit
 from app.database.connection import Database
-from app.participation.leaving.service import lock_assignment
-from app.participation.tables import Status, assignments
-from app.quality.design import ExclusionRules
-from app.quality.tables import exclusions
+from app.design.exclusion import ExclusionRules
+from app.participation.leaving import lock_assignment
+from app.records.tables.participation import Status, assignments
+from app.records.tables.quality import exclusions
 from flaplab.errors import ConflictError, InputError
 
 COUNT_RULES = {

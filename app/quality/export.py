@@ -6,12 +6,12 @@ from typing import Any
 
 from sqlalchemy import Connection, select
 
-from app.participation.tables import assignments, trials
 from app.quality.counts import read_counts, read_flagged
 from app.quality.flags import read_events
-from app.quality.tables import events, exclusion_reason, exclusions
-from app.results.data.columns import named
-from app.results.sheets import Column, Extra, Scope, Sheet
+from app.records.tables.participation import assignments, trials
+from app.records.tables.quality import events, exclusion_reason, exclusions
+from app.trials.columns import named
+from app.trials.sheets import Column, Extra, Scope, Sheet
 
 _COUNTS = {
     "fast": Column("fast_answers", "integer", "Very fast answers"),

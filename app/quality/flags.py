@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, func, select
 
+from app.design.study import Design
 from app.participation.screens.attention import ATTENTION
 from app.participation.screens.comprehension import COMPREHENSION
-from app.participation.tables import actions, assignments, responses, screen_replies, trials
-from app.quality.tables import Happening, events
-from app.stimuli.tables import stimuli
-from app.studies.design import Design
-from app.studies.records import read_versions
-from app.studies.tables import versions
+from app.records.studies import read_versions
+from app.records.tables.participation import actions, assignments, responses, screen_replies, trials
+from app.records.tables.quality import Happening, events
+from app.records.tables.stimuli import stimuli
+from app.records.tables.studies import versions
 
 Counts = defaultdict[int, Counter[str]]  # by assignment id, and by the names in `COUNTS`
 Flagged = defaultdict[int, list[list[int]]]  # by assignment id, as in `tallies.flagged`
@@ -81,7 +81,9 @@ def flag_answers(connection: Connection, designs: dict[int, Design]) -> Iterator
         .where(trials.c.assignment_id.in_(designs), ~trials.c.practice)
         .order_by(trials.c.assignment_id, trials.c.position)
     )
-    rules = {id_: (each.exclusion.fast_ms, each.rules.has_target) for id_, each in designs.items()}
+    rules = {
+        id_: (each.exclusion.fast_ms, each.task_type.has_target) for id_, each in designs.items()
+    }
     before, category_before = None, None
     for id_, trial_id, category, answer, taken_ms, timed in connection.execute(query).all():
         fast_ms, typed = rules[id_]

@@ -6,11 +6,11 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field
 from sqlalchemy import ColumnElement, Connection, func, select
 
-from app.participation.tables import Status, assignments, current_status, session_times
 from app.quality.counts import read_counts
-from app.quality.tables import COUNTS, TALLY_HOLDS, Count, exclusion_reason, tallies
-from app.recruiting.tables import identities
-from app.studies.tables import Mode, studies, versions
+from app.records.tables.participation import Status, assignments, current_status, session_times
+from app.records.tables.quality import COUNTS, TALLY_HOLDS, Count, exclusion_reason, tallies
+from app.records.tables.recruiting import identities
+from app.records.tables.studies import Mode, studies, versions
 from flaplab.errors import NotFoundError
 
 Order = Literal["id", "status", "minutes", Count]

@@ -2,7 +2,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Path
 
-from app.participation.stage import TokenScript
+from app.participation.runtime import TokenSchedule
 from app.quality.events import Event, store_event
 from app.quality.tallying import tallying
 from app.web.dependencies import Db
@@ -13,6 +13,8 @@ Key = Annotated[str, Path(pattern=r"^[0-9a-z]{1,32}$", description="Drawn by the
 
 
 @router.put("/api/play/{token}/trials/{position}/events/{key}", status_code=204)
-def save_event(database: Db, script: TokenScript, position: int, key: Key, event: Event) -> None:
+def save_event(
+    database: Db, schedule: TokenSchedule, position: int, key: Key, event: Event
+) -> None:
     """Log a loss of focus, a paste or a change of screen. What was pasted is never sent."""
-    store_event(database, script, position=position, key=key, event=event)
+    store_event(database, schedule, position=position, key=key, event=event)

@@ -4,12 +4,12 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, Form, Query, Request, Response
 
 from app.accounts.guards import Admin, EditableStudy, ReadableStudy, Staff
-from app.participation.tables import Status
 from app.quality import api_routes as api
 from app.quality.api_routes import ONE, Exclusion, ParticipantId, Search
 from app.quality.exclusion import stated_rules
 from app.quality.listing import Selection, count_by_mode
-from app.studies.tables import Mode
+from app.records.tables.participation import Status
+from app.records.tables.studies import Mode
 from app.web.dependencies import Db
 from app.web.pages import page, see_other, study_path
 from app.web.paging import Pages

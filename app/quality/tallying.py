@@ -13,10 +13,10 @@ from fastapi import FastAPI
 from sqlalchemy import delete, insert, select
 
 from app.database.connection import Database
-from app.participation.tables import Status, assignments, current_status
 from app.quality.exclusion import apply_rules
 from app.quality.flags import add_events_and_checks, designs_of, judge_answers
-from app.quality.tables import COUNTS, TALLY_HOLDS, tallies
+from app.records.tables.participation import Status, assignments, current_status
+from app.records.tables.quality import COUNTS, TALLY_HOLDS, tallies
 
 log = logging.getLogger(__name__)
 

@@ -8,9 +8,9 @@ from pydantic import Field
 
 from app.accounts.audit import audit
 from app.accounts.guards import EditableStudy, Staff
+from app.records.tables.studies import Mode
 from app.recruiting import ledger, orders
-from app.recruiting.courier import deliver_approvals
-from app.recruiting.design import Recruiting
+from app.recruiting.background import deliver_approvals
 from app.recruiting.dues import read_dues
 from app.recruiting.overview import Overview, live_link, read_overview
 from app.recruiting.prolific import bonuses, listing
@@ -25,9 +25,6 @@ from app.recruiting.recruiters.single_use import (
 )
 from app.recruiting.recruiters.sona import set_up_sona
 from app.recruiting.sheet import Payment, as_sheet, read_payments
-from app.studies.design import parse_design
-from app.studies.service import edit_study
-from app.studies.tables import Mode
 from app.web.dependencies import Db, public_url
 from app.web.helpers import for_review
 from flaplab.tabular import Sheet, csv_chunks
@@ -67,13 +64,6 @@ Desk = Annotated[_Desk, Depends()]
 def recruiting_overview(desk: Desk) -> Overview:
     dues = read_dues(desk.database, desk.study)
     return read_overview(desk.database, desk.study, dues, link=desk.link)
-
-
-@router.put("", status_code=204)
-def set_recruiting(database: Db, user: Staff, study: EditableStudy, terms: Recruiting) -> None:
-    """Replace the design's `recruiting` section, which makes a new version."""
-    design = parse_design(study.design.as_dict() | {"recruiting": terms.model_dump()})
-    edit_study(database, study.name, design, by=user, based_on=study.version.number, new_plan=False)
 
 
 @router.post("/corrections", status_code=204)
@@ -165,7 +155,7 @@ async def ask_for_quote(desk: Desk, wish: orders.Wish) -> orders.Quote:
     quote = await run_in_threadpool(orders.quote, desk.database, desk.study, wish)
     if wish.purchase in ("bonuses", "by_hand") and await run_in_threadpool(desk.pays_by_score):
         queue = await for_review.run(
-            "app.scoring.queue:read_queue",
+            "app.review.queue:read_queue",
             desk.database,
             study=desk.study.name,
             admin=desk.actor,

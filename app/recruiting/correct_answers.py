@@ -7,10 +7,10 @@ from weakref import WeakKeyDictionary
 from sqlalchemy import Connection, select
 
 from app.database.pieces import pieces
-from app.participation.tables import assignments, responses, trials
-from app.scoring.scorer import Scorer, load_scorer
-from app.studies.design import Design
-from app.studies.tables import versions
+from app.design.study import Design
+from app.records.tables.participation import assignments, responses, trials
+from app.records.tables.studies import versions
+from app.trials.scoring.scorer import Scorer, load_scorer
 
 FINISHERS_AT_ONCE = 100
 
@@ -22,7 +22,7 @@ def correct_answers(
     connection: Connection, design: Design, finishers: Sequence[int]
 ) -> Counter[int]:
     """By assignment. Practice does not count."""
-    if not (finishers and design.rules.has_target):
+    if not (finishers and design.task_type.has_target):
         return Counter()
     by_plan = defaultdict(list)
     plan_of = select(versions.c.plan_id, assignments.c.id).join(assignments)

@@ -8,14 +8,21 @@ from typing import NamedTuple
 from sqlalchemy import Connection, Row, select
 
 from app.database.connection import Database
-from app.participation.tables import Status, assignments
+from app.records.studies import Study
+from app.records.tables.participation import Status, assignments
+from app.records.tables.recruiting import (
+    Kind,
+    Standing,
+    identities,
+    listings,
+    payments,
+    submissions,
+)
+from app.records.tables.studies import Mode
 from app.recruiting.correct_answers import correct_answers
 from app.recruiting.ledger import Entry, current_standing, has_earned
 from app.recruiting.promises import Pay, read_promises
 from app.recruiting.recruiters.prolific import GIVEN_UP
-from app.recruiting.tables import Kind, Standing, identities, listings, payments, submissions
-from app.studies.records import Study
-from app.studies.tables import Mode
 
 PAID_ON_PROLIFIC = ("APPROVED", "PARTIALLY APPROVED", "SCREENED OUT")
 OPEN = (Standing.OWED, Standing.FAILED)

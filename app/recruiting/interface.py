@@ -11,9 +11,9 @@ from pydantic import BaseModel
 from sqlalchemy import Connection, Row, select
 
 from app.database.connection import Database
-from app.participation.tables import Status, assignments
-from app.recruiting.tables import identities
-from app.studies.records import Study
+from app.records.studies import Study
+from app.records.tables.participation import Status, assignments
+from app.records.tables.recruiting import identities
 from flaplab.errors import InputError
 
 

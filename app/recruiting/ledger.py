@@ -8,10 +8,10 @@ from sqlalchemy import ColumnElement, Connection, Row, case, exists, select, upd
 
 from app.database.connection import Database, upsert
 from app.database.schema import now
-from app.participation.leaving.tables import withdrawals
-from app.participation.tables import Status, assignments
-from app.recruiting.tables import Kind, Standing, payments
-from app.studies.tables import Mode
+from app.records.tables.participation import Status, assignments
+from app.records.tables.recruiting import Kind, Standing, payments
+from app.records.tables.studies import Mode
+from app.records.tables.withdrawals import withdrawals
 from flaplab.errors import ConflictError
 
 # Longer than any request lasts: after this, the server that was sending has died.

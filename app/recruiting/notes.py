@@ -2,12 +2,12 @@
 
 from sqlalchemy import Connection
 
-from app.recruiting.door import RECRUITERS
+from app.records.studies import Study
+from app.records.tables.studies import State
 from app.recruiting.prolific.listing import find_listing
 from app.recruiting.recruiters.prolific import Prolific
+from app.recruiting.registry import RECRUITERS
 from app.recruiting.setups import is_set_up
-from app.studies.records import Study
-from app.studies.tables import State
 
 
 def recruiting_notes(connection: Connection, study: Study) -> list[str]:

@@ -10,14 +10,14 @@ from pydantic import BaseModel, Field, model_validator
 
 from app.accounts.audit import audit
 from app.database.connection import Database
+from app.records.studies import Study
+from app.records.tables.recruiting import Standing
 from app.recruiting import ledger
 from app.recruiting.clients.prolific import ProlificClient
 from app.recruiting.dues import Due, Route, payable
 from app.recruiting.money import in_units
 from app.recruiting.prolific import bonuses, listing
 from app.recruiting.prolific.syncing import sync
-from app.recruiting.tables import Standing
-from app.studies.records import Study
 from flaplab.errors import ConflictError, InputError
 
 Purchase = Literal["publish", "places", "approvals", "bonuses", "by_hand"]

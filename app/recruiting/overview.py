@@ -6,8 +6,10 @@ from pydantic import BaseModel, Field
 from sqlalchemy import func, select
 
 from app.database.connection import Database
-from app.participation.tables import Status, assignments
-from app.recruiting.door import RECRUITERS
+from app.records.studies import Study, link_paths
+from app.records.tables.participation import Status, assignments
+from app.records.tables.recruiting import Standing
+from app.records.tables.studies import Mode
 from app.recruiting.dues import OPEN, Due, Route
 from app.recruiting.notes import recruiting_notes
 from app.recruiting.prolific.bonuses import UnknownBatch, unknown_batches
@@ -15,10 +17,8 @@ from app.recruiting.prolific.listing import find_listing
 from app.recruiting.promises import HigherPay, higher_pay
 from app.recruiting.recruiters.prolific import completion_codes
 from app.recruiting.recruiters.single_use import count_invitations
+from app.recruiting.registry import RECRUITERS
 from app.recruiting.setups import is_set_up
-from app.recruiting.tables import Standing
-from app.studies.records import Study, link_paths
-from app.studies.tables import Mode
 
 
 class Listing(BaseModel):

@@ -8,12 +8,12 @@ from pydantic import BaseModel, Field
 from sqlalchemy import Connection, func, select
 
 from app.database.connection import upsert
-from app.participation.tables import assignments
-from app.recruiting.design import Recruiting
+from app.design.recruiting import Recruiting
+from app.records.studies import Study, read_versions
+from app.records.tables.participation import assignments
+from app.records.tables.recruiting import corrections
+from app.records.tables.studies import Mode, versions
 from app.recruiting.money import to_cents
-from app.recruiting.tables import corrections
-from app.studies.records import Study, read_versions
-from app.studies.tables import Mode, versions
 from flaplab.errors import ConflictError
 
 

@@ -3,19 +3,19 @@
 from fastapi import APIRouter, Request, Response
 
 from app.accounts.guards import EditableStudy
-from app.recruiting.courier import courier
-from app.recruiting.door import RECRUITERS
+from app.records.tables.recruiting import Standing
+from app.recruiting.background import running_in_background
 from app.recruiting.dues import read_dues
 from app.recruiting.money import in_units
 from app.recruiting.orders import is_local
 from app.recruiting.overview import live_link, read_overview
 from app.recruiting.recruiters.mturk import question_xml
 from app.recruiting.recruiters.prolific import ENDINGS
-from app.recruiting.tables import Standing
+from app.recruiting.registry import RECRUITERS
 from app.web.dependencies import Db, public_url
 from app.web.pages import page
 
-router = APIRouter(lifespan=courier)
+router = APIRouter(lifespan=running_in_background)
 
 ROWS_SHOWN = 200
 

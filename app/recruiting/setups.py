@@ -3,7 +3,7 @@
 from sqlalchemy import Connection, select
 
 from app.database.connection import upsert
-from app.recruiting.tables import setups
+from app.records.tables.recruiting import setups
 
 
 def read_setup(connection: Connection, study_id: int, recruiter: str) -> dict[str, str]:

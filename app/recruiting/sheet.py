@@ -4,9 +4,9 @@ from pydantic import BaseModel, Field
 
 from app.accounts.audit import audit
 from app.database.connection import Database
+from app.records.studies import Study
+from app.records.tables.recruiting import Kind, Standing
 from app.recruiting.dues import Route, read_dues
-from app.recruiting.tables import Kind, Standing
-from app.studies.records import Study
 from flaplab.tabular import Sheet
 
 

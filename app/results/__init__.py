@@ -1,1 +1,1 @@
-"""What a study has found: its tables, live page, analyses and report."""
+"""What a study has found: its live page, analyses and report."""

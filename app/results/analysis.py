@@ -3,14 +3,13 @@
 from typing import Any
 
 from app.database.connection import Database
-from app.results.choice import Source
-from app.results.data.feeds import current_feed
+from app.records.plans import Source, find_plan
+from app.records.studies import find_study
 from app.results.display import html_of, inline_svg, shown_tables
-from app.results.files.figures import file_of
+from app.results.figures import file_of
 from app.results.filters import Filters
 from app.results.findings import Findings, analyses_for, findings_of
-from app.results.plans import find_plan
-from app.studies.records import find_study
+from app.trials.feeds import current_feed
 from flaplab.analysis.registry import ANALYSES
 
 

@@ -6,9 +6,9 @@ from typing import Any, Literal
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import FileResponse, HTMLResponse, JSONResponse
 
-from app.results.choice import Chosen, results_page
-from app.results.export_routes import Downloading
+from app.exports.routes import Downloading
 from app.results.filters import Filtered, filter_form
+from app.studies.choice import Chosen, results_page
 from app.web.dependencies import Db
 from app.web.helpers import for_analyses
 from app.web.pages import see_other
@@ -19,7 +19,7 @@ router = APIRouter(tags=["results"])
 
 @router.get("/studies/{name}/analysis", include_in_schema=False)
 def analysis_page(request: Request, database: Db, choice: Chosen, filters: Filtered) -> Response:
-    if not choice.plan.design.rules.has_target:
+    if not choice.plan.design.task_type.has_target:
         return see_other(choice.link("/expectations"))
     return results_page(
         request, choice, "results/analysis.html", **filter_form(database, choice, filters)
@@ -72,4 +72,4 @@ async def report(
 ) -> Response:
     """The page alone, or a zip that adds results.json and every figure with its table."""
     asked = {"source": choice.source, "filters": filters, "page_only": format == "html"}
-    return await download.make("app.results.files.reporting:report_file", "report", **asked)
+    return await download.make("app.results.reporting:report_file", "report", **asked)

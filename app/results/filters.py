@@ -6,9 +6,9 @@ from fastapi import Depends, Query
 from pydantic import Field
 
 from app.database.connection import Database
-from app.results.choice import Choice
-from app.results.plans import categories_of
-from app.results.titles import cards_of, model_titles
+from app.records.plans import categories_of
+from app.studies.choice import Choice
+from app.trials.titles import cards_of, model_titles
 
 
 class Filters(NamedTuple):

@@ -9,11 +9,11 @@ import pandas as pd
 from cachetools import LRUCache
 from sqlalchemy import Connection
 
-from app.results.data.feed import Feed
+from app.records.plans import Plan
 from app.results.filters import Filters
-from app.results.plans import Plan
-from app.results.titles import titles_of
-from app.stimuli.records import Stimulus
+from app.tasks.stimulus import Stimulus
+from app.trials.feed import Feed
+from app.trials.titles import titles_of
 from flaplab.analysis.registry import ANALYSES, Analysis, Finding, Inputs
 from flaplab.analysis.sample import GEOMETRY, Sample, Selection
 from flaplab.errors import InputError, NotFoundError
@@ -29,10 +29,10 @@ FILTERS_IN_MEMORY = 3
 def analyses_for(plan: Plan) -> dict[str, Analysis]:
     """Those that can have something to say about this task."""
     design = plan.design
-    if not design.rules.has_target:
+    if not design.task_type.has_target:
         return {}
     idle = set() if design.models else {"differences"}
-    if design.rules.shows_target:
+    if design.task_type.shows_target:
         idle |= {"t_tests", "click_consistency", "flap_distance"}
     return {name: analysis for name, analysis in ANALYSES.items() if name not in idle}
 
@@ -43,7 +43,7 @@ def selection_of(feed: Feed, filters: Filters) -> Selection:
     hidden = sorted({each.category or "" for each in feed.catalogue.stimuli.values()})
     offered: dict[str, Sequence[object]] = {
         "condition": design.conditions if plan.condition else [],
-        "category": hidden if design.rules.has_target else design.options.categories,
+        "category": hidden if design.task_type.has_target else design.options.categories,
         "model": design.models,
     }
     for name, values in offered.items():

@@ -7,12 +7,12 @@ import pandas as pd
 from sqlalchemy import Connection
 
 from app.database.connection import Database
-from app.results.choice import Source
-from app.results.data.feed import Feed
-from app.results.data.feeds import current_feed
+from app.records.plans import Source
+from app.records.progress import progress_from, recent_backlog
 from app.results.display import html_of, inline_svg
-from app.results.progress import progress_from, recent_backlog
-from app.results.titles import titles_of
+from app.trials.feed import Feed
+from app.trials.feeds import current_feed
+from app.trials.titles import titles_of
 from flaplab.analysis.accuracy import accuracy
 from flaplab.analysis.result import Result
 from flaplab.analysis.sample import Sample
@@ -47,7 +47,7 @@ def view(database: Database, *, source: Source) -> dict[str, str]:
         "progress": html_of("progress", progress=progress),
         "models": html_of("models", **models),
     }
-    if feed.plan.design.rules.has_target:
+    if feed.plan.design.task_type.has_target:
         if feed not in _drawn or _drawn[feed][0] != feed.revision:
             _drawn[feed] = feed.revision, _comparison(feed)
         parts["comparison"] = _drawn[feed][1]
@@ -70,7 +70,7 @@ def _models(connection: Connection, feed: Feed) -> dict[str, Any]:
         alone = name in played
         done = played[name] if alone else len(feed.replayed[name])
         total = len(stimuli) if alone else len(feed.people)
-        if not alone and plan.design.rules.takes_fixations:
+        if not alone and plan.design.task_type.takes_fixations:
             # Only trials with fixations are replayed, and most timed studies have none.
             total = done + recent_backlog(connection, player, feed.mode).unreplayed
             if not total and player.pin.plays_alone:

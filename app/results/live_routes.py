@@ -6,11 +6,11 @@ from contextlib import asynccontextmanager
 
 from fastapi import APIRouter, FastAPI, Request, Response
 
-from app.results.choice import Chosen, results_page
-from app.results.progress import StudyProgress, read_progress
+from app.records.progress import StudyProgress, read_progress
+from app.records.studies import link_paths
+from app.records.tables.studies import Mode
 from app.results.warming import keep_warm
-from app.studies.records import link_paths
-from app.studies.tables import Mode
+from app.studies.choice import Chosen, results_page
 from app.web.dependencies import Db, public_url
 from app.web.helpers import LIVE_VIEW, for_live
 from app.web.watching import Watchers

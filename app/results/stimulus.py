@@ -7,18 +7,18 @@ from matplotlib.figure import Figure
 from sqlalchemy import Connection, select
 
 from app.database.connection import Database
-from app.participation.frames import Frames
-from app.participation.tables import trials
-from app.results.choice import Source
-from app.results.data.feed import Feed
-from app.results.data.feeds import current_feed
+from app.records.attention import unpack_attention
+from app.records.frames import FrameCache
+from app.records.plans import Source
+from app.records.tables.participation import trials
+from app.records.tables.worker import plays
 from app.results.filters import Filters
 from app.results.findings import COLUMNS, chosen_stimuli, findings_of, selection_of
-from app.results.titles import model_titles, titles_of
-from app.results.walkthrough import Walkthroughs, trials_query
-from app.scoring.vocabulary import cannot_name
-from app.worker.attention import unpack_attention
-from app.worker.tables import plays
+from app.trials.feed import Feed
+from app.trials.feeds import current_feed
+from app.trials.scoring.vocabulary import cannot_name
+from app.trials.titles import model_titles, titles_of
+from app.trials.walkthrough import Walkthroughs, trials_query
 from flaplab.analysis.result import Result
 from flaplab.analysis.sample import PEOPLE, REPLAY, SIMULATED_REPLAY
 from flaplab.analysis.stimulus import stimulus_detail
@@ -97,7 +97,7 @@ def detail_of(connection: Connection, feed: Feed, filters: Filters, stimulus_id:
 
 
 def scene_of(database: Database, feed: Feed, stimulus_id: int) -> Scene:
-    return Frames(database).scene(feed.catalogue.stimuli[stimulus_id], feed.plan.design.viewing)
+    return FrameCache(database).scene(feed.catalogue.stimuli[stimulus_id], feed.plan.design.viewing)
 
 
 def steps_figure(

@@ -6,12 +6,12 @@ from typing import Literal
 from fastapi import APIRouter, Depends, Request, Response
 from starlette.concurrency import run_in_threadpool
 
-from app.participation.tables import assignments, responses, trials
-from app.results.choice import Choice, Chosen, results_page
+from app.records.tables.participation import assignments, responses, trials
 from app.results.filters import Filtered, filter_form
 from app.results.trial_routes import Filter, stimulus_of
-from app.results.walkthrough import trials_query
-from app.stimuli.records import Stimulus
+from app.studies.choice import Choice, Chosen, results_page
+from app.tasks.stimulus import Stimulus
+from app.trials.walkthrough import trials_query
 from app.web.dependencies import Db, RowId
 from app.web.helpers import for_analyses
 from app.web.paging import Pages
@@ -22,7 +22,7 @@ TRIALS_OFFERED = 200
 
 
 def _has_targets(choice: Chosen) -> None:
-    if not choice.plan.design.rules.has_target:
+    if not choice.plan.design.task_type.has_target:
         raise NotFoundError("This study's scenes have no target")
 
 

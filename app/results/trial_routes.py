@@ -8,22 +8,22 @@ from sqlalchemy import Connection, Row, select
 
 from app.accounts.guards import ReadableStudy
 from app.database.schema import LARGEST_INTEGER
-from app.participation.stage import stage_of
-from app.participation.tables import assignments, responses, trials
-from app.results.choice import Choice, Chosen, results_page
-from app.results.plans import categories_of, plan_of_version
-from app.results.titles import cards_of, model_titles
-from app.results.walkthrough import (
+from app.records.frames import FrameCache
+from app.records.plans import categories_of, plan_of_version
+from app.records.studies import Study, plan_stimulus_ids, stimuli_by_id
+from app.records.tables.participation import assignments, responses, trials
+from app.records.tables.stimuli import stimuli
+from app.records.tables.studies import Mode
+from app.studies.choice import Choice, Chosen, results_page
+from app.tasks.stimulus import Stimulus
+from app.trials.titles import cards_of, model_titles
+from app.trials.walkthrough import (
     PictureKind,
     Walkthrough,
     Walkthroughs,
     picture_png,
     trials_query,
 )
-from app.stimuli.records import Stimulus
-from app.stimuli.tables import stimuli
-from app.studies.records import Study, plan_stimulus_ids, stimuli_by_id
-from app.studies.tables import Mode
 from app.web.dependencies import Db, RowId
 from app.web.revalidating import revalidated
 from flaplab.errors import NotFoundError
@@ -108,7 +108,7 @@ def stimulus_picture(
 ) -> Response:
     with database.read() as connection:
         stimulus = stimulus_of(connection, choice, stimulus_id)
-    png = picture_png(stage_of(request).frames, choice.plan.design, stimulus, kind)
+    png = picture_png(FrameCache(database), choice.plan.design, stimulus, kind)
     return revalidated(request, png, "image/png")
 
 

@@ -2,17 +2,18 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Request, Response
+from fastapi import APIRouter, Depends, Response
 from pydantic import BaseModel, Field
 from sqlalchemy import select
 
-from app.participation.scripts import Script
-from app.participation.stage import OwnedScript, stage_of
-from app.participation.tables import Status, assignments, trials
-from app.results.plans import plan_of_version
-from app.results.progress import recent_backlog
-from app.results.titles import cards_of
-from app.results.walkthrough import (
+from app.participation.runtime import OwnedSchedule
+from app.participation.schedules import Schedule
+from app.records.frames import FrameCache
+from app.records.plans import plan_of_version
+from app.records.progress import recent_backlog
+from app.records.tables.participation import Status, assignments, trials
+from app.trials.titles import cards_of
+from app.trials.walkthrough import (
     PictureKind,
     Walkthrough,
     Walkthroughs,
@@ -32,32 +33,36 @@ class OwnResults(BaseModel):
     behind: dict[str, str] = Field(description="Why, for each model that has yet to play some")
 
 
-def _finished(database: Db, script: OwnedScript) -> Script:
+def _finished(database: Db, schedule: OwnedSchedule) -> Schedule:
     with database.read() as connection:
-        status = connection.scalar(select(assignments.c.status).filter_by(id=script.assignment_id))
-    if not script.design.procedure.show_results:
+        status = connection.scalar(
+            select(assignments.c.status).filter_by(id=schedule.assignment_id)
+        )
+    if not schedule.design.procedure.show_results:
         raise ForbiddenError("This study does not show its results.")
     if status != Status.COMPLETED:
         raise ForbiddenError("The flaps are lifted once you have finished.")
-    return script
+    return schedule
 
 
-FinishedScript = Annotated[Script, Depends(_finished)]
+FinishedSchedule = Annotated[Schedule, Depends(_finished)]
 
 
 @router.get(
     "/api/play/{token}/results",
     response_model_exclude={"trials": {"__all__": {"stimulus", "stimulus_id"}}},
 )
-def own_results(database: Db, script: FinishedScript) -> OwnResults:
-    query = trials_query().where(trials.c.assignment_id == script.assignment_id, ~trials.c.practice)
+def own_results(database: Db, schedule: FinishedSchedule) -> OwnResults:
+    query = trials_query().where(
+        trials.c.assignment_id == schedule.assignment_id, ~trials.c.practice
+    )
     with database.snapshot() as connection:
-        plan = plan_of_version(connection, script.version.study_id, script.version.id)
+        plan = plan_of_version(connection, schedule.version.study_id, schedule.version.id)
         rows = connection.execute(query.order_by(trials.c.position)).all()
         played = Walkthroughs(connection, plan, cards_of(database.settings, plan), rows).all()
         waiting = {run.observer for trial in played for run in trial.runs if run.waiting}
         behind = {
-            player.model: recent_backlog(connection, player, script.mode).reason or PLAYING
+            player.model: recent_backlog(connection, player, schedule.mode).reason or PLAYING
             for name, player in (plan.players | plan.replayers).items()
             if name in waiting
         }
@@ -66,8 +71,8 @@ def own_results(database: Db, script: FinishedScript) -> OwnResults:
 
 @router.get("/api/play/{token}/results/{position}/{kind}.png", response_class=Response)
 def own_picture(
-    request: Request, script: FinishedScript, position: int, kind: PictureKind
+    database: Db, schedule: FinishedSchedule, position: int, kind: PictureKind
 ) -> Response:
-    stimulus = script.trial(position).stimulus
-    png = picture_png(stage_of(request).frames, script.design, stimulus, kind)
+    stimulus = schedule.trial(position).stimulus
+    png = picture_png(FrameCache(database), schedule.design, stimulus, kind)
     return Response(png, media_type="image/png")

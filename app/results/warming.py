@@ -8,11 +8,10 @@ from sqlalchemy import func, select
 
 from app.database.connection import Database
 from app.database.schema import now
-from app.participation.tables import assignments
-from app.results.choice import Source
-from app.results.plans import find_plan
-from app.studies.records import read_studies
-from app.studies.tables import Mode, studies
+from app.records.plans import Source, find_plan
+from app.records.studies import read_studies
+from app.records.tables.participation import assignments
+from app.records.tables.studies import Mode, studies
 from app.web.helpers import for_live
 
 log = logging.getLogger(__name__)

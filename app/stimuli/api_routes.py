@@ -6,15 +6,16 @@ from fastapi import APIRouter, Body, Depends, Query, Request, Response
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 from app.accounts.guards import Experimenter, visible_to
-from app.participation.stage import stage_of
+from app.records.frames import FrameCache
+from app.records.stimuli import find_set, find_stimulus, picture_content
 from app.stimuli.browsing import Wanted, count_wanted, read_page
 from app.stimuli.correcting import correct_stimulus
 from app.stimuli.deleting import delete_set
 from app.stimuli.editing import add_photograph, create_set, set_dropped
 from app.stimuli.listing import SetSummary, list_sets
-from app.stimuli.records import Stimulus, find_set, find_stimulus, picture_content
 from app.stimuli.thumbnails import LARGE, SMALL, one_at_a_time, shrunk_jpeg
 from app.stimuli.uploads import find_upload
+from app.tasks.stimulus import Stimulus
 from app.web.dependencies import Db
 from flaplab.errors import InputError
 from flaplab.geometry import Box, Point, Viewing
@@ -180,7 +181,7 @@ async def participants_view(
             found = find_stimulus(connection, set_name, stimulus)
         if found.box is None:
             raise InputError("A whole scene has no flap. Ask for its photograph.")
-        scene = stage_of(request).frames.scene(found, Viewing())
+        scene = FrameCache(database).scene(found, Viewing())
         return encode_png(scene.view(Point(*map(int, each.split(","))) for each in click))
 
     return Response(await one_at_a_time(request, draw), media_type="image/png")

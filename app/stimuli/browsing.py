@@ -5,8 +5,9 @@ from typing import Literal
 from pydantic import BaseModel, Field
 from sqlalchemy import ColumnElement, Connection, func, select
 
-from app.stimuli.records import Stimulus, read_stimuli
-from app.stimuli.tables import stimuli
+from app.records.stimuli import read_stimuli
+from app.records.tables.stimuli import stimuli
+from app.tasks.stimulus import Stimulus
 
 
 class Wanted(BaseModel):

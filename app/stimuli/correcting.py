@@ -6,12 +6,13 @@ from sqlalchemy import Connection, insert, select, update
 
 from app.accounts.audit import COMMAND_LINE, audit
 from app.database.connection import Database
+from app.records.stimuli import find_stimulus, lock_set, read_stimuli
+from app.records.tables.stimuli import stimuli
 from app.stimuli.browsing import category_counts
 from app.stimuli.editing import category_of, next_number
-from app.stimuli.records import Stimulus, find_stimulus, lock_set, read_stimuli
 from app.stimuli.storage import box_columns
-from app.stimuli.tables import stimuli
 from app.stimuli.usage import studies_using
+from app.tasks.stimulus import Stimulus
 from flaplab.annotations.boxes import checked_box, clipped
 from flaplab.errors import InputError, UnusableError
 from flaplab.geometry import Box

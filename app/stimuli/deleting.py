@@ -4,9 +4,9 @@ from sqlalchemy import ColumnElement, update
 
 from app.accounts.audit import COMMAND_LINE, audit
 from app.database.connection import Database
-from app.stimuli.records import lock_set
+from app.records.stimuli import lock_set
+from app.records.tables.stimuli import stimulus_sets
 from app.stimuli.storage import discard_set
-from app.stimuli.tables import stimulus_sets
 from app.stimuli.usage import studies_using
 from flaplab.errors import ConflictError
 

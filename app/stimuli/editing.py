@@ -7,10 +7,11 @@ from sqlalchemy import Connection, select, update
 
 from app.accounts.audit import COMMAND_LINE, audit
 from app.database.connection import Database
+from app.records.stimuli import find_set, lock_set, read_stimuli
+from app.records.tables.stimuli import stimuli
 from app.stimuli.browsing import category_counts
-from app.stimuli.records import Stimulus, find_set, lock_set, read_stimuli
 from app.stimuli.storage import NewPhotograph, NewStimulus, examine, insert_photographs, new_set
-from app.stimuli.tables import stimuli
+from app.tasks.stimulus import Stimulus
 from flaplab.annotations.boxes import checked_box, clipped
 from flaplab.annotations.coco_file import coco_id_of
 from flaplab.errors import ConflictError, InputError, NotFoundError, UnusableError

@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, func, select
 
-from app.stimuli.tables import stimuli, stimulus_sets
+from app.records.tables.stimuli import stimuli, stimulus_sets
 
 
 @dataclass(frozen=True, slots=True)

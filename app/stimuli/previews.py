@@ -8,8 +8,9 @@ from operator import attrgetter
 from pathlib import Path
 
 from app.database.connection import Database
-from app.stimuli.records import Stimulus, load_photograph, stimuli_of_set
+from app.records.stimuli import load_photograph, stimuli_of_set
 from app.stimuli.selection import THREADS
+from app.tasks.stimulus import Stimulus
 from flaplab.errors import InputError
 from flaplab.geometry import Point, Viewing
 from flaplab.pictures import encode_png

@@ -13,8 +13,8 @@ from sqlalchemy.exc import IntegrityError
 
 from app.database.connection import Database, upsert
 from app.database.schema import now
-from app.stimuli.records import set_names
-from app.stimuli.tables import picture_files, pictures, stimuli, stimulus_sets
+from app.records.stimuli import set_names
+from app.records.tables.stimuli import picture_files, pictures, stimuli, stimulus_sets
 from flaplab.errors import ConflictError, InputError
 from flaplab.geometry import Box
 from flaplab.pictures import Shape, open_photograph, perceptual_hash, read_shape

@@ -2,8 +2,8 @@
 
 from sqlalchemy import ColumnElement, Connection, select
 
-from app.expectations.tables import expectation_runs
-from app.studies.tables import plans, studies, versions
+from app.records.tables.expectations import expectation_runs
+from app.records.tables.studies import plans, studies, versions
 
 
 def studies_using(

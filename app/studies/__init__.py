@@ -1,1 +1,1 @@
-"""Designs, their frozen versions, and a study's life from draft to closed."""
+"""A study's life from draft to closed, and the pages on which it is designed."""

@@ -8,8 +8,11 @@ from fastapi import APIRouter, Body, Depends, Query, Request, Response
 from starlette.concurrency import run_in_threadpool
 
 from app.accounts.guards import EditableStudy, Experimenter, ReadableStudy, Staff, visible_to
+from app.design.recruiting import Recruiting
+from app.design.study import Design, parse_design, parse_study_file, study_schema, toml_of
+from app.records.studies import Study, find_version
+from app.records.tables.studies import State
 from app.studies.deleting import delete_study
-from app.studies.design import Design, parse_design, parse_study_file, study_schema, toml_of
 from app.studies.overview import (
     StudyDetails,
     StudySummary,
@@ -19,10 +22,8 @@ from app.studies.overview import (
     list_summaries,
     shown_fields,
 )
-from app.studies.records import Study, find_version
 from app.studies.replanning import NewPlanError
 from app.studies.service import clone_study, create_study, edit_study, set_state
-from app.studies.tables import State
 from app.web.dependencies import Db, public_url
 from flaplab.errors import ConflictError, InputError
 
@@ -112,6 +113,13 @@ def save_design(
     except NewPlanError as warning:
         raise ConflictError(f"new_plan: {warning}") from None
     return _details(request, database, edited)
+
+
+@router.put("/{name}/recruiting", status_code=204)
+def set_recruiting(database: Db, user: Staff, study: EditableStudy, terms: Recruiting) -> None:
+    """Replace the design's `recruiting` section, which makes a new version."""
+    design = parse_design(study.design.as_dict() | {"recruiting": terms.model_dump()})
+    edit_study(database, study.name, design, by=user, based_on=study.version.number, new_plan=False)
 
 
 @router.put("/{name}/state")

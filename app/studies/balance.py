@@ -7,12 +7,12 @@ from enum import StrEnum
 from sqlalchemy import Connection, Select, case, func, select
 
 from app.database.pieces import pieces
-from app.participation.places import is_surplus
-from app.participation.tables import Status, assignments, current_status, places, trials
-from app.results.plans import Plan
-from app.stimuli.tables import stimuli
-from app.studies.records import plan_stimulus_ids
-from app.studies.tables import Mode
+from app.records.places import is_surplus
+from app.records.plans import Plan
+from app.records.studies import plan_stimulus_ids
+from app.records.tables.participation import Status, assignments, current_status, places, trials
+from app.records.tables.stimuli import stimuli
+from app.records.tables.studies import Mode
 
 
 class Outcome(StrEnum):

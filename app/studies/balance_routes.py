@@ -8,10 +8,10 @@ from fastapi import APIRouter, Query, Request, Response
 from sqlalchemy import select
 
 from app.accounts.guards import ReadableStudy
-from app.participation.tables import assignments
-from app.results.plans import MODES, find_plan, plans_of
+from app.records.plans import MODES, find_plan, plans_of
+from app.records.tables.participation import assignments
+from app.records.tables.studies import Mode
 from app.studies.balance import Balance, StimulusFill, by_category, by_condition, read_balance
-from app.studies.tables import Mode
 from app.web.dependencies import Db
 from app.web.pages import page
 from app.web.paging import Pages

@@ -9,12 +9,12 @@ from jinja2.utils import htmlsafe_json_dumps
 
 from app.accounts.credentials import User
 from app.accounts.guards import Experimenter, ReadableStudy, Staff
+from app.design.study import parse_study_file, study_schema, toml_of
+from app.records.studies import Study, plan_stimulus_ids
 from app.studies.deleting import why_it_stays
-from app.studies.design import parse_study_file, study_schema, toml_of
 from app.studies.notes import SET_HAS_CHANGED
 from app.studies.overview import FOR_EDITORS, details_of, history_of
 from app.studies.pickers import picker_choices
-from app.studies.records import Study, plan_stimulus_ids
 from app.web.dependencies import Db, public_url
 from app.web.markdown import render_markdown
 from app.web.pages import page, templates

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection
 
+from app.records.studies import Version, plan_stimulus_ids, stimuli_by_id
 from app.studies.choosing import Difference
-from app.studies.records import Version, plan_stimulus_ids, stimuli_by_id
 
 
 class Change(NamedTuple):

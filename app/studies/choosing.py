@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, select
 
-from app.stimuli.records import Stimulus, find_set, lock_set, stimuli_of_set
-from app.stimuli.tables import stimuli
-from app.studies.design import Design
-from app.studies.records import Version, plan_stimuli, plan_stimulus_ids, stimuli_by_id
+from app.design.study import Design
+from app.records.stimuli import find_set, lock_set, stimuli_of_set
+from app.records.studies import Version, plan_stimuli, plan_stimulus_ids, stimuli_by_id
+from app.records.tables.stimuli import stimuli
+from app.tasks.stimulus import Stimulus
 from flaplab.errors import InputError, NotFoundError
 
 ReadSet = Callable[[Connection, str], list[Stimulus]]
@@ -41,7 +42,7 @@ def set_changes(
     now = set(connection.scalars(offered))
     if now - planned:  # which only reading them all can tell from those that the task leaves out
         with suppress(InputError):
-            usable = design.rules.usable(design, read_set(connection, design.stimuli))
+            usable = design.task_type.usable(design, read_set(connection, design.stimuli))
             now &= {each.id for each in usable}
     return Difference(planned - now | {each.id for each in practice if each.dropped}, now - planned)
 
@@ -103,10 +104,10 @@ def _as_it_was(connection: Connection, version: Version, read_set: ReadSet) -> l
 
 
 def _usable(design: Design, found: list[Stimulus], name: str, field: str) -> list[Stimulus]:
-    found = design.rules.usable(design, found)
+    found = design.task_type.usable(design, found)
     if not found:
         raise InputError(f"{field}: the set {name!r} has nothing for a {design.task} study")
-    design.rules.check_stimuli(design, found)
+    design.task_type.check_stimuli(design, found)
     return found
 
 

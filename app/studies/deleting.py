@@ -7,23 +7,20 @@ from sqlalchemy import ColumnElement, Connection, Table, delete, func, select, t
 from app.accounts.audit import COMMAND_LINE, audit
 from app.accounts.credentials import User
 from app.accounts.guards import visible_to
-from app.accounts.tables import audit_log
 from app.database.connection import Database
-from app.database.schema import metadata
-from app.participation.frames import Frames
-from app.participation.tables import Status, assignments
+from app.records.frames import FrameCache
+from app.records.studies import Study, lock_study, read_studies
+from app.records.tables import metadata
+from app.records.tables.accounts import audit_log
+from app.records.tables.participation import Status, assignments
+from app.records.tables.studies import Mode, studies
 from app.recruiting.prolific.listing import DRAFT, find_listing
-from app.resources import import_modules
-from app.studies.records import Study, read_studies
-from app.studies.service import lock_study
-from app.studies.tables import Mode, studies
 from flaplab.errors import ConflictError, NotFoundError
 
 TRIALS_AT_ONCE = 1000  # on SQLite, other studies' participants wait for each transaction
 
 
 def delete_study(database: Database, study: Study, *, by: User | None = None) -> None:
-    import_modules("**/tables.py")
     made_up = select(assignments.c.id).where(
         assignments.c.study_id == study.id, assignments.c.mode.in_([Mode.PREVIEW, Mode.SIMULATED])
     )
@@ -48,7 +45,7 @@ def delete_study(database: Database, study: Study, *, by: User | None = None) ->
             .values(study_id=None, action=audit_log.c.action + f" ({study.name})")
         )
         _delete(connection, studies, studies.c.id == study.id)
-    Frames(database).discard_unused()
+    FrameCache(database).discard_unused()
 
 
 def why_it_stays(connection: Connection, study: Study, by: User | None) -> str | None:

@@ -3,16 +3,16 @@
 from sqlalchemy import select
 
 from app.database.connection import Database
-from app.scoring.decisions import decide
-from app.scoring.tables import Verdict
+from app.design.study import parse_design
+from app.records.stimuli import stimuli_of_set
+from app.records.studies import Study, read_studies
+from app.records.tables.scoring import Verdict
+from app.records.tables.stimuli import stimulus_sets
+from app.records.tables.studies import State, studies
 from app.stimuli.demo import DEMO_NAMES, import_demo_set
 from app.stimuli.fetching import fetch_coco_set
-from app.stimuli.records import stimuli_of_set
-from app.stimuli.tables import stimulus_sets
-from app.studies.design import parse_design
-from app.studies.records import Study, read_studies
 from app.studies.service import create_study
-from app.studies.tables import State, studies
+from app.trials.scoring.decisions import decide
 from flaplab.progress import Progress
 
 MOST_TRIALS = 10

@@ -11,12 +11,13 @@ from typing import Any
 from sqlalchemy import Connection, insert, select
 
 from app.database.connection import Database, upsert
-from app.stimuli.records import Stimulus, stimuli_of_set
+from app.design.faults import nearest
+from app.design.study import Design
+from app.records.stimuli import stimuli_of_set
+from app.records.studies import Pin, plan_stimulus_ids, read_versions, stimuli_by_id
+from app.records.tables.studies import plans, versions
 from app.studies.choosing import choose_stimuli
-from app.studies.design import Design
-from app.studies.faults import nearest
-from app.studies.records import Pin, plan_stimulus_ids, read_versions, stimuli_by_id
-from app.studies.tables import plans, versions
+from app.tasks.stimulus import Stimulus
 from flaplab.cards import ModelCard, available_cards
 from flaplab.errors import InputError, NotFoundError
 

@@ -3,11 +3,11 @@
 from sqlalchemy import Connection, select
 
 from app.accounts.credentials import User
-from app.accounts.tables import Role, members
-from app.studies.design import Design
-from app.studies.faults import nearest
-from app.studies.records import find_study
-from app.studies.tables import studies
+from app.design.faults import nearest
+from app.design.study import Design
+from app.records.studies import find_study
+from app.records.tables.accounts import Role, members
+from app.records.tables.studies import studies
 from flaplab.errors import InputError
 
 
@@ -30,5 +30,5 @@ def check_links(
     if design.names_from:
         source = design if design.names_from == design.name else None
         source = source or find_study(connection, design.names_from).design
-        if not source.rules.shows_target or source.stimuli != design.stimuli:
+        if not source.task_type.shows_target or source.stimuli != design.stimuli:
             raise InputError(f"names_from: {source.name!r} is no naming study of the same set")

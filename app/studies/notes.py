@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 from sqlalchemy import Connection, select
 
-from app.scoring.scorer import load_scorer
-from app.scoring.vocabulary import cannot_name
-from app.stimuli.records import find_set, read_stimuli
-from app.stimuli.tables import stimuli
+from app.records.stimuli import find_set, read_stimuli
+from app.records.studies import Study, plan_stimulus_ids
+from app.records.tables.stimuli import stimuli
+from app.records.tables.studies import State
 from app.studies.choosing import set_changes
-from app.studies.records import Study, plan_stimulus_ids
-from app.studies.tables import State
+from app.trials.scoring.scorer import load_scorer
+from app.trials.scoring.vocabulary import cannot_name
 from flaplab.allocation import most_targets_in_balance
 from flaplab.geometry import kernel_for
 

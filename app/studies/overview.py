@@ -7,14 +7,14 @@ from typing import Any
 from pydantic import BaseModel, Field
 from sqlalchemy import ColumnElement, Connection
 
-from app.participation.places import count_finishers
+from app.design.study import Design
+from app.records.places import count_finishers
+from app.records.plans import plans_of
+from app.records.studies import Study, link_paths, read_studies
+from app.records.tables.studies import Mode, State, studies
 from app.recruiting.notes import recruiting_notes
-from app.results.plans import plans_of
 from app.studies.changes import changes_between
-from app.studies.design import Design
 from app.studies.notes import design_notes
-from app.studies.records import Study, link_paths, read_studies
-from app.studies.tables import Mode, State, studies
 
 FOR_EDITORS = "recruiting"  # the section with completion codes and recruiters' addresses
 

@@ -3,15 +3,15 @@
 from app.accounts.credentials import User
 from app.accounts.guards import visible_to
 from app.database.connection import Database
+from app.records.studies import Study, read_studies
 from app.stimuli.listing import SetSummary, list_sets
-from app.studies.records import Study, read_studies
 from flaplab.cards import available_cards
 
 
 def picker_choices(
     database: Database, user: User, edited: Study | None
 ) -> dict[str, list[tuple[str, str]]]:
-    """(value, label) pairs for each kind of `app.studies.sections.picker`."""
+    """(value, label) pairs for each kind of `app.tasks.sections.picker`."""
     with database.read() as connection:
         sets = list_sets(connection)
         visible = read_studies(connection, visible_to(user))
@@ -24,7 +24,7 @@ def picker_choices(
         "naming studies": [
             (study.name, f"{study.name} · of {study.design.stimuli}")
             for study in others
-            if study.design.rules.shows_target
+            if study.design.task_type.shows_target
         ],
     }
 

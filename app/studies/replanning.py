@@ -2,12 +2,12 @@
 
 from sqlalchemy import Connection, exists, select
 
-from app.participation.places import count_finishers
-from app.participation.tables import assignments
+from app.records.places import count_finishers
+from app.records.studies import Study
+from app.records.tables.participation import assignments
+from app.records.tables.studies import Mode, State, plans, versions
 from app.studies.changes import changed_settings, changes_between
 from app.studies.freezing import deciding_fields
-from app.studies.records import Study
-from app.studies.tables import Mode, State, plans, versions
 from flaplab.errors import ConflictError
 
 

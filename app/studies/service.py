@@ -5,21 +5,21 @@
 
 import secrets
 
-from sqlalchemy import Connection, bindparam, insert, select, update
+from sqlalchemy import Connection, insert, update
 
 from app.accounts.audit import COMMAND_LINE, audit
 from app.accounts.credentials import User
-from app.accounts.tables import Role, members
 from app.database.connection import Database, upsert
-from app.scoring.storing import store_scores
+from app.design.study import Design, parse_design
+from app.records.studies import Study, find_study, find_version, lock_study
+from app.records.tables.accounts import Role, members
+from app.records.tables.studies import Mode, State, links, studies
 from app.studies.changes import changes_between
 from app.studies.choosing import set_changes
-from app.studies.design import Design, parse_design
 from app.studies.freezing import Materials, freeze
 from app.studies.linking import check_links
-from app.studies.records import Study, find_study, find_version
 from app.studies.replanning import refuse_new_plan
-from app.studies.tables import Mode, State, links, studies
+from app.trials.scoring.storing import store_scores
 from flaplab.errors import ConflictError, InputError
 from flaplab.geometry import Viewing
 
@@ -30,7 +30,6 @@ NEXT_STATES = {
     State.CLOSED: {State.LIVE},
 }
 DEEDS = {State.LIVE: "launched", State.PAUSED: "paused", State.CLOSED: "closed"}
-_LOCK = select(studies.c.id).where(studies.c.id == bindparam("id")).with_for_update(key_share=True)
 
 
 def create_study(
@@ -162,14 +161,6 @@ def clone_study(database: Database, study: Study, *, name: str, by: User | None 
     """A draft with the same design and a seed of its own."""
     design = parse_design(study.design.as_dict() | {"name": name, "seed": None})
     return create_study(database, design, by=by)
-
-
-def lock_study(connection: Connection, study_id: int) -> bool:
-    """Until the transaction ends, nobody else edits the study or takes one of its places.
-
-    False if it has been deleted.
-    """
-    return connection.scalar(_LOCK, {"id": study_id}) is not None
 
 
 def _lock(connection: Connection, name: str) -> Study:

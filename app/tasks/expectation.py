@@ -3,20 +3,16 @@
 import random
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated, Any, Self
+from typing import Annotated, Any, Self
 
 from pydantic import Field, StringConstraints, field_validator, model_validator
 
-from app.stimuli.records import Stimulus
-from app.studies.sections import Line, Section
-from app.tasks.interface import Action, Response, Sent, Task, Trial
+from app.tasks.interface import Action, FrameSource, Response, Sent, Task, Trial, TrialDesign
 from app.tasks.made_up import made_up_rating
+from app.tasks.sections import Line, Section
+from app.tasks.stimulus import Stimulus
 from flaplab.errors import InputError
 from flaplab.phrases import listed
-
-if TYPE_CHECKING:
-    from app.participation.frames import Frames
-    from app.studies.design import Design
 
 MOST_CATEGORIES = 12
 TWO_WEEKS_IN_MINUTES = 14 * 24 * 60
@@ -96,17 +92,17 @@ class Expectation(Task):
         "idle_minutes": TWO_WEEKS_IN_MINUTES,  # hundreds of scenes take several sittings
     }
 
-    def instructions(self, design: "Design") -> str:
+    def instructions(self, design: TrialDesign) -> str:
         names = ", ".join(design.options.categories)
         return INSTRUCTIONS.format(categories=re.sub(r"([!-/:-@[-`{-~])", r"\\\1", names))
 
-    def methods(self, design: "Design", conditions: Sequence[int]) -> str:
+    def methods(self, design: TrialDesign, conditions: Sequence[int]) -> str:
         return (
             f"For each absent category ({listed(design.options.categories)}), participants rated "
             "from 0 to 1 how likely it was in the scene and, above 0, drew a box where it would be."
         )
 
-    def usable(self, design: "Design", stimuli: Sequence[Stimulus]) -> list[Stimulus]:
+    def usable(self, design: TrialDesign, stimuli: Sequence[Stimulus]) -> list[Stimulus]:
         """Each photograph once. A set of targets gives those that lack the categories."""
         asked = {category.casefold() for category in design.options.categories}
         shown: dict[str, set[str]] = {}
@@ -130,7 +126,7 @@ class Expectation(Task):
     def describe(self, trial: Trial) -> dict[str, Any]:
         return {"categories": trial.design.options.categories}
 
-    def picture(self, trial: Trial, frames: "Frames") -> bytes:
+    def picture(self, trial: Trial, frames: FrameSource) -> bytes:
         return frames.lifted_png(trial.stimulus, trial.design.viewing)
 
     def check_response(self, trial: Trial, response: ExpectationResponse) -> None:

@@ -3,22 +3,27 @@
 import math
 import random
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from pydantic import Field
 
-from app.stimuli.records import Stimulus
-from app.studies.sections import Section
-from app.tasks.interface import Action, Conditions, Milliseconds, Response, Task, Trial
+from app.tasks.interface import (
+    Action,
+    Conditions,
+    FrameSource,
+    Milliseconds,
+    Response,
+    Task,
+    Trial,
+    TrialDesign,
+)
 from app.tasks.made_up import made_up_answer
+from app.tasks.sections import Section
+from app.tasks.stimulus import Stimulus
 from flaplab.errors import InputError
 from flaplab.geometry import Point
 from flaplab.phrases import listed
 from flaplab.quick_png import encode_rgba
-
-if TYPE_CHECKING:
-    from app.participation.frames import Frames
-    from app.studies.design import Design
 
 MAX_CLICKS = 32
 
@@ -53,10 +58,10 @@ class Flap(Task):
     condition_column = "click_budget"
     models_play = True
 
-    def instructions(self, design: "Design") -> str:
+    def instructions(self, design: TrialDesign) -> str:
         return INSTRUCTIONS
 
-    def methods(self, design: "Design", conditions: Sequence[int]) -> str:
+    def methods(self, design: TrialDesign, conditions: Sequence[int]) -> str:
         viewing = design.viewing
         blur = f"σ = {viewing.effective_sigma:g}, kernel {viewing.blur_kernel} pixels"
         if viewing.effective_sigma != viewing.blur_sigma:
@@ -72,7 +77,7 @@ class Flap(Task):
     def conditions(self, options: FlapOptions) -> list[int]:
         return list(options.clicks)
 
-    def check_stimuli(self, design: "Design", stimuli: Sequence[Stimulus]) -> None:
+    def check_stimuli(self, design: TrialDesign, stimuli: Sequence[Stimulus]) -> None:
         spacing, budget = design.viewing.click_spacing, max(design.conditions)
         smallest = min(math.prod(design.viewing.frame_size(each.size)) for each in stimuli)
         if budget * math.pi * spacing**2 > smallest / 2:
@@ -89,7 +94,7 @@ class Flap(Task):
             "spacing": viewing.click_spacing,
         }
 
-    def picture(self, trial: Trial, frames: "Frames") -> bytes:
+    def picture(self, trial: Trial, frames: FrameSource) -> bytes:
         return frames.blurred_png(trial.stimulus, trial.design.viewing)
 
     def actions_needed(self, trial: Trial) -> int:
@@ -103,7 +108,7 @@ class Flap(Task):
         if not viewing.allows(_point(action), map(_point, earlier)):
             raise InputError(f"Clicks must be at least {viewing.click_spacing} pixels apart")
 
-    def reveal(self, trial: Trial, action: Action, frames: "Frames", *, repeat: bool) -> bytes:
+    def reveal(self, trial: Trial, action: Action, frames: FrameSource, *, repeat: bool) -> bytes:
         _, pixels = frames.scene(trial.stimulus, trial.design.viewing).circle(_point(action))
         return encode_rgba(pixels)
 

@@ -4,17 +4,14 @@ import random
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, TypeVar
+from typing import Annotated, Any, ClassVar, Protocol, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
 
-from app.stimuli.records import Stimulus
-from app.studies.sections import Section
-from flaplab.geometry import Rect
-
-if TYPE_CHECKING:
-    from app.participation.frames import Frames
-    from app.studies.design import Design
+from app.tasks.sections import Section
+from app.tasks.stimulus import Stimulus
+from flaplab.geometry import Rect, Viewing
+from flaplab.rendering import Scene
 
 MAX_ANSWER_LENGTH = 200
 
@@ -63,9 +60,37 @@ class Response(Sent):
     resumed: bool = Field(False, description="The page was opened again during this trial")
 
 
+class TrialDesign(Protocol):
+    """The parts of a study's design that shape its trials."""
+
+    @property
+    def viewing(self) -> Viewing: ...
+
+    @property
+    def options(self) -> Any:
+        """The task's own section."""
+
+    @property
+    def conditions(self) -> list[int]: ...
+
+
+class FrameSource(Protocol):
+    """Renders a stimulus in each of the ways that a task may show it."""
+
+    def scene(self, stimulus: Stimulus, viewing: Viewing) -> Scene: ...
+
+    def blurred_png(self, stimulus: Stimulus, viewing: Viewing) -> bytes: ...
+
+    def flapped_png(self, stimulus: Stimulus, viewing: Viewing) -> bytes:
+        """Sharp, with the flap."""
+
+    def lifted_png(self, stimulus: Stimulus, viewing: Viewing) -> bytes:
+        """Sharp, with nothing hidden."""
+
+
 @dataclass(frozen=True, slots=True)
 class Trial:
-    design: "Design"
+    design: TrialDesign
     stimulus: Stimulus
     condition: int
 
@@ -112,21 +137,21 @@ class Task(ABC):
         return filled
 
     @abstractmethod
-    def instructions(self, design: "Design") -> str:
+    def instructions(self, design: TrialDesign) -> str:
         """Markdown, shown unless the study has its own."""
 
-    def methods(self, design: "Design", conditions: Sequence[int]) -> str:
+    def methods(self, design: TrialDesign, conditions: Sequence[int]) -> str:
         """What a trial was, for the methods paragraph. `conditions` are those that people met."""
         return f"Participants did the task “{self.title}”."
 
     def conditions(self, options: Any) -> list[int]:
         return [0]
 
-    def usable(self, design: "Design", stimuli: Sequence[Stimulus]) -> list[Stimulus]:
+    def usable(self, design: TrialDesign, stimuli: Sequence[Stimulus]) -> list[Stimulus]:
         """Those of a set's stimuli that trials are made from."""
         return [stimulus for stimulus in stimuli if stimulus.box or not self.has_target]
 
-    def check_stimuli(self, design: "Design", stimuli: Sequence[Stimulus]) -> None:  # noqa: B027
+    def check_stimuli(self, design: TrialDesign, stimuli: Sequence[Stimulus]) -> None:  # noqa: B027
         """Raise `InputError` if the task cannot use these."""
 
     @abstractmethod
@@ -134,7 +159,7 @@ class Task(ABC):
         """What the browser is told. No label, id or file name belongs here."""
 
     @abstractmethod
-    def picture(self, trial: Trial, frames: "Frames") -> bytes:
+    def picture(self, trial: Trial, frames: FrameSource) -> bytes:
         """The PNG that the browser may load ahead of the trial, as often as it likes."""
 
     def actions_needed(self, trial: Trial) -> int:
@@ -143,7 +168,7 @@ class Task(ABC):
     def check_action(self, trial: Trial, action: Action, earlier: Sequence[Action]) -> None:  # noqa: B027
         """Raise `InputError` to refuse an action."""
 
-    def reveal(self, trial: Trial, action: Action, frames: "Frames", *, repeat: bool) -> bytes:
+    def reveal(self, trial: Trial, action: Action, frames: FrameSource, *, repeat: bool) -> bytes:
         """The PNG that a stored action earns. `repeat` says that it was asked for before."""
         raise NotImplementedError
 

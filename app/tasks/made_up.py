@@ -3,7 +3,7 @@
 import random
 from typing import Any
 
-from app.stimuli.records import Stimulus
+from app.tasks.stimulus import Stimulus
 
 WRONG_GUESSES = ("person", "chair", "car", "dog", "cup", "bottle", "table", "tree", "no idea")
 

@@ -2,15 +2,11 @@
 
 import random
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from app.studies.sections import Section
-from app.tasks.interface import Action, Task, Trial
+from app.tasks.interface import Action, FrameSource, Task, Trial, TrialDesign
 from app.tasks.made_up import made_up_answer
-
-if TYPE_CHECKING:
-    from app.participation.frames import Frames
-    from app.studies.design import Design
+from app.tasks.sections import Section
 
 INSTRUCTIONS = """\
 In each picture, one object has a **yellow box** round it.
@@ -31,16 +27,16 @@ class Naming(Task):
     Options = NamingOptions
     shows_target = True
 
-    def instructions(self, design: "Design") -> str:
+    def instructions(self, design: TrialDesign) -> str:
         return INSTRUCTIONS
 
-    def methods(self, design: "Design", conditions: Sequence[int]) -> str:
+    def methods(self, design: TrialDesign, conditions: Sequence[int]) -> str:
         return "The object was outlined in the sharp picture, and participants typed its name."
 
     def describe(self, trial: Trial) -> dict[str, Any]:
         return {"target": trial.flap}
 
-    def picture(self, trial: Trial, frames: "Frames") -> bytes:
+    def picture(self, trial: Trial, frames: FrameSource) -> bytes:
         return frames.lifted_png(trial.stimulus, trial.design.viewing)
 
     def simulate(self, trial: Trial, rng: random.Random) -> tuple[list[Action], dict[str, Any]]:

@@ -1,10 +1,21 @@
-"""Every task: the modules of this package that have a `task`."""
+"""Every task, by name. A lab adds its own by putting a module in this folder."""
 
-from app.resources import import_modules
+import importlib
+import pkgutil
+
+from app import tasks
 from app.tasks.interface import Task
 
-TASKS: dict[str, Task] = {
-    module.task.name: module.task
-    for module in import_modules("tasks/[!_]*.py")
-    if hasattr(module, "task")
-}
+_NOT_TASKS = {"interface", "made_up", "registry", "sections", "stimulus"}
+
+
+def _find_tasks() -> list[Task]:
+    """A module without a `task` is an error, unless its name starts with an underscore."""
+    return [
+        importlib.import_module(f"{tasks.__name__}.{name}").task
+        for _, name, _ in pkgutil.iter_modules(tasks.__path__)
+        if name not in _NOT_TASKS and not name.startswith("_")
+    ]
+
+
+TASKS = {task.name: task for task in _find_tasks()}

@@ -4,20 +4,25 @@ import math
 import random
 from collections.abc import Sequence
 from functools import cache
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
-from app.studies.sections import Section
-from app.tasks.interface import Action, Conditions, Milliseconds, Response, Task, Trial
+from app.tasks.interface import (
+    Action,
+    Conditions,
+    FrameSource,
+    Milliseconds,
+    Response,
+    Task,
+    Trial,
+    TrialDesign,
+)
 from app.tasks.made_up import made_up_answer
+from app.tasks.sections import Section
 from flaplab.phrases import listed
 from flaplab.pictures import encode_png
-
-if TYPE_CHECKING:
-    from app.participation.frames import Frames
-    from app.studies.design import Design
 
 INSTRUCTIONS = """\
 In each picture, one object is hidden behind a **black flap**. You see the picture **once, and \
@@ -95,10 +100,10 @@ class Timed(Task):
     models_play = True
     takes_fixations = True
 
-    def instructions(self, design: "Design") -> str:
+    def instructions(self, design: TrialDesign) -> str:
         return INSTRUCTIONS
 
-    def methods(self, design: "Design", conditions: Sequence[int]) -> str:
+    def methods(self, design: TrialDesign, conditions: Sequence[int]) -> str:
         options = design.options
         cue = f" and the target's box ({options.cue_ms} ms)" if options.cue_ms else ""
         return (
@@ -119,7 +124,7 @@ class Timed(Task):
             "exposure_ms": trial.condition,
         }
 
-    def picture(self, trial: Trial, frames: "Frames") -> bytes:
+    def picture(self, trial: Trial, frames: FrameSource) -> bytes:
         # Rendered now and held back, so that `reveal` has only a file to read.
         frames.flapped_png(trial.stimulus, trial.design.viewing)
         return _blank()
@@ -127,7 +132,7 @@ class Timed(Task):
     def actions_needed(self, trial: Trial) -> int:
         return 1
 
-    def reveal(self, trial: Trial, action: Action, frames: "Frames", *, repeat: bool) -> bytes:
+    def reveal(self, trial: Trial, action: Action, frames: FrameSource, *, repeat: bool) -> bytes:
         return b"" if repeat else frames.flapped_png(trial.stimulus, trial.design.viewing)
 
     def simulate(self, trial: Trial, rng: random.Random) -> tuple[list[Action], dict[str, Any]]:

@@ -1,1 +1,1 @@
-"""The HTTP application and what its routes share."""
+"""What routes are built with: pages, errors, forms and limits."""

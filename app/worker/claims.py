@@ -2,14 +2,14 @@
 
 from datetime import timedelta
 
-from sqlalchemy import Connection, Select, delete, select
+from sqlalchemy import Connection, delete, select
 
 from app.database.connection import upsert
 from app.database.schema import now
+from app.records.tables.worker import claims, failures, workers
+from app.records.workers import living_workers
 from app.worker.interface import Job
-from app.worker.tables import claims, failures, workers
 
-SILENCE = timedelta(seconds=20)
 # Nothing is enqueued while a job waits, so this only bounds how long a lost job is missed.
 WAIT_IN_QUEUE = timedelta(seconds=10)
 LONGEST_JOB = timedelta(days=1)
@@ -17,24 +17,12 @@ FIRST_REST = timedelta(seconds=5)
 LONGEST_REST = timedelta(minutes=1)
 
 
-def _living_workers() -> Select:
-    return select(workers.c.id).where(workers.c.seen_at > now() - SILENCE)
-
-
-def worker_is_alive(connection: Connection) -> bool:
-    return connection.scalar(_living_workers()) is not None
-
-
-def failure_of(connection: Connection, scope: str) -> str | None:
-    return connection.scalar(select(failures.c.message).filter_by(scope=scope))
-
-
 def beat(connection: Connection, worker_id: str) -> None:
     """Say that this worker lives, and free what the dead and the slow have claimed."""
     row = upsert(connection, workers).values(id=worker_id, seen_at=now())
     connection.execute(row.on_conflict_do_update(index_elements=["id"], set_={"seen_at": now()}))
-    connection.execute(delete(workers).where(workers.c.id.not_in(_living_workers())))
-    lapsed = (claims.c.until <= now()) | claims.c.worker_id.not_in(_living_workers())
+    connection.execute(delete(workers).where(workers.c.id.not_in(living_workers())))
+    lapsed = (claims.c.until <= now()) | claims.c.worker_id.not_in(living_workers())
     connection.execute(delete(claims).where(lapsed))
 
 

@@ -6,13 +6,13 @@ from typing import Any
 from sqlalchemy import select
 
 from app.database.connection import Database
+from app.expectations.current import standing_of
 from app.expectations.runs import Order, runs
 from app.expectations.scenes import plan_scenes, set_scenes
-from app.expectations.standing import standing_of
 from app.expectations.steps import Step
-from app.results.choice import Choice
-from app.results.data.ratings import ratings_frame
-from app.results.plans import people_name
+from app.records.plans import people_name
+from app.studies.choice import Choice
+from app.trials.ratings import ratings_frame
 from flaplab.errors import InputError
 from flaplab.expectations.choices import Networks
 from flaplab.expectations.ratings import select_ratings

@@ -10,9 +10,10 @@ from sqlalchemy.exc import OperationalError
 
 from app.database.connection import Database
 from app.database.migration import lock_schema
-from app.resources import import_modules
 from app.worker import claims
 from app.worker.interface import Job, Jobs
+from app.worker.jobs.expectations import ExpectationJobs
+from app.worker.jobs.playing import PlayingJobs
 from flaplab.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -26,8 +27,8 @@ class Worker:
         self._database = database
         self._id = uuid.uuid4().hex
         self._kinds: dict[str, Jobs] = {
-            module.__name__: module.Jobs(database)
-            for module in import_modules("worker/jobs/[!_]*.py")
+            "expectations": ExpectationJobs(database),
+            "playing": PlayingJobs(database),
         }
         self._huey = _open_queue(database)
         self._enqueue = self._huey.task(name="run")(lambda *job: self._run(*job))

@@ -7,7 +7,7 @@ from fastapi.routing import iter_route_contexts
 from fastapi.testclient import TestClient
 
 from app.accounts import guards
-from app.studies.tables import Mode
+from app.records.tables.studies import Mode
 from tests.support.studies import arrive, launch, link, session_cookie
 
 OPEN = re.compile(r"/(s/|play/|api/play/|welcome/|login$|healthz$|openapi\.json$|static$)")

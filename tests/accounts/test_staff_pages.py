@@ -3,7 +3,7 @@ import pytest
 from playwright.sync_api import expect
 from sqlalchemy import select
 
-from app.accounts.tables import audit_log, users
+from app.records.tables.accounts import audit_log, users
 from tests.support.studies import launch, session_cookie
 
 

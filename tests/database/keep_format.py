@@ -11,10 +11,10 @@ from pathlib import Path
 
 from fastapi.testclient import TestClient
 
-from app.database.backup import back_up
-from app.database.connection import open_database
-from app.results.files.exporting import export_study
-from app.web.application import create_app
+from app.exports.exporting import export_study
+from app.maintenance.backup import back_up
+from app.maintenance.upgrading import open_database
+from app.server.application import create_app
 from app.worker.process import Worker
 from flaplab.progress import no_progress
 from tests.support.models import install_tiny_model

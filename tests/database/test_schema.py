@@ -4,8 +4,8 @@ import pytest
 from alembic import command
 from sqlalchemy import literal, select
 
-from app.database.connection import open_database
 from app.database.migration import alembic_config
+from app.maintenance.upgrading import open_database
 from app.settings import Settings
 from flaplab.errors import InputError
 from tests.support.databases import free_port, on_both_engines

@@ -8,13 +8,14 @@ from alembic import command
 from fastapi.testclient import TestClient
 from sqlalchemy import MetaData, NullPool, create_engine, insert, select
 
-from app.database.backup import restore
-from app.database.connection import Database, open_database
+from app.database.connection import Database
 from app.database.migration import alembic_config
-from app.scoring import scorer
+from app.maintenance.backup import restore
+from app.maintenance.upgrading import open_database
+from app.records.studies import read_studies
+from app.server.application import create_app
 from app.settings import Settings
-from app.studies.records import read_studies
-from app.web.application import create_app
+from app.trials.scoring import scorer
 from flaplab.progress import no_progress
 from tests.database.keep_format import STORED
 from tests.support.databases import on_both_engines

@@ -6,7 +6,7 @@ import pytest
 from typer.testing import CliRunner
 
 from app.cli.expectations import cli
-from app.studies.tables import Mode
+from app.records.tables.studies import Mode
 from flaplab.errors import InputError
 from tests.support.expectation_studies import API
 from tests.support.results import exported

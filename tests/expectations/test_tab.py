@@ -3,7 +3,7 @@ import sys
 
 from playwright.sync_api import expect
 
-from app.studies.tables import Mode
+from app.records.tables.studies import Mode
 from app.worker.process import Worker
 from tests.support.accessibility import assert_accessible
 from tests.support.expectation_studies import API

@@ -13,10 +13,10 @@ import psutil
 import pytest
 from sqlalchemy import func, select
 
-from app.participation.scripts import Scripts
+from app.participation.schedules import ScheduleCache
 from app.participation.simulation import SimulatedParticipant
-from app.participation.tables import actions, assignments, responses, trials
-from app.worker.tables import plays, replays, workers
+from app.records.tables.participation import actions, assignments, responses, trials
+from app.records.tables.worker import plays, replays, workers
 from tests.support.databases import on_both_engines
 from tests.support.models import install_tiny_model
 from tests.support.servers import ServerProcess, start_command, wait_until
@@ -42,7 +42,7 @@ class Crowd:
             client = httpx.Client(
                 base_url=urls[0], timeout=60, transport=transport, event_hooks=hooks
             )
-            person = SimulatedParticipant(client, Scripts(database), random.Random(number))
+            person = SimulatedParticipant(client, ScheduleCache(database), random.Random(number))
             person.enter(link(database, study))
             self._people.append(person)
 

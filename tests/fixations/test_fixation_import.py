@@ -9,19 +9,19 @@ from typer.testing import CliRunner
 from app.cli.fixations import cli
 from app.fixations.importing import import_fixations
 from app.fixations.request import Options
-from app.participation.frames import Frames
-from app.participation.tables import assignments
-from app.quality.tables import tallies
 from app.quality.tallying import tally_next
-from app.results.choice import Source
-from app.results.data.feeds import current_feed
+from app.records.attention import unpack_attention
+from app.records.backlog import backlog, players_of
+from app.records.frames import FrameCache
+from app.records.plans import Source
+from app.records.tables.participation import assignments
+from app.records.tables.quality import tallies
+from app.records.tables.studies import Mode
+from app.records.tables.worker import plays, replays
 from app.results.filters import Filters
 from app.results.findings import findings_of
-from app.studies.tables import Mode
-from app.worker.attention import unpack_attention
-from app.worker.backlog import backlog, players_of
+from app.trials.feeds import current_feed
 from app.worker.process import Worker
-from app.worker.tables import plays, replays
 from flaplab.analysis.registry import analyse
 from flaplab.cards import find_card
 from flaplab.errors import InputError
@@ -262,7 +262,7 @@ def test_models_see_the_sharp_picture_and_replay_fixations(
     assert count(database, replays) == 0
     Worker(database).catch_up()
 
-    scenes = [Frames(database).scene(each, study.design.viewing) for each in stimuli]
+    scenes = [FrameCache(database).scene(each, study.design.viewing) for each in stimuli]
     sharp = load_observer(find_card("tiny-fullres", folder), "cpu")
     follower = load_observer(find_card("tiny", folder), "cpu")
     with database.read() as connection:
@@ -291,7 +291,7 @@ def test_the_commands(database, study, stimuli, save, tmp_path):
 
     run("pictures", "study", "--out", tmp_path / "shown")
     file = pd.read_csv(tmp_path / "shown" / "stimuli.csv")["file"][0]
-    flapped = Frames(database).scene(stimuli[0], study.design.viewing).sharp
+    flapped = FrameCache(database).scene(stimuli[0], study.design.viewing).sharp
     assert np.array_equal(Image.open(tmp_path / "shown" / file), flapped)
     report = save(rows_of("[red]p", 1, pic=file, ms=400, said="cup"))
     options = ["--stimulus", "pic", "--exposure", "MS", "--answer", "said", "--onset", "1500"]

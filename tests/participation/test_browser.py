@@ -8,10 +8,10 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from app.participation.frames import Frames
-from app.participation.scripts import Scripts
-from app.participation.tables import actions, assignments, responses
-from app.studies.records import find_study
+from app.participation.schedules import ScheduleCache
+from app.records.frames import FrameCache
+from app.records.studies import find_study
+from app.records.tables.participation import actions, assignments, responses
 from flaplab.geometry import Point
 from tests.support.browsers import click_frame, play_flap_trial, type_answer
 from tests.support.databases import on_both_engines, rows
@@ -49,8 +49,8 @@ def canvas_pixels(page):
 
 def model_input(database):
     [assignment] = rows(database, assignments)
-    trial = Scripts(database).load(assignment.token).trials[0]
-    scene = Frames(database).scene(trial.stimulus, trial.design.viewing)
+    trial = ScheduleCache(database).load(assignment.token).trials[0]
+    scene = FrameCache(database).scene(trial.stimulus, trial.design.viewing)
     return scene.view(Point(row.x, row.y) for row in rows(database, actions))
 
 

@@ -9,11 +9,11 @@ import pytest
 from sqlalchemy import func, insert, select, update
 
 from app.participation.entry import Visitor, admit_all
-from app.participation.places import is_surplus
-from app.participation.tables import Status, assignments, current_status, places, trials
+from app.records.places import is_surplus
+from app.records.tables.participation import Status, assignments, current_status, places, trials
+from app.records.tables.studies import Mode, State
 from app.recruiting.interface import Arrival
 from app.studies.service import edit_study, set_state
-from app.studies.tables import Mode, State
 from tests.support.databases import on_both_engines
 from tests.support.studies import arrive, design, knock, launch, link
 

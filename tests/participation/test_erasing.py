@@ -4,7 +4,7 @@ import pytest
 from sqlalchemy import MetaData, select
 
 from app.quality import tallying
-from app.scoring.tables import decisions
+from app.records.tables.scoring import decisions
 from tests.support.databases import on_both_engines
 from tests.support.procedures import QUESTIONS, answer, count_rows, page_of, reply, withdraw
 from tests.support.results import exported, install_oracle, let_oracle_play

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from app.participation.tables import actions, responses
+from app.records.tables.participation import actions, responses
 from tests.support.browsers import (
     PHONE,
     at,

@@ -3,13 +3,13 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sqlalchemy import insert, select
 
-from app.accounts.tables import audit_log
 from app.participation.saving import Save, Saved, save_all
-from app.participation.tables import actions, responses, screen_replies
-from app.quality.tables import events, exclusions
-from app.recruiting.tables import identities
+from app.records.tables.accounts import audit_log
+from app.records.tables.participation import actions, responses, screen_replies
+from app.records.tables.quality import events, exclusions
+from app.records.tables.recruiting import identities
+from app.records.tables.worker import replays
 from app.tasks.interface import Action
-from app.worker.tables import replays
 from flaplab.errors import ConflictError, InputError
 from tests.support.databases import on_both_engines
 from tests.support.procedures import EVERYTHING, count_rows, log, page_of, withdraw

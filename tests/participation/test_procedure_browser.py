@@ -5,8 +5,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from app.participation.tables import responses
-from app.quality.tables import events
+from app.records.tables.participation import responses
+from app.records.tables.quality import events
 from tests.support.accessibility import assert_accessible
 from tests.support.browsers import button, play_flap_trial, type_answer
 from tests.support.procedures import EVERYTHING, count_rows

@@ -10,10 +10,10 @@ import pytest
 from PIL import Image
 from sqlalchemy import select
 
-from app.participation.frames import NotRenderedError
 from app.participation.saving import Save, save_all
-from app.participation.tables import actions, responses
 from app.participation.warming import render_pictures
+from app.records.frames import NotRenderedError
+from app.records.tables.participation import actions, responses
 from app.stimuli.importing import import_boxes
 from app.tasks.interface import Action
 from flaplab.errors import NotFoundError

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from app.participation.tables import Status, assignments
+from app.records.tables.participation import Status, assignments
 from tests.support.accessibility import assert_accessible
 from tests.support.browsers import button, play_flap_trial
 from tests.support.databases import on_both_engines, rows

@@ -4,7 +4,7 @@ from typer.testing import CliRunner
 
 from app.cli.main import build_cli
 from app.participation.simulation import simulate
-from app.participation.tables import assignments, current_status
+from app.records.tables.participation import assignments, current_status
 from flaplab.errors import InputError
 from tests.support.databases import free_port
 from tests.support.studies import launch

@@ -2,10 +2,10 @@ from collections import Counter
 
 import pytest
 
-from app.participation.tables import responses
-from app.quality.design import ExclusionRules
+from app.design.exclusion import ExclusionRules
 from app.quality.exclusion import broken_rules
 from app.quality.tallying import tally_next
+from app.records.tables.participation import responses
 from app.studies.service import edit_study
 from tests.support.databases import on_both_engines
 from tests.support.procedures import answer, count_rows, log, page_of, reply

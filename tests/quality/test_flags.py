@@ -4,9 +4,9 @@ import pytest
 from sqlalchemy import update
 
 from app.database.schema import now
-from app.participation.tables import assignments
 from app.quality import events as logging
-from app.quality.tables import events
+from app.records.tables.participation import assignments
+from app.records.tables.quality import events
 from tests.support.databases import on_both_engines
 from tests.support.photographs import import_test_set
 from tests.support.procedures import answer, count_rows, log, page_of, reply

@@ -4,7 +4,7 @@ import pytest
 
 from app.quality.listing import Order
 from app.quality.tallying import tally_next
-from app.studies.tables import Mode
+from app.records.tables.studies import Mode
 from tests.support.databases import on_both_engines
 from tests.support.procedures import log, page_of
 from tests.support.studies import arrive, launch, session_cookie

@@ -1,7 +1,7 @@
 import pytest
 from pydantic import SecretStr
 
-from app.recruiting import courier
+from app.recruiting import background
 from tests.support.prolific import TOKEN, MockProlific
 from tests.support.prolific_lab import Lab
 from tests.support.servers import running
@@ -11,7 +11,7 @@ from tests.support.sona import MockSona
 @pytest.fixture(autouse=True)
 def _no_background_rounds(monkeypatch):
     """Tests say when a round happens."""
-    monkeypatch.setattr(courier, "PAUSE_SECONDS", 3600)
+    monkeypatch.setattr(background, "PAUSE_SECONDS", 3600)
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from fastapi.responses import HTMLResponse
 from playwright.sync_api import expect
 from sqlalchemy import select
 
-from app.participation.tables import assignments
+from app.records.tables.participation import assignments
 from app.recruiting.recruiters.mturk import PREVIEW
 from tests.support.servers import running
 from tests.support.studies import launch, link, session_cookie

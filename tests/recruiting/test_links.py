@@ -8,8 +8,8 @@ import pytest
 from typer.testing import CliRunner
 
 from app.cli.main import build_cli
-from app.participation.leaving.service import erase
-from app.participation.tables import Status, assignments
+from app.participation.leaving import erase
+from app.records.tables.participation import Status, assignments
 from app.recruiting.recruiters.mturk import NAMESPACE, PREVIEW, question_xml
 from tests.support.prolific_lab import Lab
 from tests.support.studies import knock, link

@@ -6,16 +6,16 @@ from datetime import timedelta
 import pytest
 from fastapi.testclient import TestClient
 
-from app.database.connection import open_database
 from app.database.schema import now
-from app.participation.leaving.service import erase
-from app.recruiting import courier
+from app.maintenance.upgrading import open_database
+from app.participation.leaving import erase
+from app.records.tables.recruiting import payments, submissions
+from app.records.tables.scoring import Verdict
+from app.recruiting import background
 from app.recruiting.clients import prolific as prolific_client
 from app.recruiting.prolific import bonuses
-from app.recruiting.tables import payments, submissions
-from app.scoring.decisions import decide
-from app.scoring.tables import Verdict
-from app.web.application import create_app
+from app.server.application import create_app
+from app.trials.scoring.decisions import decide
 from tests.support.databases import on_both_engines
 from tests.support.prolific_lab import Lab
 from tests.support.servers import wait_until
@@ -49,7 +49,7 @@ def test_nothing_moves_before_the_right_total_is_confirmed(lab, prolific):
     }
     assert totals == {"approvals": 150, "bonuses": 40}
     second = lab.finisher()
-    courier.deliver_approvals(lab.database)
+    background.deliver_approvals(lab.database)
 
     for name, stale in totals.items():
         assert "The total is now" in lab.post("/orders", purchase=name, total_cents=stale).text
@@ -103,7 +103,7 @@ def test_an_approval_whose_reply_is_lost_is_not_sent_again(lab, prolific):
     assert lab.standings("reward") == ["queued"]
 
     lab.let_pass(AN_HOUR)
-    courier.deliver_approvals(lab.database)
+    background.deliver_approvals(lab.database)
     assert lab.standings("reward") == ["paid"]
     assert prolific.calls["approve"] == 1
 
@@ -116,7 +116,7 @@ def test_an_approval_before_prolific_has_the_submission_is_tried_again_later(lab
     prolific.fail("approve", 400)
     for expected in ("queued", "paid"):
         lab.let_pass(AN_HOUR)
-        courier.deliver_approvals(lab.database)
+        background.deliver_approvals(lab.database)
         assert lab.standings("reward") == [expected]
         assert person.submission["id"] not in lab.rows(payments)[0].note
     assert prolific.approvals == {person.submission["id"]: 1}
@@ -171,7 +171,7 @@ def test_a_server_that_dies_while_sending_leaves_the_batch_in_doubt(lab, prolifi
     assert lab.standings("bonus") == ["sending"]
 
     lab.let_pass(AN_HOUR)
-    courier.deliver_approvals(lab.database)
+    background.deliver_approvals(lab.database)
     assert lab.standings("bonus") == ["unknown"]
     assert lab.post("/quotes", purchase="bonuses").status_code == 409
 
@@ -251,7 +251,7 @@ def test_a_waiting_approval_that_times_out_needs_confirming_again(lab, prolific)
     assert lab.buy("approvals").json()["total_cents"] == 150
     prolific.give_up(person.submission, "TIMED-OUT")
     lab.let_pass(AN_HOUR)
-    courier.deliver_approvals(lab.database)
+    background.deliver_approvals(lab.database)
     assert not prolific.approvals
 
     assert lab.buy("approvals").json()["total_cents"] == 200

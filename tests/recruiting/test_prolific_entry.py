@@ -5,10 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from pydantic import SecretStr
 
-from app.participation.tables import Status, assignments
+from app.records.tables.participation import Status, assignments
+from app.records.tables.recruiting import identities
+from app.records.tables.studies import Mode
 from app.recruiting.recruiters import prolific as entry
-from app.recruiting.tables import identities
-from app.studies.tables import Mode
 from tests.support.databases import on_both_engines
 from tests.support.prolific import new_id
 from tests.support.prolific_lab import Lab

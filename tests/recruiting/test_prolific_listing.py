@@ -6,11 +6,11 @@ import pytest
 from sqlalchemy import update
 
 from app.database.schema import now
-from app.recruiting import courier
+from app.records.tables.recruiting import listings
+from app.records.tables.studies import State
+from app.recruiting import background
 from app.recruiting.orders import is_local
-from app.recruiting.tables import listings
 from app.studies.service import set_state
-from app.studies.tables import State
 from tests.support.databases import on_both_engines
 from tests.support.prolific import new_id
 from tests.support.prolific_lab import Lab
@@ -20,7 +20,7 @@ from tests.support.studies import launch
 def a_minute_later(lab):
     with lab.database.write() as connection:
         connection.execute(update(listings).values(synced_at=now() - timedelta(seconds=61)))
-    courier.sync_running_studies(lab.database)
+    background.sync_running_studies(lab.database)
     return lab.overview()
 
 
@@ -220,7 +220,7 @@ def test_a_sync_reopens_the_place_of_somebody_who_gave_up(lab, prolific, status)
 
 def test_a_running_study_syncs_by_itself_once_a_minute(lab, prolific):
     for _ in range(3):
-        courier.sync_running_studies(lab.database)
+        background.sync_running_studies(lab.database)
     assert prolific.calls["list_submissions"] == 1
 
     a_minute_later(lab)

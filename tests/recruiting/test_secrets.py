@@ -4,12 +4,12 @@ import logging
 
 import pytest
 
-from app.accounts.tables import audit_log
-from app.database.schema import metadata
-from app.recruiting import api_routes, courier
-from app.recruiting.design import Recruiting
-from app.recruiting.door import RECRUITERS
-from app.recruiting.tables import identities, submissions
+from app.design.recruiting import Recruiting
+from app.records.tables import metadata
+from app.records.tables.accounts import audit_log
+from app.records.tables.recruiting import identities, submissions
+from app.recruiting import api_routes, background
+from app.recruiting.registry import RECRUITERS
 from flaplab.errors import InputError
 from tests.support.prolific import TOKEN
 from tests.support.prolific_lab import Lab
@@ -33,7 +33,7 @@ def test_ids_stay_in_their_tables_and_the_key_stays_out_of_everything(lab, proli
     lab.buy("approvals")
     lab.buy("bonuses")
     prolific.down = True
-    courier.sync_running_studies(lab.database)
+    background.sync_running_studies(lab.database)
 
     others = set(metadata.tables.values()) - {identities, submissions}
     stored = str([[tuple(row) for row in lab.rows(table)] for table in others])

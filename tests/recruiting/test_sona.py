@@ -6,12 +6,12 @@ from datetime import timedelta
 import pytest
 from fastapi.testclient import TestClient
 
-from app.participation.tables import assignments
-from app.recruiting import courier
+from app.records.tables.participation import assignments
+from app.records.tables.recruiting import payments, setups
+from app.records.tables.studies import Mode
+from app.recruiting import background
 from app.recruiting.recruiters import sona as sona_recruiter
-from app.recruiting.tables import payments, setups
-from app.studies.tables import Mode
-from app.web.application import create_app
+from app.server.application import create_app
 from tests.support.databases import on_both_engines
 from tests.support.prolific_lab import Lab
 from tests.support.servers import wait_until
@@ -31,7 +31,7 @@ def paste(course, url):
 
 def next_round(course):
     course.let_pass(timedelta(hours=1))
-    courier.deliver_credits(course.database)
+    background.deliver_credits(course.database)
     return course.standings("credit")
 
 
@@ -42,7 +42,7 @@ def test_the_server_alone_grants_credit_to_finishers(course, sona, monkeypatch):
     arrive(course.client, course.database, course.study, Mode.PILOT, survey_code="62342").play()
     course.arrive(survey_code="48151").play()
 
-    monkeypatch.setattr(courier, "PAUSE_SECONDS", 0.05)
+    monkeypatch.setattr(background, "PAUSE_SECONDS", 0.05)
     with TestClient(create_app(course.database)), TestClient(create_app(course.database)):
         wait_until(lambda: course.standings("credit") == ["paid"])
     assert (sona.credited, sona.calls) == (["48151"], 1)
@@ -59,7 +59,7 @@ def test_credit_is_tried_again_until_it_succeeds(course, sona):
     sona.down = True
     assert next_round(course) == ["queued"]
     calls = sona.calls
-    courier.deliver_credits(course.database)
+    background.deliver_credits(course.database)
     assert sona.calls == calls, "it pauses between tries"
 
     sona.down, sona.loses_replies = False, True

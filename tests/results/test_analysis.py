@@ -9,9 +9,9 @@ from typer.testing import CliRunner
 
 from app.cli.main import build_cli
 from app.quality.exclusion import decide
-from app.results.files.reporting import write_report
+from app.records.tables.studies import Mode
+from app.results.reporting import write_report
 from app.studies.service import edit_study
-from app.studies.tables import Mode
 from flaplab.analysis.registry import ANALYSES, analyse
 from flaplab.analysis.sample import Selection
 from flaplab.errors import InputError

@@ -8,13 +8,13 @@ import sys
 import pytest
 from sqlalchemy import delete, insert, select
 
-from app.participation.tables import responses
+from app.records.plans import Source
+from app.records.tables.participation import responses
+from app.records.tables.studies import Mode
 from app.results import live, warming
-from app.results.choice import Source
-from app.results.data.feeds import current_feed
-from app.scoring.lists import replace_lists
+from app.review.lists import replace_lists
 from app.studies.service import edit_study
-from app.studies.tables import Mode
+from app.trials.feeds import current_feed
 from app.web.helpers import Helper
 from flaplab.errors import NotFoundError
 from tests.support.databases import on_both_engines
@@ -128,8 +128,7 @@ def test_plans_are_shown_one_at_a_time(database, admin, study):
 
 def test_the_server_imports_none_of_the_heavy_libraries():
     code = (
-        "import sys; from app.resources import import_modules; "
-        "import_modules('results/*routes.py'); "
+        "import sys, app.server.application; "
         "print(*{'pandas', 'matplotlib', 'pyarrow', 'torch'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == []

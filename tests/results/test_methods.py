@@ -8,15 +8,15 @@ from sqlalchemy import insert, select, update
 
 from app.fixations.importing import import_fixations
 from app.fixations.request import Options
-from app.results.data.feed import Feed
+from app.records.backlog import players_of
+from app.records.plans import find_plan
+from app.records.studies import find_study
+from app.records.tables.studies import Mode, versions
+from app.records.tables.worker import plays
 from app.results.filters import Filters
 from app.results.methods import methods
-from app.results.plans import find_plan
-from app.studies.records import find_study
 from app.studies.service import edit_study
-from app.studies.tables import Mode, versions
-from app.worker.backlog import players_of
-from app.worker.tables import plays
+from app.trials.feed import Feed
 from flaplab.answers import MATCHER_VERSION
 from tests.support.databases import on_both_engines
 from tests.support.photographs import import_test_set

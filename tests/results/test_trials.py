@@ -2,8 +2,8 @@ import re
 
 import pytest
 
+from app.records.tables.studies import Mode
 from app.results import trial_routes
-from app.studies.tables import Mode
 from tests.support.databases import on_both_engines
 from tests.support.photographs import import_test_set
 from tests.support.results import (

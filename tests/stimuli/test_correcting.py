@@ -2,9 +2,9 @@ from dataclasses import replace
 
 import pytest
 
+from app.records.stimuli import stimuli_of_set
+from app.records.studies import plan_stimuli
 from app.stimuli.correcting import correct_stimulus
-from app.stimuli.records import stimuli_of_set
-from app.studies.records import plan_stimuli
 from flaplab.geometry import Box
 from tests.support.databases import on_both_engines
 from tests.support.photographs import import_test_set

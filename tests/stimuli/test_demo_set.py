@@ -1,5 +1,5 @@
+from app.records.stimuli import stimuli_of_set
 from app.stimuli.demo import DEMO_NAMES, PHOTOGRAPHS, import_demo_set
-from app.stimuli.records import stimuli_of_set
 from flaplab.annotations.boxes import clipped
 
 

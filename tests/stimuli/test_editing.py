@@ -3,9 +3,9 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
+from app.records.stimuli import stimuli_of_set
 from app.stimuli.editing import add_photograph, create_set, set_dropped
 from app.stimuli.listing import list_sets
-from app.stimuli.records import stimuli_of_set
 from flaplab.errors import InputError, NotFoundError
 from flaplab.geometry import Box
 from flaplab.pictures import encode_png

@@ -9,9 +9,9 @@ import pytest
 from typer.testing import CliRunner
 
 from app.cli.stimuli import cli
+from app.records.stimuli import set_names
 from app.stimuli import downloads
 from app.stimuli.fetching import ARCHIVE, MEMBER, fetch_coco_set
-from app.stimuli.records import set_names
 from app.studies.demo import prepare_demo
 from flaplab.errors import InputError
 from flaplab.progress import no_progress

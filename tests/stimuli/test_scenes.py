@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from app.stimuli.records import stimuli_of_set
+from app.records.stimuli import stimuli_of_set
 from app.stimuli.scenes import import_scenes
 from flaplab.errors import InputError
 from tests.support.photographs import write_coco_set

@@ -9,8 +9,8 @@ from sqlalchemy import select
 from typer.testing import CliRunner
 
 from app.accounts.audit import COMMAND_LINE
-from app.accounts.tables import audit_log
 from app.cli.main import build_cli
+from app.records.tables.accounts import audit_log
 from app.stimuli.previews import safe_file_names
 from flaplab.coco import read_coco
 from flaplab.errors import InputError

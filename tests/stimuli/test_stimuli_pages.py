@@ -2,7 +2,7 @@ import pytest
 from PIL import ExifTags, Image
 from playwright.sync_api import expect
 
-from app.stimuli.records import stimuli_of_set
+from app.records.stimuli import stimuli_of_set
 from tests.support.photographs import textured, write_coco_set
 from tests.support.studies import session_cookie
 

@@ -7,8 +7,8 @@ import pytest
 from PIL import ExifTags, Image
 from sqlalchemy import select
 
-from app.accounts.tables import audit_log
-from app.stimuli.records import load_photograph
+from app.records.stimuli import load_photograph
+from app.records.tables.accounts import audit_log
 from app.stimuli.upload_import import ImportOptions, run_import
 from app.stimuli.uploads import Upload
 from flaplab.geometry import Point, Viewing

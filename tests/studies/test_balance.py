@@ -3,9 +3,9 @@ from collections import Counter
 import pytest
 from sqlalchemy import update
 
-from app.participation.tables import assignments
+from app.records.tables.participation import assignments
+from app.records.tables.studies import Mode
 from app.studies.service import edit_study
-from app.studies.tables import Mode
 from tests.support.databases import on_both_engines
 from tests.support.studies import arrive, design, launch
 

@@ -4,10 +4,10 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from app.studies.design import parse_study_file
-from app.studies.records import find_study
+from app.design.study import parse_study_file
+from app.records.studies import find_study
+from app.records.tables.studies import Mode
 from app.studies.service import create_study, edit_study
-from app.studies.tables import Mode
 from tests.support.studies import design, launch, link, session_cookie
 
 pytestmark = pytest.mark.usefixtures("stimuli")

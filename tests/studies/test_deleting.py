@@ -3,16 +3,16 @@ import gzip
 import pytest
 from sqlalchemy import func, select
 
-from app.accounts.tables import audit_log
-from app.database.connection import open_database
-from app.database.schema import metadata
-from app.participation.leaving.service import erase
+from app.maintenance.upgrading import open_database
+from app.participation.leaving import erase
+from app.records.tables import metadata
+from app.records.tables.accounts import audit_log
+from app.records.tables.studies import Mode
 from app.settings import Settings
 from app.stimuli.deleting import delete_set
 from app.studies import deleting
 from app.studies.freezing import Materials
 from app.studies.service import create_study
-from app.studies.tables import Mode
 from flaplab.errors import InputError
 from tests.database.keep_format import STORED
 from tests.support.databases import on_both_engines

@@ -1,6 +1,6 @@
-from app.scoring.scorer import load_scorer
+from app.records.studies import plan_stimuli
 from app.studies.demo import prepare_demo
-from app.studies.records import plan_stimuli
+from app.trials.scoring.scorer import load_scorer
 from flaplab.progress import no_progress
 
 

@@ -2,11 +2,11 @@
 
 import pytest
 
+from app.records.studies import find_study, plan_stimulus_ids
+from app.records.tables.studies import Mode, State
 from app.stimuli.correcting import correct_stimulus
 from app.stimuli.editing import set_dropped
-from app.studies.records import find_study, plan_stimulus_ids
 from app.studies.service import create_study, edit_study, set_state
-from app.studies.tables import Mode, State
 from flaplab.geometry import Box
 from tests.support.results import install_oracle
 from tests.support.studies import arrive, design, launch

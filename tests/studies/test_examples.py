@@ -1,9 +1,9 @@
 from pathlib import Path
 
+from app.design.study import parse_study_file
+from app.records.tables.studies import State
 from app.stimuli.scenes import import_scenes
-from app.studies.design import parse_study_file
 from app.studies.service import create_study
-from app.studies.tables import State
 from tests.support.photographs import import_test_set, write_coco_set
 from tests.support.studies import arrive
 

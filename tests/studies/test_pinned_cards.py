@@ -1,9 +1,9 @@
 """A study keeps what its models' cards said when it was saved."""
 
-from app.results.plans import find_plan
-from app.results.titles import cards_of
+from app.records.plans import find_plan
 from app.studies.changes import changes_between
 from app.studies.service import edit_study
+from app.trials.titles import cards_of
 from tests.support.results import exported, install_oracle, let_oracle_play
 from tests.support.studies import design, launch
 

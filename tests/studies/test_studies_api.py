@@ -3,11 +3,11 @@ import tomllib
 import pytest
 from sqlalchemy import select
 
-from app.accounts.tables import audit_log
+from app.records.studies import find_study, plan_stimulus_ids
+from app.records.tables.accounts import audit_log
+from app.records.tables.studies import Mode
 from app.stimuli.editing import set_dropped
-from app.studies.records import find_study, plan_stimulus_ids
 from app.studies.service import create_study
-from app.studies.tables import Mode
 from tests.support.databases import on_both_engines
 from tests.support.studies import arrive, design, knock, launch, link, session_cookie
 

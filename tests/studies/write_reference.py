@@ -3,8 +3,8 @@
 import json
 from pathlib import Path
 
-from app.studies.design import study_schema, toml_of
-from app.studies.schema import Schema, settings_in
+from app.design.schema import Schema, settings_in
+from app.design.study import study_schema, toml_of
 
 PAGE = Path(__file__).parents[2] / "docs" / "study-file.md"
 MARK = "<!-- The rest is written by `python -m tests.studies.write_reference`. -->\n"

@@ -12,7 +12,7 @@ import psycopg
 import pytest
 from sqlalchemy import select
 
-from app.database.connection import open_database
+from app.maintenance.upgrading import open_database
 from app.settings import Settings
 from tests.support.programs import missing
 

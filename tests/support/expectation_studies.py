@@ -6,11 +6,11 @@ from unittest.mock import patch
 
 import numpy as np
 
-from app.participation.scripts import Scripts
+from app.participation.schedules import ScheduleCache
 from app.participation.simulation import SimulatedParticipant
+from app.records.tables.studies import Mode
 from app.stimuli.importing import import_boxes
 from app.stimuli.scenes import import_scenes
-from app.studies.tables import Mode
 from examples.expectations.make_data import OBJECTS, make_data
 from models.expectations.detectors import BuiltInDetector
 from tests.support.expectations import stand_in_network
@@ -49,7 +49,7 @@ class RatedStudy:
         self.study = launch(database, task="expectation", stimuli="scenes", trials=scenes)
 
     def add_raters(self, count, mode=Mode.LIVE):
-        scripts = Scripts(self.database)
+        scripts = ScheduleCache(self.database)
         people = [SimulatedParticipant(self.client, scripts, self._rng) for _ in range(count)]
         for person in people:
             person.enter(link(self.database, self.study, mode))

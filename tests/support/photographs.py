@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from app.records.stimuli import stimuli_of_set
 from app.stimuli.importing import import_boxes
-from app.stimuli.records import stimuli_of_set
 
 CATEGORIES = ("cup", "dog", "bicycle", "knife", "clock", "traffic light")
 

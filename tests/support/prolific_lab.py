@@ -3,8 +3,8 @@
 from sqlalchemy import select, update
 
 from app.database.schema import now
-from app.participation.tables import assignments
-from app.recruiting.tables import payments
+from app.records.tables.participation import assignments
+from app.records.tables.recruiting import payments
 from tests.support.studies import arrive, launch
 
 

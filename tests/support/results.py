@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 from sqlalchemy import insert, update
 
+from app.exports.exporting import export_study
 from app.participation.saving import stored_actions
-from app.participation.tables import assignments, trials
-from app.results.files.exporting import export_study
-from app.studies.records import plan_stimuli
-from app.worker.attention import pack_attention
-from app.worker.backlog import players_of
-from app.worker.tables import plays, replays
+from app.records.attention import pack_attention
+from app.records.backlog import players_of
+from app.records.studies import plan_stimuli
+from app.records.tables.participation import assignments, trials
+from app.records.tables.worker import plays, replays
 from flaplab.cards import ModelCard, TrainingPictures, write_card
 from tests.support.photographs import CATEGORIES
 from tests.support.studies import DISPLAY

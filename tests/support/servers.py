@@ -10,7 +10,7 @@ import httpx
 import pytest
 import uvicorn
 
-from app.web.application import create_app
+from app.server.application import create_app
 from tests.support.databases import free_port
 
 

@@ -9,14 +9,14 @@ from sqlalchemy import insert
 
 from app.accounts.credentials import issue
 from app.accounts.guards import SESSION_COOKIE
-from app.accounts.tables import members, users
-from app.participation.scripts import Scripts
+from app.design.study import parse_design
+from app.participation.schedules import ScheduleCache
 from app.participation.simulation import SimulatedParticipant
-from app.studies.design import parse_design
-from app.studies.records import link_paths
+from app.records.studies import link_paths
+from app.records.tables.accounts import members, users
+from app.records.tables.studies import Mode, State
+from app.server.application import create_app
 from app.studies.service import create_study
-from app.studies.tables import Mode, State
-from app.web.application import create_app
 from tests.support.photographs import import_test_set
 
 SMALL_FRAME = {"width": 96, "height": 96, "radius": 12, "blur_sigma": 2, "blur_kernel": 13}
@@ -39,7 +39,7 @@ def link(database, study, mode=Mode.LIVE):
 
 def arrive(client, database, study, mode=Mode.LIVE, **parameters):
     """Somebody who has entered. `play()` takes them to the end."""
-    person = SimulatedParticipant(client, Scripts(database), random.Random(0))
+    person = SimulatedParticipant(client, ScheduleCache(database), random.Random(0))
     person.enter(link(database, study, mode), **parameters)
     return person
 

@@ -5,10 +5,10 @@ from collections import Counter
 import pytest
 from sqlalchemy import select
 
-from app.participation.tables import trials
+from app.design.study import parse_study_file
+from app.records.tables.participation import trials
+from app.records.tables.studies import Mode
 from app.resources import resource_folder
-from app.studies.design import parse_study_file
-from app.studies.tables import Mode
 from app.tasks.registry import TASKS
 from tests.support.results import exported
 from tests.support.studies import arrive, design, launch

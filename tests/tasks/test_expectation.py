@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.stimuli.records import Stimulus
+from app.records.studies import plan_stimuli
 from app.stimuli.scenes import import_scenes
-from app.studies.records import plan_stimuli
 from app.tasks.expectation import Rating
 from app.tasks.made_up import made_up_rating
+from app.tasks.stimulus import Stimulus
 from app.web.markdown import render_markdown
 from flaplab.errors import InputError
 from tests.support.photographs import import_test_set, write_coco_set
@@ -60,7 +60,9 @@ def test_scenes_that_contain_a_category_are_refused(database, tmp_path):
 
 def test_a_category_stays_text_in_the_instructions():
     odd = design(**asking("*a*", "[b](c)", "<i>"))
-    assert "<strong>*a*, [b](c), &lt;i&gt;</strong>" in render_markdown(odd.rules.instructions(odd))
+    assert "<strong>*a*, [b](c), &lt;i&gt;</strong>" in render_markdown(
+        odd.task_type.instructions(odd)
+    )
 
 
 def test_only_whole_ratings_are_stored_and_exported(database, client, stimuli, tmp_path):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from app.participation.frames import Frames
+from app.records.frames import FrameCache
 from flaplab.errors import InputError
 from tests.support.databases import on_both_engines
 from tests.support.results import exported
@@ -52,7 +52,9 @@ def test_a_timed_picture_is_given_once_and_only_in_its_turn(database, client):
     assert client.put(f"{path}/0/response", json=answer).status_code == 409
 
     shown = pixels(look(0))
-    assert np.array_equal(shown, Frames(database).scene(trial.stimulus, trial.design.viewing).sharp)
+    assert np.array_equal(
+        shown, FrameCache(database).scene(trial.stimulus, trial.design.viewing).sharp
+    )
     assert not shown[trial.flap.slices].any()
     again = look(0)
     assert (again.status_code, again.content) == (200, b"")

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 from sqlalchemy import select
 
-from app.participation.tables import responses
+from app.records.tables.participation import responses
 from tests.support.accessibility import assert_accessible
 from tests.support.browsers import PHONE, at, pause, swipe, type_answer
 from tests.support.studies import launch, link

@@ -25,7 +25,7 @@ def test_a_burst_is_allowed_and_then_a_steady_rate(monkeypatch):
 def test_a_class_behind_one_address_gets_in_and_a_flood_does_not(database, stimuli, client):
     path = link(database, launch(database, participants=200, trials=1))
     assert {knock(client, path).status_code for _ in range(150)} == {200}
-    client.app.state.stage.entry_rate = rates.RateLimit(burst=1, per_second=0.001)
+    client.app.state.runtime.entry_rate = rates.RateLimit(burst=1, per_second=0.001)
     assert [knock(client, path).status_code for _ in range(2)] == [200, 429]
 
 

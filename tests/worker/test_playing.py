@@ -7,18 +7,18 @@ import pytest
 from sqlalchemy import delete, select
 
 from app.database.schema import now
-from app.participation.frames import Frames
 from app.participation.saving import stored_actions
+from app.records.attention import unpack_attention
+from app.records.backlog import Backlog, backlog, players_of
+from app.records.frames import FrameCache
+from app.records.studies import plan_stimuli
+from app.records.tables.studies import Mode
+from app.records.tables.worker import claims, failures, plays, replays, workers
 from app.studies.deleting import delete_study
-from app.studies.records import plan_stimuli
 from app.studies.service import create_study
-from app.studies.tables import Mode
-from app.worker.attention import unpack_attention
-from app.worker.backlog import Backlog, backlog, players_of
 from app.worker.jobs import playing
 from app.worker.jobs.playing import Jobs
 from app.worker.process import Worker
-from app.worker.tables import claims, failures, plays, replays, workers
 from flaplab.cards import ModelCard, find_card, write_card
 from flaplab.errors import InputError
 from flaplab.geometry import Point
@@ -57,7 +57,7 @@ def test_the_model_plays_every_stimulus_and_replays_people(database, client, stu
     assert Worker(database).catch_up() == 0
     assert behind(database, study) == Backlog("tiny", 12, 0, 0, reason=None)
     observer = registry.load_observer(find_card("tiny", database.settings.models_folder), "cpu")
-    frames, viewing = Frames(database), study.design.viewing
+    frames, viewing = FrameCache(database), study.design.viewing
     with database.read() as connection:
         stimuli = plan_stimuli(connection, study.version.plan_id)
         clicks = stored_actions(connection, person.script.trial_ids)
@@ -149,7 +149,7 @@ def test_a_job_that_died_with_its_worker_is_done_by_another(database, study):
 
 
 @on_both_engines
-@pytest.mark.parametrize("step", ["jobs.playing.player_of_scope", "playground.checked_plays"])
+@pytest.mark.parametrize("step", ["jobs.playing.player_of_scope", "model_runner.checked_plays"])
 def test_a_study_deleted_during_a_job_is_no_failure(database, study, monkeypatch, step):
     go_on = pkgutil.resolve_name(f"app.worker.{step}")
 
@@ -200,7 +200,7 @@ def test_other_weights_than_the_pinned_ones_never_play(database, study):
 
 def test_the_server_starts_without_the_heavy_libraries(database):
     script = (
-        "import sys; from app.web.server import create_app;"
+        "import sys; from app.server.serving import create_app;"
         "from app.database.connection import open_database; create_app(open_database());"
         "print(*sorted({'torch', 'models', 'pandas', 'matplotlib'} & set(sys.modules)), end='')"
     )

@@ -4,9 +4,9 @@ import random
 from dataclasses import dataclass
 from typing import Any
 
-from app.participation.design import CheckQuestion
+from app.design.procedure import CheckQuestion
 from app.participation.screens.interface import Screen, Verdict, check_offered, parse_reply
-from app.participation.tables import Status
+from app.records.tables.participation import Status
 from app.tasks.interface import Sent
 from app.web.markdown import render_markdown
 from flaplab.errors import InputError

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from app.participation.screens.interface import Screen, Verdict, parse_reply
-from app.participation.tables import Status
+from app.records.tables.participation import Status
 from app.tasks.interface import Sent
 from app.web.markdown import render_markdown
 

@@ -6,9 +6,9 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from app.participation.design import Requirements
+from app.design.procedure import Requirements
 from app.participation.screens.interface import Screen, Verdict, parse_reply
-from app.participation.tables import Status
+from app.records.tables.participation import Status
 from app.tasks.interface import Sent
 
 EQUIPMENT = "equipment"

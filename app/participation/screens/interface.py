@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, TypeVar
 
-from app.participation.tables import Status
+from app.records.tables.participation import Status
 from app.tasks.interface import Sent
 from flaplab.errors import InputError, named_faults
 

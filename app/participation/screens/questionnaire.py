@@ -5,7 +5,7 @@ import random
 from dataclasses import dataclass
 from typing import Any
 
-from app.participation.design import Question, QuestionKind
+from app.design.procedure import Question, QuestionKind
 from app.participation.screens.interface import Screen, Verdict, check_offered, parse_reply
 from app.tasks.interface import Sent
 from flaplab.errors import InputError

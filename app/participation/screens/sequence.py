@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 
-from app.participation.design import Requirements
+from app.design.procedure import Requirements
+from app.design.study import Design
 from app.participation.screens.attention import attention_checks
 from app.participation.screens.calibration import CALIBRATION, Calibration
 from app.participation.screens.comprehension import COMPREHENSION, Comprehension
@@ -11,7 +12,6 @@ from app.participation.screens.equipment import EQUIPMENT, Equipment
 from app.participation.screens.interface import Screen
 from app.participation.screens.notice import Notice
 from app.participation.screens.questionnaire import QUESTIONNAIRE, Questionnaire
-from app.studies.design import Design
 
 NO_REQUIREMENTS = Requirements()
 
@@ -39,7 +39,7 @@ def screens_of(design: Design, practice: int, seed: int) -> list[Screen]:
 def _opening(design: Design, practice: int) -> list[Screen]:
     """Consent comes first, so that nothing is recorded before it."""
     procedure = design.procedure
-    instructions = procedure.instructions or design.rules.instructions(design)
+    instructions = procedure.instructions or design.task_type.instructions(design)
     screens: list[Screen] = []
     if procedure.consent:
         screens.append(Consent("consent", 0, procedure.consent))

@@ -3,13 +3,13 @@
 from sqlalchemy import Row, select, update
 
 from app.database.connection import Database
-from app.participation.tables import assignments
+from app.records.tables.participation import assignments
+from app.records.tables.recruiting import Standing, identities, payments, submissions
 from app.recruiting.clients.prolific import ProlificClient
 from app.recruiting.clients.transport import RecruiterError
 from app.recruiting.dues import PAID_ON_PROLIFIC
 from app.recruiting.ledger import ERASED, Outcome, of_assignment
 from app.recruiting.recruiters.prolific import GIVEN_UP
-from app.recruiting.tables import Standing, identities, payments, submissions
 
 NOT_YET = Outcome(Standing.QUEUED, "Waiting for the participant to submit on Prolific")
 COSTS_MORE = Outcome(Standing.FAILED, "Its place was given up meanwhile, so approving costs more")

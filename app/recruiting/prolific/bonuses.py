@@ -10,14 +10,14 @@ from sqlalchemy import Connection, func, select
 
 from app.database.connection import Database
 from app.database.schema import now
-from app.participation.tables import assignments
+from app.records.tables.participation import assignments
+from app.records.tables.recruiting import Standing, payments, submissions
 from app.recruiting import ledger
 from app.recruiting.clients.prolific import BONUSES_IN_A_BATCH, BulkBonus, ProlificClient
 from app.recruiting.clients.transport import LostReplyError, RecruiterError
 from app.recruiting.dues import Due
 from app.recruiting.money import in_units
 from app.recruiting.prolific.listing import listed_id
-from app.recruiting.tables import Standing, payments, submissions
 from flaplab.errors import ConflictError, NotFoundError
 
 # Prolific pays "within minutes". Until then, seeing no bonus there proves nothing.

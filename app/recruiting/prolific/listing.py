@@ -9,15 +9,15 @@ from pydantic import BaseModel
 from sqlalchemy import Connection, Row, delete, select
 
 from app.database.connection import Database, upsert
-from app.database.keys import digest
+from app.records.keys import digest
+from app.records.studies import Study
+from app.records.tables.recruiting import listings
+from app.records.tables.studies import State, studies
 from app.recruiting.clients.prolific import ProlificClient, RemoteStudy
 from app.recruiting.clients.transport import LostReplyError, RecruiterError
 from app.recruiting.money import to_cents
 from app.recruiting.prolific.description import prolific_html
 from app.recruiting.recruiters.prolific import ENDINGS, Ending, Prolific, completion_codes
-from app.recruiting.tables import listings
-from app.studies.records import Study
-from app.studies.tables import State, studies
 from flaplab.errors import ConflictError, InputError
 
 DRAFT = "UNPUBLISHED"
@@ -180,7 +180,7 @@ def _draft_fields(database: Database, study: Study, link: str) -> dict[str, Any]
     return {
         "name": design.heading,
         "internal_name": f"{study.name} ({digest(urlsplit(link).path)[:8]})",
-        "description": prolific_html(description or design.rules.instructions(design)),
+        "description": prolific_html(description or design.task_type.instructions(design)),
         "external_study_url": link + Prolific.query,
         "prolific_id_option": "url_parameters",
         "total_available_places": design.participants,

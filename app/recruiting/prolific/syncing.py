@@ -6,13 +6,13 @@ from sqlalchemy import Connection, delete, insert, select, update
 
 from app.database.connection import Database
 from app.database.schema import now
-from app.participation.tables import Status, assignments
+from app.records.tables.participation import Status, assignments
+from app.records.tables.recruiting import identities, listings, submissions
+from app.records.tables.studies import State, studies
 from app.recruiting.clients.prolific import ListedSubmission, ProlificClient
 from app.recruiting.ledger import has_earned
 from app.recruiting.prolific.listing import DRAFT, refresh
 from app.recruiting.recruiters.prolific import GIVEN_UP, Prolific
-from app.recruiting.tables import identities, listings, submissions
-from app.studies.tables import State, studies
 
 SYNC_EVERY = timedelta(minutes=1)
 

@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from sqlalchemy import Connection, Row
 
 from app.database.connection import Database
-from app.participation.tables import Status
+from app.records.studies import Study
+from app.records.tables.participation import Status
 from app.recruiting.interface import Arrival, HandBack, Recruiter
 from app.recruiting.setups import read_setup, save_setup
-from app.studies.records import Study
 from flaplab.errors import InputError
 
 REDIRECT = re.compile(r"https://connect\.cloudresearch\.com/\S+")

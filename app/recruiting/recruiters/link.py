@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 
 from app.database.connection import Database
+from app.records.studies import Study
 from app.recruiting.interface import Arrival, Recruiter
-from app.studies.records import Study
 
 
 class PlainLink(Recruiter):

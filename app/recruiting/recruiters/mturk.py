@@ -6,9 +6,9 @@ from xml.sax.saxutils import escape
 from sqlalchemy import Connection, Row
 
 from app.database.connection import Database
-from app.participation.tables import Status
+from app.records.studies import Study
+from app.records.tables.participation import Status
 from app.recruiting.interface import Arrival, HandBack, Recruiter
-from app.studies.records import Study
 from flaplab.errors import ConflictError, InputError
 
 PREVIEW = "ASSIGNMENT_ID_NOT_AVAILABLE"

@@ -10,13 +10,13 @@ from fastapi import HTTPException
 from sqlalchemy import Connection, Row, select
 
 from app.database.connection import Database
-from app.database.keys import installation_key
-from app.participation.tables import Status
+from app.records.keys import installation_key
+from app.records.studies import Study
+from app.records.tables.participation import Status
+from app.records.tables.recruiting import listings
 from app.recruiting.clients.prolific import ProlificClient
 from app.recruiting.clients.transport import RecruiterError
 from app.recruiting.interface import Arrival, HandBack, Recruiter
-from app.recruiting.tables import listings
-from app.studies.records import Study
 from flaplab.errors import ConflictError, InputError
 
 log = logging.getLogger(__name__)

@@ -7,13 +7,12 @@ from typing import NamedTuple
 from sqlalchemy import Connection, func, insert, select
 
 from app.database.connection import Database
-from app.database.keys import installation_key
-from app.participation.tables import assignments, current_status
+from app.records.keys import installation_key
+from app.records.studies import Study, lock_study
+from app.records.tables.participation import assignments, current_status
+from app.records.tables.recruiting import invitations
+from app.records.tables.studies import Mode
 from app.recruiting.interface import Arrival, Recruiter
-from app.recruiting.tables import invitations
-from app.studies.records import Study
-from app.studies.service import lock_study
-from app.studies.tables import Mode
 from flaplab.errors import InputError
 
 MAX_LINKS = 100_000

@@ -7,15 +7,15 @@ from urllib.parse import parse_qsl, urlsplit
 from sqlalchemy import Connection, Row, exists, select, update
 
 from app.database.connection import Database
-from app.participation.tables import Status, assignments
+from app.records.studies import Study
+from app.records.tables.participation import Status, assignments
+from app.records.tables.recruiting import Kind, Standing, identities, payments
 from app.recruiting import ledger
 from app.recruiting.clients.sona import IneligibleError, grant_credit
 from app.recruiting.clients.transport import RecruiterError
 from app.recruiting.interface import Arrival, HandBack, Recruiter
 from app.recruiting.setups import read_setup, save_setup
-from app.recruiting.tables import Kind, Standing, identities, payments
 from app.settings import Settings
-from app.studies.records import Study
 from flaplab.errors import InputError
 
 SONA_SITE = re.compile(r"https://[a-z0-9-]+\.sona-systems\.com")

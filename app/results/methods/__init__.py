@@ -4,10 +4,10 @@ from itertools import chain
 
 from sqlalchemy import Connection
 
-from app.results.data.feed import Feed
 from app.results.filters import Filters
 from app.results.methods import analysis, models, participants, procedure
 from app.results.methods.sessions import read_sessions
+from app.trials.feed import Feed
 
 
 def methods(connection: Connection, feed: Feed, filters: Filters) -> str:

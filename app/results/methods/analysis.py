@@ -6,23 +6,25 @@ from importlib.metadata import version
 
 from sqlalchemy import Connection
 
-from app.results.data.feed import Feed
 from app.results.filters import Filters
 from app.results.findings import findings_of
+from app.trials.feed import Feed
 from flaplab.phrases import counted, listed
 
 
 def scoring(feed: Feed) -> Iterator[str]:
     """A source of names is cited only if it gave one."""
     design, catalogue = feed.plan.design, feed.catalogue
-    if not design.rules.has_target:
+    if not design.task_type.has_target:
         return
     given: Counter[str] = Counter()
     for stimulus in map(catalogue.stimuli.__getitem__, catalogue.main_ids):
         names = catalogue.scorer.name_list(stimulus)
         given.update({kind for name, kind in names.sources.items() if name != stimulus.category})
         given["rejected"] += bool(names.rejected)
-    naming = "this study" if design.rules.shows_target else f"the naming study {design.names_from}"
+    naming = (
+        "this study" if design.task_type.shows_target else f"the naming study {design.names_from}"
+    )
     sources = {
         "list": "a list of its synonyms",
         "naming": f"words given in {naming} (for {counted(given['naming'], 'object')})",
@@ -52,12 +54,13 @@ def statistics(feed: Feed, filters: Filters) -> Iterator[str]:
     for name, values in ("condition", filters.condition), ("category", filters.category):
         if values:
             yield f"They are limited to trials whose {name} is {listed(values, 'or')}."
-    if design.rules.has_target:
+    if design.task_type.has_target:
         yield "Accuracy is the mean across images."
     yield (
-        f"The 95% intervals{' and two-tailed tests' if design.rules.has_target else ''} treat both "
-        "pictures and participants as sampled, by a two-way cluster-robust variance (Cameron, "
-        "Gelbach and Miller 2011) in its jackknife form, with t on the smaller of the two counts."
+        f"The 95% intervals{' and two-tailed tests' if design.task_type.has_target else ''} "
+        "treat both pictures and participants as sampled, by a two-way cluster-robust variance "
+        "(Cameron, Gelbach and Miller 2011) in its jackknife form, with t on the smaller of the "
+        "two counts."
     )
     if design.models:
         yield "Participants and each model are compared on the same images and conditions."
@@ -65,7 +68,7 @@ def statistics(feed: Feed, filters: Filters) -> Iterator[str]:
 
 def mixed_model(connection: Connection, feed: Feed, filters: Filters) -> Iterator[str]:
     """Only if the data could carry it."""
-    if not feed.plan.design.rules.has_target:
+    if not feed.plan.design.task_type.has_target:
         return
     result = findings_of(connection, feed, filters, clicks=False).get("mixed_model").result
     if result.enough_data:

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from app.results.data.feed import Feed
-from app.results.data.models import OwnPlays
 from app.results.methods.sessions import Session
-from app.results.titles import describing_card
+from app.trials.feed import Feed
+from app.trials.models import OwnPlays
+from app.trials.titles import describing_card
 from flaplab.cards import ClickSource, ModelCard
 from flaplab.phrases import counted, listed
 

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from sqlalchemy import Connection, select
 
-from app.participation.tables import Status, assignments
 from app.quality.exclusion import stated_rules
-from app.quality.tables import exclusions
-from app.results.data.feed import Feed
+from app.records.progress import SURPLUS
+from app.records.tables.participation import Status, assignments
+from app.records.tables.quality import exclusions
+from app.records.tables.studies import Mode
 from app.results.methods.sessions import Session
-from app.results.progress import SURPLUS
-from app.studies.tables import Mode
+from app.trials.feed import Feed
 from flaplab.phrases import counted, listed
 
 NOT_FINISHED = {

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 import pyarrow.compute as pc
 
-from app.results.data.feed import Feed
+from app.records.tables.studies import Mode
 from app.results.methods.sessions import Session
-from app.studies.tables import Mode
+from app.trials.feed import Feed
 from flaplab.phrases import counted, listed
 
 
@@ -17,7 +17,7 @@ def stimuli(feed: Feed, sessions: list[Session]) -> Iterator[str]:
     text = counted(len({each.picture for each in planned}), "photograph")
     if all(each.coco_id is not None for each in planned):
         text += " from MS-COCO (Lin et al. 2014)"
-    if design.rules.has_target:
+    if design.task_type.has_target:
         categories = counted(len({each.category for each in planned}), "category", "categories")
         text = f"{counted(len(planned), 'object')} of {categories} in {text}"
     if not any(each.imported for each in sessions):
@@ -46,7 +46,7 @@ def in_browsers(feed: Feed, sessions: list[Session]) -> Iterator[str]:
     for trials, people in sorted(practised.items()):
         who = "Each" if people == len(sessions) else f"Of these participants, {people:,}"
         yield f"{who} first did {counted(trials, 'practice trial')}."
-    yield design.rules.methods(design, _conditions(feed, sessions))
+    yield design.task_type.methods(design, _conditions(feed, sessions))
     if tracked := sum(each.tracked for each in sessions):
         yield f"Eye fixations were imported for {tracked:,} of these trials."
 

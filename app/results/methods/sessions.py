@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, func, select
 
-from app.fixations.tables import recordings
-from app.participation.tables import assignments, responses, trials, was_imported
-from app.results.data.feed import Feed
+from app.records.tables.fixations import recordings
+from app.records.tables.participation import assignments, responses, trials, was_imported
+from app.trials.feed import Feed
 
 
 class Session(NamedTuple):

@@ -1,1 +1,1 @@
-"""Kinds of job: each module here has a `Jobs` class."""
+"""The kinds of job, which `process.py` lists."""

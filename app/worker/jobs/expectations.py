@@ -11,11 +11,11 @@ from sqlalchemy.exc import OperationalError
 from app.database.connection import Database
 from app.database.schema import now
 from app.expectations.runs import Run, change_run, finish_run, read_runs, runs
-from app.expectations.tables import RunState
-from app.results.choice import Choice
-from app.results.plans import plans_of
-from app.studies.records import find_study
-from app.studies.tables import Mode, studies, versions
+from app.records.plans import plans_of
+from app.records.studies import find_study
+from app.records.tables.expectations import RunState
+from app.records.tables.studies import Mode, studies, versions
+from app.studies.choice import Choice
 from app.worker.interface import Job, item_key
 from flaplab.errors import InputError
 
@@ -34,7 +34,7 @@ class _Interrupted(Exception):
     """The slice is over, or the run was cancelled."""
 
 
-class Jobs:
+class ExpectationJobs:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._held: dict[int, Work] = {}

@@ -7,12 +7,12 @@ from functools import cached_property
 from sqlalchemy import Connection, case, exists, func, select
 
 from app.database.connection import Database
-from app.participation.tables import assignments, responses, trials
-from app.studies.records import read_versions
-from app.studies.tables import Mode, State, studies, versions
-from app.worker.backlog import Player, player_of_scope, players_of
+from app.records.backlog import Player, player_of_scope, players_of
+from app.records.studies import read_versions
+from app.records.tables.participation import assignments, responses, trials
+from app.records.tables.studies import Mode, State, studies, versions
 from app.worker.interface import Job, item_key
-from app.worker.playground import Playground
+from app.worker.model_runner import ModelRunner
 from flaplab.errors import InputError
 
 # Postgres can commit a lower id later, so a settled player is still looked at now and then.
@@ -23,10 +23,10 @@ TRIALS_IN_A_JOB = {"cpu": 4, "cuda": 128}
 PEOPLE, SIMULATED, UNANSWERED = range(3)
 
 
-class Jobs:
+class PlayingJobs:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._playground = Playground(database)
+        self._runner = ModelRunner(database)
         self._players: dict[str, Player] = {}
         self._version_ids: set[int] = set()
         self._settled: dict[str, float] = {}
@@ -107,7 +107,7 @@ class Jobs:
         with self._database.read() as connection:
             player = player_of_scope(connection, job.scope)
         if player:
-            self._playground.play(player, job.items, most_replays=4 * self._job_size)
+            self._runner.play(player, job.items, most_replays=4 * self._job_size)
 
 
 def _needs(connection: Connection, player: Player) -> list[tuple[int, int, int]]:

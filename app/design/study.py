@@ -1,0 +1,179 @@
+"""The one schema of a study, for TOML files, the builder and the API."""
+
+import tomllib
+from collections.abc import Mapping
+from functools import cache, cached_property
+from typing import Annotated, Any, Self
+
+import tomli_w
+from pydantic import Field, ValidationError, create_model, field_validator, model_validator
+
+from app.database.schema import LARGEST_INTEGER
+from app.design.exclusion import ExclusionRules
+from app.design.faults import describe_faults, describe_syntax_error
+from app.design.procedure import Procedure
+from app.design.recruiting import Recruiting
+from app.design.schema import Schema, plain_schema
+from app.tasks.interface import Task
+from app.tasks.registry import TASKS
+from app.tasks.sections import Line, Name, Section, picker
+from flaplab.errors import InputError
+from flaplab.geometry import Viewing, kernel_for
+
+MAX_TRIALS_IN_ALL = 2_000_000
+MAX_FILE_BYTES = 1_000_000
+
+
+class Practice(Section):
+    trials: int = Field(0, ge=0, le=50, description="Trials before the real ones; not analysed")
+    stimuli: Annotated[Line, picker("sets")] = Field(
+        "",
+        title="Stimulus set",
+        description="Leave empty to set photographs of the main set aside",
+    )
+    feedback: bool = Field(True, description="Say after each one what was hidden")
+
+
+class Design(Section):
+    name: Name = Field(description="How staff and commands refer to the study")
+    title: Line = Field("", description="What participants see. Leave empty for the task's own")
+    task: str = Field(
+        description="What a trial is",
+        json_schema_extra={
+            "enum": [*sorted(TASKS, key=lambda name: name != "flap")],
+            "labels": {name: f"{name} · {task.title}" for name, task in TASKS.items()},
+            "defaults": {name: dict(task.defaults) for name, task in TASKS.items()},
+        },
+    )
+    stimuli: Annotated[Line, picker("sets")] = Field(
+        title="Stimulus set", description="The pictures that trials are made from"
+    )
+    participants: int = Field(ge=1, le=100_000, description="How many should finish")
+    trials: int = Field(ge=1, le=5000, description="Trials for each participant")
+    models: tuple[Annotated[Line, picker("models")], ...] = Field(
+        (), max_length=30, description="Models that play it too"
+    )
+    names_from: Annotated[Line, picker("naming studies")] = Field(
+        "",
+        title="Accepted names from",
+        description="A naming study of the same set, whose words are accepted as answers",
+    )
+    linked: tuple[Annotated[Line, picker("studies")], ...] = Field(
+        (),
+        max_length=100,
+        title="Linked studies",
+        description="Studies whose photographs nobody is shown again here",
+    )
+    idle_minutes: float = Field(
+        30, gt=0, le=525_600, description="Silence after which a participant's place reopens"
+    )
+    seed: int | None = Field(
+        None, ge=0, le=LARGEST_INTEGER, description="Fixes the allocation. Leave empty to draw one"
+    )
+    viewing: Viewing = Viewing()
+    practice: Practice = Field(Practice(), description="Trials to learn the task on.")
+    procedure: Procedure = Field(Procedure(), description="What people meet besides the trials.")
+    recruiting: Recruiting = Field(
+        Recruiting(), description="Where participants come from, and what they are paid."
+    )
+    exclusion: ExclusionRules = ExclusionRules()
+
+    @field_validator("name")
+    @classmethod
+    def _name_is_free(cls, name: str) -> str:
+        if name == "new":
+            raise ValueError("'new' is the address of the builder. Choose another name.")
+        return name
+
+    @field_validator("task")
+    @classmethod
+    def _task_exists(cls, task: str) -> str:
+        if task.lower() not in TASKS:
+            raise ValueError(f"{task!r} is not one of {', '.join(TASKS)}")
+        return task.lower()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _task_defaults(cls, fields: Any) -> Any:
+        task = isinstance(fields, Mapping) and TASKS.get(str(fields.get("task")).strip().lower())
+        return task.with_defaults(fields) if task else fields
+
+    @model_validator(mode="after")
+    def _parts_agree(self) -> Self:
+        for other in TASKS.keys() - {self.task}:
+            if getattr(self, other) != TASKS[other].Options():
+                raise ValueError(f"{other}: these settings do nothing in a {self.task} study")
+        if self.models and not self.task_type.models_play:
+            raise ValueError(f"models: no model plays the {self.task} task")
+        if (self.exclusion.failed_attention_checks or 0) > self.procedure.attention_checks:
+            raise ValueError("exclusion.failed_attention_checks: the study has fewer checks")
+        if self.participants * self.trials > MAX_TRIALS_IN_ALL:
+            raise ValueError(f"participants: times trials, this is over {MAX_TRIALS_IN_ALL:,}")
+        return self
+
+    @property
+    def task_type(self) -> Task:
+        return TASKS[self.task]
+
+    @property
+    def heading(self) -> str:
+        return self.title or self.task_type.title
+
+    @property
+    def options(self) -> Any:
+        """The section of this study's task."""
+        return getattr(self, self.task)
+
+    @cached_property
+    def conditions(self) -> list[int]:
+        return self.task_type.conditions(self.options)
+
+    def as_dict(self) -> dict[str, Any]:
+        """Every setting, defaults included, so that a later change of default changes nothing."""
+        unused = TASKS.keys() - {self.task}
+        return self.model_dump(mode="json", exclude=unused, exclude_none=True)
+
+    def as_editable(self) -> dict[str, Any]:
+        """For files and forms: a kernel that follows σ is left out, so that it goes on doing so."""
+        fields = self.as_dict()
+        if self.viewing.blur_kernel == kernel_for(self.viewing.blur_sigma):
+            del fields["viewing"]["blur_kernel"]
+        return fields
+
+    def as_toml(self) -> str:
+        return toml_of(self.as_editable())
+
+
+_task_sections: dict[str, Any] = {
+    name: (task.Options, Field(task.Options(), title=f"{name.capitalize()} task"))
+    for name, task in TASKS.items()
+}
+StudyFile = create_model("StudyFile", __base__=Design, **_task_sections)
+
+
+@cache
+def study_schema() -> Schema:
+    return plain_schema(StudyFile)
+
+
+def toml_of(fields: Mapping[str, Any]) -> str:
+    return tomli_w.dumps(fields, multiline_strings=True)
+
+
+def parse_design(fields: Mapping[str, Any]) -> Design:
+    try:
+        return StudyFile.model_validate(fields)
+    except ValidationError as error:
+        raise InputError(describe_faults(error, study_schema())) from None
+
+
+def parse_study_file(content: bytes) -> Design:
+    if len(content) > MAX_FILE_BYTES:
+        raise InputError(f"A study file may have at most {MAX_FILE_BYTES:,} bytes")
+    try:
+        text = content.decode("utf-8-sig")
+        return parse_design(tomllib.loads(text))
+    except UnicodeDecodeError as error:
+        raise InputError(f"A study file must be saved as UTF-8: {error}") from None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(describe_syntax_error(error, text)) from None

@@ -1,0 +1,141 @@
+"""A study's ratings and finished runs as they stand. A helper process keeps them in memory."""
+
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from typing import Any
+
+from cachetools import LRUCache
+from sqlalchemy import select
+
+from app.database.connection import Database
+from app.expectations.runs import Run, finished_runs, runs
+from app.expectations.scenes import plan_scenes, set_scenes
+from app.expectations.steps import Step
+from app.records.plans import Source, people_name
+from app.records.studies import find_study
+from app.studies.choice import Choice
+from app.trials.feed import Feed
+from app.trials.feeds import current_feed
+from app.trials.ratings import ratings_frame
+from flaplab.errors import ConflictError, NotFoundError
+from flaplab.expectations.galleries import RatedScenes, Tile, changed_tiles
+from flaplab.expectations.ratings import Ratings, select_ratings
+from flaplab.expectations.reliability import reliability
+from flaplab.expectations.scenes import ScenePicture
+from flaplab.phrases import counted
+
+_NOT_YET = {
+    Step.FIT: "No model has been fitted to these ratings.",
+    Step.PREDICT: "Nothing has been predicted with this model.",
+    Step.FUSE: "This model has not been fused with a detector.",
+}
+
+
+@dataclass
+class Standing:
+    database: Database
+    choice: Choice
+    revision: tuple[Feed, int]
+    ratings: Ratings
+    scenes: list[ScenePicture]
+    finished: dict[Step, Run]
+    drawn: LRUCache[object, str] = field(default_factory=lambda: LRUCache(32))  # the tab's HTML
+
+    @cached_property
+    def reliability(self) -> dict[str, Any]:
+        return reliability(self.ratings).to_json()
+
+    @property
+    def ratings_changed(self) -> bool:
+        """Since the fit."""
+        fit = self.finished.get(Step.FIT)
+        return fit is not None and fit.ratings_digest != self.ratings.digest
+
+    @cached_property
+    def withheld(self) -> str | None:
+        """Why the fit and all that rests on it may not be shown, if so. New ratings are no bar."""
+        if not self.ratings_changed:
+            return None
+        fitted = _results(self.database, self.finished[Step.FIT].id)["fit"]
+        if "raters" not in fitted:  # as before 0.3.0
+            cause = "The ratings have changed since the model was fitted"
+        elif gone := len(set(fitted["raters"]) - self.ratings.raters):
+            cause = f"The model was fitted with {counted(gone, 'rater')} since excluded or erased"
+        else:
+            return None
+        return f"{cause}, so its results are withheld. Fit it again."
+
+    @property
+    def shown(self) -> list[Step]:
+        return [] if self.withheld else list(self.finished)
+
+    @cached_property
+    def rated(self) -> RatedScenes:
+        fit = self.results(Step.FIT)["fit"] if self.shown else None
+        return RatedScenes(self.ratings, fit["tables"]["held_out"] if fit else [])
+
+    def run(self, step: Step) -> Run:
+        if step not in self.finished:
+            raise NotFoundError(_NOT_YET[step])
+        if self.withheld:
+            raise ConflictError(self.withheld)
+        return self.finished[step]
+
+    def results(self, *steps: Step) -> dict[str, Any]:
+        stored = (_results(self.database, self.run(step).id) for step in steps)
+        return {name: part for each in stored for name, part in each.items()}
+
+    def scenes_of(self, step: Step) -> dict[str, ScenePicture]:
+        """By name: those that a prediction or a fusion was about."""
+        run = self.run(step)
+        return _set_scenes(self.database, run.stimuli, run.id)
+
+    def changed_tiles(self) -> dict[str, list[Tile]]:
+        return changed_tiles(self.results(Step.FUSE), list(self.scenes_of(Step.FUSE).values()))
+
+
+_kept: LRUCache[tuple[Database, Source], Standing] = LRUCache(4)
+
+
+def standing_of(database: Database, source: Source, *, check: bool | None = True) -> Standing:
+    """`check` is that of `Feed.refresh`."""
+    with database.snapshot() as connection:
+        feed = current_feed(database, connection, source, check=check)
+        choice = Choice(find_study(connection, source.study), feed.plan, source.mode)
+        finished, kept = finished_runs(connection, choice), _kept.get((database, source))
+        revision = feed, feed.revision
+        if kept is None or (kept.revision, kept.finished) != (revision, finished):
+            frame = ratings_frame(
+                connection, database.settings, choice.study, source.mode, source.plan
+            )
+            ratings = select_ratings(frame, people_name(source.mode))
+            if kept and kept.choice.plan.id == feed.plan.id:  # not a deleted study's of this name
+                scenes = kept.scenes
+            else:
+                scenes = plan_scenes(database, connection, feed.plan.id)
+            _kept[database, source] = Standing(
+                database, choice, revision, ratings, scenes, finished
+            )
+    return _kept[database, source]
+
+
+def last_standing(database: Database, source: Source) -> Standing:
+    """As a page last saw it: its pictures need not each read a running study's ratings again."""
+    return _kept.get((database, source)) or standing_of(database, source)
+
+
+@lru_cache(6)
+def _results(database: Database, run_id: int) -> dict[str, Any]:
+    with database.read() as connection:
+        results = connection.scalar(select(runs.c.results).filter_by(id=run_id))
+    if results is None:
+        raise NotFoundError("A newer run has just replaced this one. Try again.")
+    return results
+
+
+@lru_cache(2)
+def _set_scenes(database: Database, name: str, run_id: int) -> dict[str, ScenePicture]:
+    """A set can grow, so each run has a copy of its own."""
+    with database.read() as connection:
+        scenes = set_scenes(database, connection, name, dropped_too=True)
+    return {scene.name: scene for scene in scenes}

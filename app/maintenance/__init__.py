@@ -1,0 +1,1 @@
+"""Upgrades, backs up and restores a whole database."""

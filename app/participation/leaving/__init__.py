@@ -1,1 +1,0 @@
-"""Withdrawal by a participant, and erasure by an admin."""

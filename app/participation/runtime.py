@@ -1,0 +1,95 @@
+"""What one server process keeps for its participants."""
+
+import asyncio
+import os
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Annotated
+
+from cachetools import TTLCache
+from fastapi import Depends, Header, Request
+from sqlalchemy import select
+
+from app.database.batching import Batcher
+from app.database.connection import Database
+from app.participation.entry import Visitor, admit_all
+from app.participation.links import follow_link
+from app.participation.saving import Save, Saved, save_all
+from app.participation.schedules import Schedule, ScheduleCache
+from app.records.frames import FrameCache, NotRenderedError
+from app.records.keys import digest
+from app.records.studies import Study
+from app.records.tables.participation import assignments
+from app.records.tables.studies import Mode
+from app.recruiting.registry import identify
+from app.web.dependencies import Db
+from app.web.errors import ForbiddenError
+from app.web.rates import RateLimit
+
+RENDERERS = min(max((os.cpu_count() or 1) - 1, 1), 8)  # one core is left for saves
+
+
+class Runtime:
+    def __init__(self, database: Database) -> None:
+        self.database = database
+        self.frames = FrameCache(database)
+        self._kept_frames = FrameCache(database, kept_only=True)
+        self._renderer = ThreadPoolExecutor(RENDERERS, "render")
+        self._schedules = ScheduleCache(database)
+        # Only for the entry page's title. Who is let in is decided afresh each time.
+        self.recent_links: TTLCache[str, tuple[Study, Mode]] = TTLCache(100, ttl=1)
+        self._entries: Batcher[Visitor, str] = Batcher(partial(admit_all, database))
+        self.saves: Batcher[Save, Saved] = Batcher(partial(save_all, database))
+        self._identifier = ThreadPoolExecutor(40, "identify")  # recruiters may be slow
+        # A whole lecture hall may come from one address.
+        self.entry_rate = RateLimit(burst=2000, per_second=20)
+        self._play_rate = RateLimit(burst=5000, per_second=100)
+
+    async def admit(self, key: str, parameters: Mapping[str, str], secret: str) -> str:
+        """The token of somebody who has opened a study's link."""
+
+        def visitor() -> Visitor:
+            study, mode = follow_link(self.database, key)
+            return Visitor(study, mode, identify(self.database, study, mode, parameters), secret)
+
+        return await self._entries.submit(
+            await asyncio.wrap_future(self._identifier.submit(visitor))
+        )
+
+    async def schedule(self, token: str) -> Schedule:
+        schedule = await self._schedules.get(token)
+        self._play_rate.check(token)
+        return schedule
+
+    async def png(self, make: Callable[[FrameCache], bytes]) -> bytes:
+        """Kept frames cost less than a thread would. Others wait their turn for a core."""
+        try:
+            return make(self._kept_frames)
+        except NotRenderedError:
+            return await asyncio.wrap_future(self._renderer.submit(make, self.frames))
+
+
+def runtime_of(request: Request) -> Runtime:
+    return request.app.state.runtime
+
+
+async def _schedule(request: Request, token: str) -> Schedule:
+    return await runtime_of(request).schedule(token)
+
+
+TokenSchedule = Annotated[Schedule, Depends(_schedule)]
+
+
+def _owned_schedule(
+    database: Db, schedule: TokenSchedule, x_secret: Annotated[str, Header()]
+) -> Schedule:
+    """A recruiter id leads to the token, so reading or removing answers takes more than that."""
+    with database.read() as connection:
+        owner = connection.scalar(select(assignments.c.owner).filter_by(id=schedule.assignment_id))
+    if owner != digest(x_secret):
+        raise ForbiddenError("This works only in the browser in which you started the study.")
+    return schedule
+
+
+OwnedSchedule = Annotated[Schedule, Depends(_owned_schedule)]

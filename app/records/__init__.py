@@ -1,0 +1,1 @@
+"""What every feature reads: the tables, and studies, stimuli and plans as they are stored."""

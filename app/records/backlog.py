@@ -1,0 +1,109 @@
+"""What each model has still to play. The server reads this too, so it needs no torch."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import ColumnElement, Connection, Select, exists, false, func, select
+
+from app.records.studies import Pin, Version, plan_stimulus_ids, read_versions
+from app.records.tables.fixations import fixations
+from app.records.tables.participation import assignments, responses, trials
+from app.records.tables.studies import Mode, versions
+from app.records.tables.worker import plays, replays
+from app.records.workers import failure_of, worker_is_alive
+
+
+@dataclass(frozen=True)
+class Player:
+    """One model in one plan, as the plan's newest version pins it."""
+
+    version: Version
+    model: str
+
+    @property
+    def pin(self) -> Pin:
+        return self.version.pins[self.model]
+
+    @property
+    def key(self) -> dict[str, str]:
+        """What marks its rows in `plays` and `replays`."""
+        return {"model": self.model, "weights": self.pin.weights}
+
+    @property
+    def scope(self) -> str:
+        return f"model/{self.version.id}/{self.model}"
+
+    @property
+    def replay_name(self) -> str:
+        """The observer's name when it follows people's clicks."""
+        return f"{self.model}-humanclick" if self.pin.plays_alone else self.model
+
+    def unplayed(self, connection: Connection) -> list[int]:
+        """Ids of the stimuli that it has yet to play by itself."""
+        if not self.pin.plays_alone:
+            return []
+        plan_id = self.version.plan_id
+        query = select(plays.c.stimulus_id).filter_by(plan_id=plan_id, **self.key)
+        played = set(connection.scalars(query))
+        return [id_ for id_ in plan_stimulus_ids(connection, plan_id) if id_ not in played]
+
+    def answered(self, *columns: ColumnElement) -> Select:
+        """The plan's real trials that somebody has answered."""
+        return (
+            select(*columns)
+            .select_from(responses.join(trials).join(assignments).join(versions))
+            .where(
+                versions.c.plan_id == self.version.plan_id,
+                assignments.c.mode != Mode.PREVIEW,
+                ~trials.c.practice,
+            )
+        )
+
+    def unreplayed(self, *columns: ColumnElement) -> Select:
+        replayed = exists().where(
+            replays.c.trial_id == trials.c.id,
+            replays.c.model == self.model,
+            replays.c.weights == self.pin.weights,
+        )
+        query = self.answered(*columns).where(~replayed)
+        if self.version.design.task_type.takes_fixations:
+            query = query.where(exists().where(fixations.c.trial_id == trials.c.id))
+        return query if self.pin.replays else query.where(false())
+
+
+def players_of(version: Version) -> list[Player]:
+    return [Player(version, model) for model in version.pins]
+
+
+def player_of_scope(connection: Connection, scope: str) -> Player | None:
+    """None if its study has been deleted."""
+    _, version_id, model = scope.split("/", 2)
+    found = read_versions(connection, versions.c.id == int(version_id))
+    return Player(found[0], model) if found else None
+
+
+@dataclass(frozen=True)
+class Backlog:
+    model: str
+    stimuli: int
+    unplayed: int
+    unreplayed: int
+    reason: str | None  # what holds it up; None while it plays, and once it has caught up
+
+
+def backlog(connection: Connection, player: Player, mode: Mode) -> Backlog:
+    stimuli = len(plan_stimulus_ids(connection, player.version.plan_id))
+    unplayed = len(player.unplayed(connection))
+    waiting = player.unreplayed(func.count()).where(assignments.c.mode == mode)
+    unreplayed = connection.execute(waiting).scalar_one()
+    if not (unplayed or unreplayed):
+        selective = player.version.design.task_type.takes_fixations and player.pin.replays
+        reason = "It replays only trials whose fixations have been imported." if selective else None
+    elif not worker_is_alive(connection):
+        reason = "No worker is running. Start one with “flaplab worker”, and the model catches up."
+    elif failure := failure_of(connection, player.scope):
+        reason = f"{failure} The worker keeps trying."
+    elif unplayed == stimuli:
+        reason = "It is yet to start on this study. A model's first run may download its backbone."
+    else:
+        reason = None
+    return Backlog(player.model, stimuli, unplayed, unreplayed, reason)

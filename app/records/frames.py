@@ -1,0 +1,97 @@
+"""Renders each stimulus once, and keeps the result on disk."""
+
+import hashlib
+from collections.abc import Callable
+from contextlib import suppress
+from functools import lru_cache
+
+import numpy as np
+from PIL import Image
+
+from app.caching import keep_checked, read_checked
+from app.database.connection import Database
+from app.records.stimuli import load_photograph
+from app.records.studies import plan_stimulus_ids, read_versions, stimuli_by_id
+from app.tasks.stimulus import Stimulus
+from flaplab.geometry import Box, Viewing
+from flaplab.pictures import encode_png
+from flaplab.rendering import Pixels, Scene, fit_frame, render_scene
+
+
+class NotRenderedError(Exception):
+    """For those who cannot wait for rendering."""
+
+
+class FrameCache:
+    """A file that is missing or damaged is made again, unless `kept_only`."""
+
+    def __init__(self, database: Database, *, kept_only: bool = False) -> None:
+        self._database = database
+        self._kept_only = kept_only
+        self._folder = database.settings.cache_folder / "frames"
+
+    def scene(self, stimulus: Stimulus, viewing: Viewing) -> Scene:
+        assert stimulus.box is not None
+        box = stimulus.box
+        content = self._kept(
+            "rgb",
+            stimulus,
+            viewing,
+            lambda: render_scene(self._photograph(stimulus), box, viewing).sharp.tobytes(),
+        )
+        width, height = viewing.frame_size(stimulus.size)
+        sharp = np.frombuffer(content, np.uint8).reshape(height, width, 3)
+        return Scene(sharp, viewing.flap(stimulus.box, stimulus.size), viewing)
+
+    def flapped_png(self, stimulus: Stimulus, viewing: Viewing) -> bytes:
+        """Sharp, with the flap."""
+        return self._png("flapped", stimulus, viewing, lambda: self.scene(stimulus, viewing).sharp)
+
+    def blurred_png(self, stimulus: Stimulus, viewing: Viewing) -> bytes:
+        return self._png(
+            "blurred", stimulus, viewing, lambda: self.scene(stimulus, viewing).blurred
+        )
+
+    def lifted_png(self, stimulus: Stimulus, viewing: Viewing) -> bytes:
+        """Sharp, with nothing hidden."""
+        return self._png(
+            "lifted", stimulus, viewing, lambda: fit_frame(self._photograph(stimulus), viewing)
+        )
+
+    def _photograph(self, stimulus: Stimulus) -> Image.Image:
+        with self._database.read() as connection:
+            return load_photograph(connection, stimulus.picture)
+
+    def _png(
+        self, kind: str, stimulus: Stimulus, viewing: Viewing, render: Callable[[], Pixels]
+    ) -> bytes:
+        return bytes(self._kept(f"{kind}.png", stimulus, viewing, lambda: encode_png(render())))
+
+    def _kept(
+        self, ending: str, stimulus: Stimulus, viewing: Viewing, make: Callable[[], bytes]
+    ) -> bytes | memoryview:
+        path = self._folder / f"{_recipe(stimulus.picture, stimulus.box, viewing)}.{ending}"
+        if (kept := read_checked(path)) is not None:
+            return kept
+        if self._kept_only:
+            raise NotRenderedError
+        keep_checked(path, content := make())
+        return content
+
+    def discard_unused(self) -> None:
+        """Removes every frame that no study shows."""
+        used = set()
+        with self._database.read() as connection:
+            for version in read_versions(connection):
+                ids = version.practice_ids + plan_stimulus_ids(connection, version.plan_id)
+                for each in stimuli_by_id(connection, ids).values():
+                    used.add(_recipe(each.picture, each.box, version.design.viewing))
+        for path in self._folder.glob("*"):
+            if path.name.partition(".")[0] not in used:
+                with suppress(OSError):  # Windows keeps a file that is being read
+                    path.unlink()
+
+
+@lru_cache(20_000)
+def _recipe(picture: str, box: Box | None, viewing: Viewing) -> str:
+    return hashlib.sha256(f"{picture} {box} {viewing.model_dump_json()}".encode()).hexdigest()[:32]

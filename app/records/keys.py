@@ -1,0 +1,26 @@
+"""Digests of secrets, and this installation's own random keys."""
+
+import hashlib
+import secrets
+
+from sqlalchemy import Connection, select
+
+from app.database.connection import upsert
+from app.records.tables.keys import installation_keys
+
+
+def digest(secret: str) -> str:
+    """What is stored in place of a long random secret."""
+    return hashlib.sha256(secret.encode()).hexdigest()
+
+
+def installation_key(connection: Connection, purpose: str) -> bytes:
+    """Drawn on first use, and shared by every process on this database."""
+    query = select(installation_keys.c.value).where(installation_keys.c.purpose == purpose)
+    if (value := connection.scalar(query)) is None:
+        drawn = upsert(connection, installation_keys).values(
+            purpose=purpose, value=secrets.token_hex(32)
+        )
+        connection.execute(drawn.on_conflict_do_nothing())
+        value = connection.execute(query).scalar_one()
+    return bytes.fromhex(value)

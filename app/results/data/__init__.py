@@ -1,1 +1,0 @@
-"""Turns what is stored into tidy tables, for the export and the analyses alike."""

@@ -1,1 +1,0 @@
-"""Writes the export and the report."""

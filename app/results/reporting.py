@@ -1,0 +1,175 @@
+"""Writes a study's report: one page, results.json, and each figure with its table."""
+
+import json
+from collections.abc import Callable
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pandas as pd
+from matplotlib.figure import Figure
+from sqlalchemy import Connection
+
+from app.database.connection import Database
+from app.database.schema import now
+from app.exports.folders import as_one_file
+from app.records.plans import Source, find_plan
+from app.records.progress import progress_from
+from app.records.studies import Study, find_study
+from app.records.tables.studies import Mode
+from app.resources import resource_folder
+from app.results.display import inlined, shown_tables
+from app.results.figures import figure_files, table_files
+from app.results.filters import Filters
+from app.results.findings import chosen_stimuli, findings_of, selection_of
+from app.results.methods import methods
+from app.results.stimulus import detail_of, scene_of, steps_figure
+from app.tasks.stimulus import Stimulus
+from app.trials.feed import Feed
+from app.trials.ratings import ratings_frame
+from app.trials.scoring.storing import store_scores
+from app.trials.titles import describing_card
+from app.web.pages import templates
+from flaplab.analysis.registry import RATINGS, Finding
+from flaplab.analysis.result import Result
+from flaplab.analysis.sample import Sample, Selection
+from flaplab.figures import MEDIA_TYPES, stimulus_figure
+
+STYLES = ("base.css", "staff.css", "results/results.css")
+EXAMPLE_RATIO = 20
+
+
+class Example(NamedTuple):
+    """One stimulus up close."""
+
+    stimulus: Stimulus
+    detail: Result
+    figures: dict[str, Figure]
+
+
+def write_report(
+    database: Database,
+    *,
+    name: str,
+    folder: Path,
+    mode: Mode = Mode.LIVE,
+    plan: int | None = None,
+    filters: Filters | None = None,
+    page_only: bool = False,
+    progress: Callable[[str], None] = lambda step: None,
+) -> None:
+    filters = filters or Filters()
+    progress("Reading the trials")
+    store_scores(database, study=name)  # so that what is reported stays as it is
+    with database.snapshot() as connection:
+        study = find_study(connection, name)
+        feed = Feed(connection, database.settings, find_plan(connection, study, plan), mode)
+        findings, example = _analysed(database, connection, study, feed, filters)
+        summary = _summary(connection, study, feed, filters)
+    folder.mkdir(parents=True, exist_ok=True)
+    figures = {key: finding.figure() for key, finding in findings.items()}
+    files: dict[str, bytes] = {}
+    for key, figure in (figures | (example.figures if example else {})).items():
+        progress(f"Drawing {key}")
+        files |= figure_files(key, figure, ["svg"] if page_only else MEDIA_TYPES)
+    (folder / "report.html").write_text(_page(summary, findings, example, files), "utf-8")
+    if page_only:
+        return
+    results = summary | {"analyses": {key: each.to_json() for key, each in findings.items()}}
+    (folder / "results.json").write_text(json.dumps(results, indent=1, ensure_ascii=False), "utf-8")
+    (folder / "methods.txt").write_text(summary["methods"] + "\n", "utf-8")
+    for key, finding in findings.items():
+        files |= table_files(key, finding.result)
+    if example:
+        files |= table_files("example-clicks", example.detail)
+    (folder / "figures").mkdir(exist_ok=True)
+    for file_name, content in files.items():
+        (folder / "figures" / file_name).write_bytes(content)
+
+
+def report_file(
+    database: Database, *, folder: Path, source: Source, filters: Filters, page_only: bool
+) -> Path:
+    """One file to download, made in an empty folder."""
+    chosen: dict[str, Any] = {"name": source.study, "plan": source.plan, "mode": source.mode}
+    write_report(database, folder=folder, filters=filters, page_only=page_only, **chosen)
+    return as_one_file(folder)
+
+
+def _analysed(
+    database: Database, connection: Connection, study: Study, feed: Feed, filters: Filters
+) -> tuple[dict[str, Finding], Example | None]:
+    if not feed.plan.design.task_type.has_target:
+        ratings = ratings_frame(connection, database.settings, study, feed.mode, feed.plan.number)
+        chosen = selection_of(feed, filters)
+        return {"ratings": Finding(RATINGS, RATINGS.compute(_kept(ratings, chosen)))}, None
+    findings = findings_of(connection, feed, filters, clicks=True)
+    return findings.all(), _example(database, connection, feed, filters, findings.sample)
+
+
+def _example(
+    database: Database, connection: Connection, feed: Feed, filters: Filters, sample: Sample
+) -> Example | None:
+    """Of the trials with the most clicks, one whose flap shows well, whatever its answer."""
+    people = (sample.matches[0].people if sample.matches else sample.people).rows
+    if people.empty or not feed.plan.has_clicks:
+        return None
+    longest = people[people["level"] == people["level"].max()]
+    trial = longest.loc[(longest["context_object_ratio"] - EXAMPLE_RATIO).abs().idxmin()]
+    name = sample.stimuli[trial["image"]]
+    stimulus = next(each for each in chosen_stimuli(feed, filters) if each.name == name)
+    detail = detail_of(connection, feed, filters, stimulus.id)
+    scene = scene_of(database, feed, stimulus.id)
+    replay = steps_figure(connection, feed, filters, scene, stimulus.id, int(trial["trial"]))
+    figures = {"example-clicks": stimulus_figure(detail, scene), "example-replay": replay}
+    return Example(stimulus, detail, figures)
+
+
+def _kept(ratings: pd.DataFrame, selection: Selection) -> pd.DataFrame:
+    if selection.categories:
+        ratings = ratings[ratings["category"].isin(selection.categories)]
+    if selection.completed_only:
+        ratings = ratings[ratings["status"] == "completed"]
+    return ratings if selection.include_excluded else ratings[ratings["excluded"] == 0]
+
+
+def _summary(connection: Connection, study: Study, feed: Feed, filters: Filters) -> dict[str, Any]:
+    plan = feed.plan
+    about = {"title", "description", "backbone", "data", "licence", "limits"}
+    return {
+        "study": study.name,
+        "task": plan.design.task,
+        "mode": feed.mode,
+        "simulated": feed.mode == Mode.SIMULATED,
+        "plan": plan.number,
+        "versions": sorted(each.number for each in plan.versions),
+        "flaplab": version("flaplab"),
+        "made_at": now().isoformat(timespec="seconds"),
+        "filters": filters._asdict(),
+        "progress": progress_from(plan, feed.counts, len(feed.people)).model_dump(),
+        "methods": methods(connection, feed, filters),
+        "design": plan.design.as_dict(),
+        "models": {
+            model: {"card": pin.card, "weights": pin.weights}
+            | {"plays_alone": pin.plays_alone, "replays": pin.replays}
+            | (card.model_dump(include=about) if (card := describing_card(feed, model)) else {})
+            for model, pin in plan.versions[0].pins.items()
+            if model in (filters.model or plan.design.models)
+        },
+    }
+
+
+def _page(
+    summary: dict[str, Any],
+    findings: dict[str, Finding],
+    example: Example | None,
+    files: dict[str, bytes],
+) -> str:
+    static = resource_folder("static")
+    return templates.get_template("results/report.html").render(
+        summary,
+        styles=[(static / name).read_text(encoding="utf-8") for name in STYLES],
+        sections=[(key, each, shown_tables(each.result)) for key, each in findings.items()],
+        example=example,
+        drawn=lambda key: inlined(files[f"{key}.svg"]),
+    )

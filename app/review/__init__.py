@@ -1,0 +1,1 @@
+"""Admins' work on answers: lists of accepted names, the review queue and rescoring."""

@@ -1,0 +1,51 @@
+"""Finds the scores of whole columns of answers to a plan's stimuli."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from sqlalchemy import Connection
+
+from app.trials.arrow import conform, from_rows, integers, joined, labelled, places_in
+from app.trials.fetching import fetch
+from app.trials.scoring.scorer import Score, Scorer, stored_scores, text_key
+
+_SCORES = pa.schema(
+    {"key": pa.int64()}
+    | dict.fromkeys(Score._fields, pa.string())
+    | dict.fromkeys(["correct", "doubtful", "exact"], pa.bool_())
+)
+
+
+class Marker:
+    def __init__(self, connection: Connection, scorer: Scorer) -> None:
+        self._scorer = scorer
+        versions = [(id_, target.version) for id_, target in scorer.names.targets.items()]
+        self._versions = from_rows(versions, ["stimulus_id", "list_version"])
+        self._known = conform(fetch(connection, stored_scores(scorer.plan_id)), _SCORES)
+        self._outdated: dict[int, Score] = {}
+        if scorer.outdates_stored:
+            rows = zip(*self._known.to_pydict().values(), strict=True)
+            self._outdated = {row[0]: Score._make(row[1:]) for row in rows}
+            self._known = _SCORES.empty_table()
+
+    def scores(self, stimulus_ids: pa.ChunkedArray, answers: pa.ChunkedArray) -> pa.Table:
+        coded = pc.dictionary_encode(answers.combine_chunks())
+        words, which_word = coded.dictionary.to_pylist(), coded.indices.to_numpy()
+        ids = integers(stimulus_ids)
+        keys = ids ^ np.array([text_key(word) for word in words], np.int64)[which_word]
+        places = places_in(keys, self._known["key"])
+        if places.null_count:
+            unknown = np.flatnonzero(places.is_null())
+            new = np.column_stack([keys, ids, which_word])[unknown].tolist()
+            rows = [
+                (key, *self._scorer.score((id_, words[word]), self._outdated.get(key)))
+                for key, id_, word in set(map(tuple, new))
+            ]
+            more = conform(from_rows(rows, _SCORES.names), _SCORES)
+            self._known = pa.concat_tables([self._known, more]).combine_chunks()
+            places = places_in(keys, self._known["key"])
+        found = self._known.drop_columns(["key", "doubtful"]).take(places)
+        found = joined(
+            found.append_column("stimulus_id", stimulus_ids), self._versions, "stimulus_id"
+        )
+        return labelled(found, matcher_version=self._scorer.matcher)

@@ -1,0 +1,87 @@
+"""Reads all that a plan has to score: people's answers, and each guess of each model."""
+
+import json
+from collections import Counter
+from collections.abc import Collection
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection, Select, Table, Text, cast, func, select
+
+from app.records.tables.participation import assignments, responses, trials
+from app.records.tables.studies import Mode, versions
+from app.records.tables.worker import plays, replays
+from app.trials.scoring.scorer import Answer
+
+# For each table: how many rows the plan has there, and when the last was stored.
+Progress = dict[str, list[Any]]
+
+
+def progress_of(connection: Connection, plan_id: int) -> Progress:
+    found = {}
+    for table, query in _queries(plan_id).items():
+        summary = query.with_only_columns(func.count(), func.max(table.c.stored_at))
+        count, last = connection.execute(summary).one()
+        if count:
+            found[table.name] = [count, last.isoformat()]
+    return found
+
+
+def read_answers(
+    connection: Connection, plan_id: int, stimulus_ids: Collection[int] | None = None
+) -> set[Answer]:
+    found: set[Answer] = set()
+    for table, query in _queries(plan_id).items():
+        if stimulus_ids is not None:
+            query = query.where(query.selected_columns.stimulus_id.in_(stimulus_ids))
+        found |= _answers(table, connection.execute(query).all())
+    return found
+
+
+def answers_between(
+    connection: Connection, plan_id: int, before: Progress, after: Progress
+) -> set[Answer] | None:
+    """None if the counts show that rows have gone, or were committed out of order."""
+    found: set[Answer] = set()
+    for table, query in _queries(plan_id).items():
+        if before.get(table.name) != after.get(table.name):
+            count, last = before.get(table.name, (0, None))
+            if last:
+                query = query.where(table.c.stored_at > datetime.fromisoformat(last))
+            rows = connection.execute(query).all()
+            if count + len(rows) != after.get(table.name, [0])[0]:
+                return None
+            found |= _answers(table, rows)
+    return found
+
+
+def count_answers(connection: Connection, plan_id: int, mode: Mode) -> Counter[Answer]:
+    """How often participants gave each, without practice and excluded people."""
+    typed = trials.c.stimulus_id, responses.c.answer
+    query = (
+        select(*typed, func.count())
+        .select_from(responses.join(trials).join(assignments).join(versions))
+        .where(versions.c.plan_id == plan_id, assignments.c.mode == mode)
+        .where(~assignments.c.excluded, ~trials.c.practice)
+    )
+    counted = connection.execute(query.group_by(*typed))
+    return Counter({(id_, text): count for id_, text, count in counted})
+
+
+def _queries(plan_id: int) -> dict[Table, Select]:
+    """Each gives a stimulus's id, and an answer or a JSON list of guesses."""
+    own = assignments.c.version_id.in_(select(versions.c.id).filter_by(plan_id=plan_id))
+    by_trial = {responses: responses.c.answer, replays: cast(replays.c.guesses, Text)}
+    return {
+        table: select(trials.c.stimulus_id, said)
+        .select_from(assignments.join(trials).join(table))
+        .where(own, assignments.c.mode != Mode.PREVIEW)
+        for table, said in by_trial.items()
+    } | {plays: select(plays.c.stimulus_id, cast(plays.c.guesses, Text)).filter_by(plan_id=plan_id)}
+
+
+def _answers(table: Table, rows: Collection[Any]) -> set[Answer]:
+    distinct = {(stimulus_id, said) for stimulus_id, said in rows}
+    if table is responses:
+        return distinct
+    return {(stimulus_id, guess) for stimulus_id, said in distinct for guess in json.loads(said)}

@@ -1,0 +1,58 @@
+"""Takes an erased participant's words out of the stored scores and the plans' copies of names."""
+
+from collections.abc import Collection
+
+from sqlalchemy import Connection, delete, select, update
+
+from app.database.connection import upsert
+from app.database.schema import now
+from app.records.tables.participation import responses, trials
+from app.records.tables.scoring import decisions, scores, scorings
+from app.trials.scoring.answers import read_answers
+from app.trials.scoring.plan_names import PlanNames
+from app.trials.scoring.scorer import Answer, score_key
+from flaplab.answers import MATCHER_VERSION, normalise
+
+
+def forget_scores(connection: Connection, plan_id: int, given: Collection[Answer]) -> None:
+    """Call it once the answers, and the decisions on them, are deleted. No other score changes."""
+    if not given:
+        return
+    # Counting a write makes whoever read these answers a moment ago start again.
+    first = upsert(connection, scorings).values(plan_id=plan_id, matcher=MATCHER_VERSION)
+    connection.execute(first.on_conflict_do_nothing())
+    every = select(scorings.c.plan_id, scorings.c.names).order_by(scorings.c.plan_id)
+    copies = connection.execute(every.with_for_update()).all()
+    connection.execute(update(scorings).values(writes=scorings.c.writes + 1))
+
+    stimulus_ids = {stimulus_id for stimulus_id, _ in given}
+    gone = set(given) - read_answers(connection, plan_id, stimulus_ids)
+    own = delete(scores).filter_by(plan_id=plan_id)
+    connection.execute(own.where(scores.c.key.in_([score_key(answer) for answer in gone])))
+
+    words = {normalise(text) for _, text in given}
+    words -= set(connection.scalars(select(decisions.c.answer).distinct()))
+    others = select(responses.c.answer).join(trials).where(trials.c.stimulus_id.in_(stimulus_ids))
+    words -= set(map(normalise, connection.scalars(others.distinct())))
+    for each, names in copies:
+        if names and any(word in names for word in words):
+            _forget_words(
+                connection, each, PlanNames.model_validate_json(names), words, stimulus_ids
+            )
+
+
+def _forget_words(
+    connection: Connection, plan_id: int, names: PlanNames, words: set[str], stimulus_ids: set[int]
+) -> None:
+    before = names.all_names()
+    for target in (names.targets[id_] for id_ in stimulus_ids & names.targets.keys()):
+        target.named = [name for name in target.named if name not in words]
+        target.decided = {key: said for key, said in target.decided.items() if key not in words}
+        category = names.categories[target.category]
+        category.reviewed = [name for name in category.reviewed if name not in words]
+    changed = {"names": names.model_dump_json(), "changed_at": now()}
+    connection.execute(update(scorings).filter_by(plan_id=plan_id).values(changed))
+    matched = scores.c.matched_name.in_(before - names.all_names())
+    connection.execute(
+        update(scores).filter_by(plan_id=plan_id).where(matched).values(matched_name=None)
+    )

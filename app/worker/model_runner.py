@@ -1,0 +1,145 @@
+"""Has a model play stimuli and replay people's clicks or fixations, and stores what it did."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+from cachetools import LRUCache
+from sqlalchemy import Connection, select
+
+from app.database.connection import Database, upsert
+from app.design.study import Design
+from app.records.attention import pack_attention
+from app.records.backlog import Player
+from app.records.frames import FrameCache
+from app.records.studies import Pin, stimuli_by_id
+from app.records.tables.fixations import fixations
+from app.records.tables.participation import actions, assignments, trials
+from app.records.tables.studies import Mode, plans
+from app.records.tables.worker import plays, replays
+from flaplab.cards import ModelCard, find_card
+from flaplab.errors import InputError
+from flaplab.geometry import Point
+from flaplab.observers import Observer, Play, Trial, checked_plays
+
+NETWORKS_IN_MEMORY = 4
+CLICKS_WITHOUT_A_BUDGET = 8  # the paper's most
+
+
+class ModelRunner:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._frames = FrameCache(database)
+        self._click_source = cache(lambda pin: self._card(pin).click_source)
+        self._networks: LRUCache[tuple[str, str], Observer] = LRUCache(NETWORKS_IN_MEMORY)
+
+    def play(self, player: Player, stimulus_ids: Sequence[int], *, most_replays: int) -> None:
+        """All in one batch, so that the trials of a stimulus share their first pass."""
+        design = player.version.design
+        with self._database.read() as connection:
+            stimuli = stimuli_by_id(connection, list(stimulus_ids))
+            own = [id_ for id_ in player.unplayed(connection) if id_ in stimuli]
+            theirs = connection.execute(
+                player.unreplayed(trials.c.id, trials.c.stimulus_id)
+                .where(trials.c.stimulus_id.in_(stimulus_ids))
+                .order_by(assignments.c.mode == Mode.SIMULATED, trials.c.id)
+                .limit(most_replays)
+            ).all()
+            trial_ids = [trial_id for trial_id, _ in theirs]
+            points = _points(connection, design, trial_ids)
+        if not (own or theirs):
+            return
+
+        scenes = {id_: self._frames.scene(each, design.viewing) for id_, each in stimuli.items()}
+
+        def trial(stimulus_id: int, given: list[Point] | None) -> Trial:
+            budget = max(design.conditions) if given is None else len(given)
+            seed = (design.seed or 0) + stimulus_id
+            return Trial(scenes[stimulus_id], budget, given, seed, stimuli[stimulus_id].others)
+
+        batch = [trial(stimulus_id, None) for stimulus_id in own]
+        if design.task_type.takes_fixations:
+            batch = self._timed(player.pin, batch)
+        batch += [trial(stimulus_id, points[trial_id]) for trial_id, stimulus_id in theirs]
+        played = checked_plays(player.model, self._observer(player.pin), batch)
+        replayed = dict(zip(trial_ids, played[len(own) :], strict=True))
+        with self._database.write() as connection:
+            plan = select(plans.c.id).filter_by(id=player.version.plan_id)
+            if not connection.scalar(plan.with_for_update(read=True, key_share=True)):
+                return  # the study has been deleted meanwhile
+            _store_plays(connection, player, dict(zip(own, played[: len(own)], strict=True)))
+            # Meanwhile a person may have withdrawn, or their fixations have been imported again.
+            locked = select(trials.c.id).where(trials.c.id.in_(trial_ids))
+            remaining = connection.scalars(locked.with_for_update(read=True, key_share=True)).all()
+            current = _points(connection, design, list(remaining))
+            unchanged = [id_ for id_ in remaining if current[id_] == points[id_]]
+            _store_replays(connection, player, {id_: replayed[id_] for id_ in unchanged})
+
+    def _timed(self, pin: Pin, own: list[Trial]) -> list[Trial]:
+        """A model has no viewing time: one look at the sharp picture serves every exposure."""
+        from models.click_sources import SharpScene
+
+        if self._click_source(pin) != "own":
+            # Its name, such as clicknet-blur, says what it sees.
+            return [replace(each, budget=CLICKS_WITHOUT_A_BUDGET) for each in own]
+        sharp = (SharpScene(each.scene.sharp, each.scene.flap, each.scene.viewing) for each in own)
+        return [
+            replace(each, scene=scene, budget=0) for each, scene in zip(own, sharp, strict=True)
+        ]
+
+    def _observer(self, pin: Pin) -> Observer:
+        """A model's click sources share one network."""
+        from models.click_sources import with_click_source  # an idle worker needs no torch
+        from models.registry import load_network
+
+        source = self._click_source(pin)
+        key = pin.card.removesuffix(f"-{source}"), pin.weights
+        if key not in self._networks:
+            self._networks[key] = load_network(self._card(pin), self._database.settings.device)
+        return with_click_source(self._networks[key], source)
+
+    def _card(self, pin: Pin) -> ModelCard:
+        card = find_card(pin.card, self._database.settings.models_folder)
+        if card.weights_sha256 != pin.weights:
+            raise InputError(
+                f"This worker's {pin.card} has other weights than the study pinned. Put those "
+                "back, or save the design again to pin the new ones."
+            )
+        return card
+
+
+def _points(connection: Connection, design: Design, trial_ids: list[int]) -> dict[int, list[Point]]:
+    """Where people looked in each trial."""
+    source = fixations if design.task_type.takes_fixations else actions
+    query = select(*source.c["trial_id", "x", "y"]).where(source.c.trial_id.in_(trial_ids))
+    points = defaultdict(list)
+    for trial_id, x, y in connection.execute(query.order_by(source.c.trial_id, source.c["index"])):
+        points[trial_id].append(Point(int(x), int(y)))
+    return points
+
+
+def _row(player: Player, play: Play) -> dict[str, Any]:
+    return {
+        **player.key,
+        "guesses": list(play.guesses),
+        "attention": pack_attention(play.attention),
+    }
+
+
+def _store_plays(connection: Connection, player: Player, by_stimulus: dict[int, Play]) -> None:
+    for stimulus_id, play in by_stimulus.items():
+        row = upsert(connection, plays).values(
+            plan_id=player.version.plan_id,
+            stimulus_id=stimulus_id,
+            clicks=[[int(x), int(y)] for x, y in play.clicks],
+            **_row(player, play),
+        )
+        connection.execute(row.on_conflict_do_nothing())
+
+
+def _store_replays(connection: Connection, player: Player, by_trial: dict[int, Play]) -> None:
+    for trial_id, play in by_trial.items():
+        row = upsert(connection, replays).values(trial_id=trial_id, **_row(player, play))
+        connection.execute(row.on_conflict_do_nothing())

@@ -13,6 +13,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from flaplab.errors import InputError, NotFoundError, describe_invalid
+from flaplab.text_files import decode_unicode
 
 SHIPPED_FOLDER = Path(__file__).parent.parent / "models"
 CARD_SUFFIX = ".card.json"
@@ -136,7 +137,7 @@ def file_sha256(path: Path) -> str:
 
 def read_card(path: Path) -> ModelCard:
     try:
-        card = ModelCard.model_validate_json(path.read_text(encoding="utf-8-sig"))
+        card = ModelCard.model_validate_json(decode_unicode(path.read_bytes(), str(path)))
     except ValidationError as error:
         raise InputError(f"{path} is not a model card:\n{describe_invalid(error)}") from error
     return card.model_copy(update={"folder": path.parent})

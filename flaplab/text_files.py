@@ -15,7 +15,19 @@ def decode(data: bytes, name: str, encoding: str | None = None) -> str:
     try:
         return data.decode(encoding or json.detect_encoding(data)).removeprefix("\ufeff")
     except (LookupError, ValueError) as error:
-        raise _not_decoded(error, name, encoding) from error
+        raise EncodingError(
+            f"{_cause(error, name, encoding)} Save it as UTF-8, or name the encoding that it has, "
+            "such as windows-1252 (Western Windows), mac-roman (older Macs) or windows-1254 "
+            "(Turkish Windows)."
+        ) from error
+
+
+def decode_unicode(data: bytes, name: str) -> str:
+    """For JSON and TOML, which allow no code page, so that there is none to name."""
+    try:
+        return decode(data, name)
+    except EncodingError as error:
+        raise InputError(f"{_cause(error.__cause__, name, None)} Save it as UTF-8.") from error
 
 
 def plain_text(text: object) -> str:
@@ -26,13 +38,8 @@ def plain_text(text: object) -> str:
     return "".join(c for c in line if unicodedata.category(c) not in ("Cc", "Cs"))
 
 
-def _not_decoded(error: Exception, name: str, encoding: str | None) -> EncodingError:
+def _cause(error: BaseException | None, name: str, encoding: str | None) -> str:
     if not isinstance(error, UnicodeDecodeError):
-        cause = f"{name} cannot be read as {str(encoding)[:40]!r}, which is no known encoding."
-    else:
-        line = len(error.object[: error.start + 1].splitlines())
-        cause = f"{name} is not text in {encoding or 'Unicode (UTF-8)'}, as line {line} shows."
-    return EncodingError(
-        f"{cause} Save it as UTF-8, or name the encoding that it has, such as windows-1252 "
-        "(Western Windows), mac-roman (older Macs) or windows-1254 (Turkish Windows)."
-    )
+        return f"{name} cannot be read as {str(encoding)[:40]!r}, which is no known encoding."
+    line = len(error.object[: error.start + 1].splitlines())
+    return f"{name} is not text in {encoding or 'Unicode (UTF-8)'}, as line {line} shows."

@@ -19,6 +19,7 @@ from app.tasks.registry import TASKS
 from app.tasks.sections import Line, Name, Section, picker
 from flaplab.errors import InputError
 from flaplab.geometry import Viewing, kernel_for
+from flaplab.text_files import decode_unicode
 
 MAX_TRIALS_IN_ALL = 2_000_000
 MAX_FILE_BYTES = 1_000_000
@@ -170,10 +171,8 @@ def parse_design(fields: Mapping[str, Any]) -> Design:
 def parse_study_file(content: bytes) -> Design:
     if len(content) > MAX_FILE_BYTES:
         raise InputError(f"A study file may have at most {MAX_FILE_BYTES:,} bytes")
+    text = decode_unicode(content, "The study file")
     try:
-        text = content.decode("utf-8-sig")
         return parse_design(tomllib.loads(text))
-    except UnicodeDecodeError as error:
-        raise InputError(f"A study file must be saved as UTF-8: {error}") from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(describe_syntax_error(error, text)) from None

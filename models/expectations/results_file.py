@@ -12,6 +12,7 @@ import numpy as np
 from flaplab.annotations.coco_stream import stream_items
 from flaplab.errors import InputError
 from flaplab.expectations.scenes import ScenePicture, category_key
+from flaplab.text_files import decode_unicode
 from models.expectations.detectors import Hits
 
 MOST_BYTES = 500_000_000
@@ -86,8 +87,9 @@ class ResultsFile:
 def _results(path: Path) -> list[Any]:
     if path.stat().st_size > MOST_BYTES:
         raise InputError(f"{path.name} is over {MOST_BYTES // 10**6} MB. Drop its weakest results.")
+    text = decode_unicode(path.read_bytes(), path.name)
     try:
-        content = json.loads(path.read_bytes())
+        content = json.loads(text)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path.name} is not valid JSON, or is cut short: {error}") from error
     results = content.get("annotations") if isinstance(content, dict) else content

@@ -74,11 +74,12 @@ async function toForm() {
 }
 
 async function openFile(file) {
-  const bytes = await file.arrayBuffer();
+  const bytes = new Uint8Array(await file.arrayBuffer());
+  const encoding = { "255,254": "utf-16le", "254,255": "utf-16be" }[bytes.subarray(0, 2).join()] ?? "utf-8";
   try {
-    toml.value = new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+    toml.value = new TextDecoder(encoding, { fatal: true }).decode(bytes);
   } catch {
-    throw new Error("A study file must be saved as UTF-8.");
+    throw new Error(`${file.name} is not text in Unicode. Save it as UTF-8.`);
   }
   tomlOfForm = null;
   show(true);

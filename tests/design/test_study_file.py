@@ -97,9 +97,15 @@ def test_a_flood_of_faults_is_cut_short():
     assert (len(lines), lines[-1]) == (31, "There are 4,970 more faults.")
 
 
-def test_a_file_from_windows_reads_the_same():
-    windows = SMALLEST.replace("\n", "\r\n").encode("utf-8-sig")
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])  # PowerShell's > writes UTF-16
+def test_a_file_from_windows_reads_the_same(encoding):
+    windows = SMALLEST.replace("\n", "\r\n").encode(encoding)
     assert parse_study_file(windows) == parse_study_file(SMALLEST.encode())
+
+
+def test_a_file_in_a_code_page_is_refused_with_its_line():
+    with pytest.raises(InputError, match=r"Unicode \(UTF-8\), as line 6 shows. Save it as UTF-8.$"):
+        parse_study_file(f'{SMALLEST}title = "Été"'.encode("windows-1252"))
 
 
 def test_a_design_survives_its_own_file():

@@ -62,6 +62,12 @@ def test_default_is_the_most_accurate_shipped_model(tmp_path, monkeypatch):
     assert find_card("Default", tmp_path / "own").name == "good"
 
 
+def test_a_card_in_a_code_page_is_refused_with_the_cause(tmp_path):
+    (tmp_path / "a.card.json").write_text('{"title": "Modèle"}', encoding="windows-1252")
+    with pytest.raises(InputError, match="not text in Unicode"):
+        read_card(tmp_path / "a.card.json")
+
+
 def test_a_labs_card_cannot_hide_a_shipped_model_or_break_the_list(tmp_path, caplog):
     write_card(card("clicknet"), tmp_path)
     (tmp_path / "torn.card.json").write_text('{"name": "torn"}', encoding="utf-8")

@@ -101,7 +101,7 @@ def test_a_study_is_built_launched_edited_and_cloned(database, server, open_page
         {
             "name": "a.toml",
             "mimeType": "",
-            "buffer": file.replace('title = ""', 'title = "Été"').encode(),
+            "buffer": file.replace('title = ""', 'title = "Été"').encode("utf-16"),
         },
     )
     expect(field(page, "Title")).to_have_value("Été")

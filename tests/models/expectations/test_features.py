@@ -91,6 +91,11 @@ def test_results_become_centred_fractions_and_margins_keep_their_order(world, tm
     assert best_scores(detector, world.rated[:3], "car").tolist() == [0.25, 1, 0]
 
 
+def test_results_in_a_code_page_are_refused_with_the_cause(world, tmp_path):
+    with pytest.raises(InputError, match="not text in Unicode"):
+        results_file(world, tmp_path, '[{"note": "café"}]', "windows-1252").hits(world.rated)
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [

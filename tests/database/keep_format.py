@@ -19,14 +19,16 @@ from app.worker.process import Worker
 from flaplab.progress import no_progress
 from tests.support.models import install_tiny_model
 from tests.support.photographs import import_test_set
-from tests.support.procedures import EVERYTHING, log
+from tests.support.procedures import EVERYTHING, answer, log
 from tests.support.studies import arrive, launch, session_cookie
 
 STORED = Path(__file__).parent / "stored"
+# Answers near the edge of the matcher's rules, whose scores a later version is likely to change.
+PHRASES = ("{}s", "I think it's a {}", "probably a {}", "not a {}", "brown {}", "{} or cat")
 
 
 def fill(database, client):
-    """Made-up participants: in each study one who finished, and one who is halfway."""
+    """Made-up participants: in each study some who finished, and one who is halfway."""
     stimuli = import_test_set(database, photographs=4, size=(64, 48))
     model = install_tiny_model(database.settings.models_folder)
     studies = [
@@ -47,11 +49,17 @@ def fill(database, client):
         halfway = arrive(client, database, study, participant=f"{study.name}-halfway")
         halfway.play(stop_at=2)
         log(client, halfway, 1, "0123456789abcdef").raise_for_status()
+    for phrase in PHRASES:
+        person = arrive(client, database, studies[-1])
+        for position, trial in enumerate(person.script.trials):
+            person.play(stop_at=position)
+            answer(client, person, position, phrase.format(trial.stimulus.category))
     Worker(database).catch_up()
     client.cookies.update(session_cookie(database))
     client.patch("/api/names", json={"cup": ["chalice"]}).raise_for_status()
     ruling = {"stimulus": stimuli[0].id, "answer": "tree", "verdict": "target"}
     client.post("/api/studies/flap/review", json=ruling).raise_for_status()
+    client.put("/api/studies/flap/state", json={"state": "closed"}).raise_for_status()
 
 
 def main():

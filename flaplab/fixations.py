@@ -118,7 +118,7 @@ class Placement(NamedTuple):
         return Placement(left, top, width, height)
 
 
-class Look(NamedTuple):
+class TrialFixations(NamedTuple):
     """A showing's fixations, in frame pixels and in time since the picture appeared."""
 
     fixations: list[Fixation]
@@ -132,7 +132,7 @@ def look_at(
     frame: tuple[int, int],
     onset_ms: float,
     exposure_ms: float,
-) -> Look:
+) -> TrialFixations:
     """A fixation that overlaps the showing counts, for as long as it does."""
     kept, outside = [], 0
     for fixation in fixations:
@@ -146,7 +146,7 @@ def look_at(
             kept.append(Fixation(x, y, start, end - start))
         else:
             outside += 1
-    return Look(kept, outside)
+    return TrialFixations(kept, outside)
 
 
 def read_fixation_report(

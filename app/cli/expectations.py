@@ -97,9 +97,9 @@ def fit(
             from app.expectations.files import write_fit
 
             options["networks"] = networks._asdict()
-            with named.run(step=Step.FIT, options=options) as standing:
-                write_fit(standing, folder)
-                return _tell_fit(standing.results(Step.FIT))
+            with named.run(step=Step.FIT, options=options) as current:
+                write_fit(current, folder)
+                return _tell_fit(current.results(Step.FIT))
         if not (ratings and images):
             raise InputError("Give a table of ratings and --images, or --study.")
 
@@ -144,9 +144,9 @@ def predict(
     with _writing(out, Step.PREDICT, overwrite) as folder:
         if named := named_study(study, mode, plan, stimuli, model, images, annotations, detections):
             options: dict[str, Any] = {"networks": {}, "channels": channels}
-            with named.run(step=Step.PREDICT, stimuli=stimuli, options=options) as standing:
-                results = standing.results(Step.PREDICT)
-                stored = standing.scenes_of(Step.PREDICT).values()
+            with named.run(step=Step.PREDICT, stimuli=stimuli, options=options) as current:
+                results = current.results(Step.PREDICT)
+                stored = current.scenes_of(Step.PREDICT).values()
                 drawn = tracked(stored, "Drawing", len(stored)) if overlays else []
                 report.write_predictions(folder, results, galleries.predicted_tiles(results, drawn))
             return _tell(results["predictions"], [])
@@ -206,9 +206,9 @@ def fuse(
     with _writing(out, Step.FUSE, overwrite) as folder:
         if named := named_study(study, mode, plan, stimuli, *given):
             options["networks"] = changed
-            with named.run(step=Step.FUSE, stimuli=stimuli, options=options) as standing:
-                results = standing.results(Step.FIT, Step.FUSE)
-                report.write_report(folder, results, standing.changed_tiles())
+            with named.run(step=Step.FUSE, stimuli=stimuli, options=options) as current:
+                results = current.results(Step.FIT, Step.FUSE)
+                report.write_report(folder, results, current.changed_tiles())
                 return _tell_fusion(results)
         if not (model and annotations and images):
             raise InputError(

@@ -8,7 +8,7 @@ from app.cli.export import Data
 from flaplab.errors import InputError
 
 if TYPE_CHECKING:
-    from app.expectations.current import Standing
+    from app.expectations.current import StudyRatings
 
 
 class NamedStudy(NamedTuple):
@@ -17,19 +17,19 @@ class NamedStudy(NamedTuple):
     plan: int | None
 
     @contextmanager
-    def run(self, **asked: Any) -> Iterator["Standing"]:
+    def run(self, **asked: Any) -> Iterator["StudyRatings"]:
         """Does the work here, with no worker, and keeps it for the study's page."""
         from app.accounts.audit import COMMAND_LINE
         from app.cli.terminal import progress_bars
         from app.expectations.choice import with_ratings
-        from app.expectations.current import standing_of
-        from app.expectations.runs import Order, checked, store_run
+        from app.expectations.current import current_ratings
+        from app.expectations.runs import RunRequest, checked, store_run
         from app.maintenance.upgrading import open_database
         from app.records.plans import find_plan, modes_with_answers
         from app.records.studies import find_study
         from app.records.tables.studies import Mode
         from app.studies.choice import Choice
-        from app.worker.expectation_work import Work
+        from app.worker.expectation_work import ExpectationWork
 
         with closing(open_database()) as database:
             with database.read() as connection:
@@ -40,11 +40,11 @@ class NamedStudy(NamedTuple):
                 if choice.mode not in answered:
                     others = "".join(f" There are {m} ones: add --mode {m}." for m in answered)
                     raise InputError(f"{study.name!r} has no {self.mode} ratings yet.{others}")
-                order = checked(connection, choice, Order(**asked))
+                order = checked(connection, choice, RunRequest(**asked))
             with progress_bars() as bars:
-                outcome = Work(database, choice, order, bars).finish()
+                outcome = ExpectationWork(database, choice, order, bars).finish()
             store_run(database, choice=choice, order=order, outcome=outcome, actor=COMMAND_LINE)
-            yield standing_of(database, choice.source)
+            yield current_ratings(database, choice.source)
 
 
 def named_study(

@@ -148,7 +148,7 @@ def _make_set(service: Callable[..., "ImportReport"], **options: object) -> None
     with opened_database() as database, progress_bars() as progress:
         report = service(database, progress=progress, **options)
         with database.write() as connection:
-            audit(connection, COMMAND_LINE, report.deed)
+            audit(connection, COMMAND_LINE, report.audit_entry)
     typer.echo("\n".join(report.lines()))
 
 

@@ -140,11 +140,11 @@ def delete(
     name: StudyName, yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False
 ) -> None:
     """Delete a study that no people have come to, with its previews and simulations."""
-    from app.studies.deleting import delete_study, why_it_stays
+    from app.studies.deleting import delete_study, why_not_deletable
 
     database, found = open_study(name)
     with database.read() as connection:
-        stays = why_it_stays(connection, found, None)
+        stays = why_not_deletable(connection, found, None)
     if not (yes or stays):
         typer.confirm(f"Delete the study {name!r} for good?", abort=True)
     delete_study(database, found)

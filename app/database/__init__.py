@@ -1,1 +1,1 @@
-"""Connections, migrations and the pieces that every feature's tables share."""
+"""Connections, migrations and ways to write many rows at once."""

@@ -1,4 +1,4 @@
-"""What every feature's `tables.py` builds on."""
+"""What the tables are defined with."""
 
 from datetime import UTC, datetime
 

@@ -8,8 +8,8 @@ from pydantic import BaseModel, Field
 
 from app.accounts.guards import EditableStudy, Staff
 from app.expectations.choice import Rated
-from app.expectations.orders import FitAsked, FuseAsked, PredictAsked
-from app.expectations.runs import Run, cancel_run, of_choice, read_runs, request_run
+from app.expectations.orders import FitOptions, FuseOptions, PredictOptions
+from app.expectations.runs import ExpectationRun, cancel_run, of_choice, read_runs, request_run
 from app.expectations.steps import Step
 from app.exports.routes import Downloading
 from app.records.workers import worker_is_alive
@@ -23,7 +23,9 @@ Stamp = Annotated[str | None, Query(description="For the page, which keeps what 
 
 
 class Runs(BaseModel):
-    runs: list[Run] = Field(description="The newest finished of each step, and any other")
+    runs: list[ExpectationRun] = Field(
+        description="The newest finished of each step, and any other"
+    )
     worker_running: bool
 
 
@@ -35,22 +37,24 @@ def list_runs(database: Db, choice: Rated) -> Runs:
 
 
 @router.post("/fit", status_code=202)
-def start_fit(database: Db, _: EditableStudy, user: Staff, choice: Rated, asked: FitAsked) -> Run:
+def start_fit(
+    database: Db, _: EditableStudy, user: Staff, choice: Rated, asked: FitOptions
+) -> ExpectationRun:
     """Once it has finished, it replaces the earlier fit with its predictions and fusion."""
     return request_run(database, choice=choice, order=asked.order(Step.FIT), actor=user.name)
 
 
 @router.post("/predict", status_code=202)
 def start_prediction(
-    database: Db, _: EditableStudy, user: Staff, choice: Rated, asked: PredictAsked
-) -> Run:
+    database: Db, _: EditableStudy, user: Staff, choice: Rated, asked: PredictOptions
+) -> ExpectationRun:
     return request_run(database, choice=choice, order=asked.order(Step.PREDICT), actor=user.name)
 
 
 @router.post("/fuse", status_code=202)
 def start_fusion(
-    database: Db, _: EditableStudy, user: Staff, choice: Rated, asked: FuseAsked
-) -> Run:
+    database: Db, _: EditableStudy, user: Staff, choice: Rated, asked: FuseOptions
+) -> ExpectationRun:
     return request_run(database, choice=choice, order=asked.order(Step.FUSE), actor=user.name)
 
 

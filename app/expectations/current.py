@@ -8,7 +8,7 @@ from cachetools import LRUCache
 from sqlalchemy import select
 
 from app.database.connection import Database
-from app.expectations.runs import Run, finished_runs, runs
+from app.expectations.runs import ExpectationRun, finished_runs, runs
 from app.expectations.scenes import plan_scenes, set_scenes
 from app.expectations.steps import Step
 from app.records.plans import Source, people_name
@@ -32,13 +32,13 @@ _NOT_YET = {
 
 
 @dataclass
-class Standing:
+class StudyRatings:
     database: Database
     choice: Choice
     revision: tuple[Feed, int]
     ratings: Ratings
     scenes: list[ScenePicture]
-    finished: dict[Step, Run]
+    finished: dict[Step, ExpectationRun]
     drawn: LRUCache[object, str] = field(default_factory=lambda: LRUCache(32))  # the tab's HTML
 
     @cached_property
@@ -74,7 +74,7 @@ class Standing:
         fit = self.results(Step.FIT)["fit"] if self.shown else None
         return RatedScenes(self.ratings, fit["tables"]["held_out"] if fit else [])
 
-    def run(self, step: Step) -> Run:
+    def run(self, step: Step) -> ExpectationRun:
         if step not in self.finished:
             raise NotFoundError(_NOT_YET[step])
         if self.withheld:
@@ -94,10 +94,12 @@ class Standing:
         return changed_tiles(self.results(Step.FUSE), list(self.scenes_of(Step.FUSE).values()))
 
 
-_kept: LRUCache[tuple[Database, Source], Standing] = LRUCache(4)
+_kept: LRUCache[tuple[Database, Source], StudyRatings] = LRUCache(4)
 
 
-def standing_of(database: Database, source: Source, *, check: bool | None = True) -> Standing:
+def current_ratings(
+    database: Database, source: Source, *, check: bool | None = True
+) -> StudyRatings:
     """`check` is that of `Feed.refresh`."""
     with database.snapshot() as connection:
         feed = current_feed(database, connection, source, check=check)
@@ -113,15 +115,15 @@ def standing_of(database: Database, source: Source, *, check: bool | None = True
                 scenes = kept.scenes
             else:
                 scenes = plan_scenes(database, connection, feed.plan.id)
-            _kept[database, source] = Standing(
+            _kept[database, source] = StudyRatings(
                 database, choice, revision, ratings, scenes, finished
             )
     return _kept[database, source]
 
 
-def last_standing(database: Database, source: Source) -> Standing:
+def cached_ratings(database: Database, source: Source) -> StudyRatings:
     """As a page last saw it: its pictures need not each read a running study's ratings again."""
-    return _kept.get((database, source)) or standing_of(database, source)
+    return _kept.get((database, source)) or current_ratings(database, source)
 
 
 @lru_cache(6)

@@ -5,7 +5,7 @@ from pathlib import Path
 from sqlalchemy import select
 
 from app.database.connection import Database
-from app.expectations.current import Standing, standing_of
+from app.expectations.current import StudyRatings, current_ratings
 from app.expectations.runs import runs
 from app.expectations.steps import Step
 from app.exports.folders import as_one_file
@@ -17,14 +17,14 @@ from flaplab.expectations.figures import draw_figure, figure_names
 from flaplab.figures import MEDIA_TYPES, render
 
 
-def write_fit(standing: Standing, folder: Path) -> Path:
+def write_fit(current: StudyRatings, folder: Path) -> Path:
     """A folder that the commands take as a model. Its report includes a fusion, if there is one."""
-    results, tiles = _reported(standing)
+    results, tiles = _reported(current)
     page = report.write_report(folder, results, tiles)
-    rated = galleries.rated_tiles(standing.ratings, results, standing.scenes)
+    rated = galleries.rated_tiles(current.ratings, results, current.scenes)
     report.write_scene_page(folder, results, rated)
-    with standing.database.read() as connection:
-        stored = select(runs.c.card, runs.c.weights).filter_by(id=standing.run(Step.FIT).id)
+    with current.database.read() as connection:
+        stored = select(runs.c.card, runs.c.weights).filter_by(id=current.run(Step.FIT).id)
         card, weights = connection.execute(stored).one()
     (folder / CARD_FILE).write_bytes(card)
     (folder / WEIGHTS_FILE).write_bytes(weights)
@@ -33,20 +33,20 @@ def write_fit(standing: Standing, folder: Path) -> Path:
 
 def download(database: Database, *, folder: Path, source: Source, file_name: str) -> Path:
     """One file, made in an empty folder."""
-    standing = standing_of(database, source)
+    current = current_ratings(database, source)
     if file_name == "report.html":
-        return report.write_report_page(folder, *_reported(standing))
+        return report.write_report_page(folder, *_reported(current))
     if file_name == "report.zip":
-        write_fit(standing, folder)
+        write_fit(current, folder)
         return as_one_file(folder)
     if file_name == "predictions.zip":
-        results, scenes = standing.results(Step.PREDICT), standing.scenes_of(Step.PREDICT)
+        results, scenes = current.results(Step.PREDICT), current.scenes_of(Step.PREDICT)
         report.write_predictions(
             folder, results, galleries.predicted_tiles(results, scenes.values())
         )
         return as_one_file(folder)
 
-    results = standing.results(*standing.shown) | {"reliability": standing.reliability}
+    results = current.results(*current.shown) | {"reliability": current.reliability}
     tables = report.table_files(results)
     figures = [f"{name}.{format}" for name in figure_names(results) for format in MEDIA_TYPES]
     if file_name in tables:
@@ -55,19 +55,19 @@ def download(database: Database, *, folder: Path, source: Source, file_name: str
     elif file_name in figures:
         name, format = file_name.split(".")
         (folder / file_name).write_bytes(render(draw_figure(results, name), format))
-    elif standing.withheld:
-        raise ConflictError(standing.withheld)
+    elif current.withheld:
+        raise ConflictError(current.withheld)
     else:
         offered = ", ".join([*tables, *figures]) or "none yet"
         raise NotFoundError(f"There is no file {file_name!r}. Tables and figures: {offered}.")
     return folder / file_name
 
 
-def _reported(standing: Standing) -> tuple[report.Results, report.Galleries]:
-    fused = Step.FUSE in standing.finished
-    results = standing.results(Step.FIT, Step.FUSE) if fused else standing.results(Step.FIT)
-    if standing.ratings_changed:
+def _reported(current: StudyRatings) -> tuple[report.Results, report.Galleries]:
+    fused = Step.FUSE in current.finished
+    results = current.results(Step.FIT, Step.FUSE) if fused else current.results(Step.FIT)
+    if current.ratings_changed:
         for name in ("reliability", "fit"):
             notes = [*results[name]["notes"], "Ratings that came after the fit are not included."]
             results[name] = results[name] | {"notes": notes}
-    return results, standing.changed_tiles() if fused else {}
+    return results, current.changed_tiles() if fused else {}

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
-from app.expectations.runs import Order
+from app.expectations.runs import RunRequest
 from app.expectations.steps import Step
 from app.tasks.sections import Line
 from flaplab.expectations.choices import DETECTORS, Networks
@@ -16,17 +16,17 @@ NetworkName = Annotated[
 ]
 
 
-class _Asked(BaseModel):
+class _RunOptions(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    def order(self, step: Step) -> Order:
+    def order(self, step: Step) -> RunRequest:
         options = self.model_dump()
         networks = {name: options.pop(name) for name in Networks._fields if name in options}
         stimuli = options.pop("stimuli", None)
-        return Order(step=step, stimuli=stimuli, options=options | {"networks": networks})
+        return RunRequest(step=step, stimuli=stimuli, options=options | {"networks": networks})
 
 
-class FitAsked(_Asked):
+class FitOptions(_RunOptions):
     detector: Literal[DETECTORS] = DEFAULT.detector  # type: ignore[valid-type]
     detector_side: int = Field(
         DEFAULT.detector_side, ge=0, le=1600, description="0 resizes nothing"
@@ -42,12 +42,12 @@ class FitAsked(_Asked):
     seed: int = Field(0, ge=0, lt=2**32)
 
 
-class PredictAsked(_Asked):
+class PredictOptions(_RunOptions):
     stimuli: Line = Field(description="A stimulus set")
     channels: Line | None = Field(None, description="Any of T, N and C; by default the best")
 
 
-class FuseAsked(_Asked):
+class FuseOptions(_RunOptions):
     stimuli: Line = Field(description="A stimulus set with and without the rated objects")
     categories: list[Line] | None = Field(
         None, max_length=1000, description="Tried beside the rated ones; by default, all"

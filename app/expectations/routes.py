@@ -10,7 +10,7 @@ from starlette.concurrency import run_in_threadpool
 
 from app.database.connection import Database
 from app.expectations.choice import Rated
-from app.expectations.orders import FitAsked
+from app.expectations.orders import FitOptions
 from app.expectations.runs import finished_runs
 from app.expectations.steps import Step
 from app.stimuli.listing import list_sets
@@ -65,7 +65,7 @@ def _form_values(database: Database, choice: Choice, step: Step) -> dict[str, An
     with database.read() as connection:
         finished = finished_runs(connection, choice)
         sets = [] if step == Step.FIT else list_sets(connection)
-    chosen = FitAsked().model_dump()
+    chosen = FitOptions().model_dump()
     if fit := finished.get(Step.FIT):
         chosen |= fit.options | fit.options["networks"]
     constants = {"detectors": DETECTORS, "least_scenes": LEAST_SCENES}

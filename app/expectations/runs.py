@@ -19,7 +19,7 @@ from flaplab.errors import ConflictError, InputError, NotFoundError
 runs = expectation_runs
 
 
-class Order(BaseModel):
+class RunRequest(BaseModel):
     """`options` holds `networks`, and keywords of the step's function in `models.expectations`."""
 
     step: Step
@@ -28,7 +28,7 @@ class Order(BaseModel):
     fit_id: int | None = Field(None, description="The run whose model this one uses")
 
 
-class Run(Order):
+class ExpectationRun(RunRequest):
     id: int
     state: RunState
     stage: str | None = Field(description="What the worker is at; none until it has begun")
@@ -40,21 +40,23 @@ class Run(Order):
     ratings_digest: str | None = Field(exclude=True)
 
 
-def read_runs(connection: Connection, *conditions: ColumnElement[bool]) -> list[Run]:
-    query = select(*(runs.c[name] for name in Run.model_fields)).where(*conditions)
-    return [Run(**row) for row in connection.execute(query.order_by(runs.c.id)).mappings()]
+def read_runs(connection: Connection, *conditions: ColumnElement[bool]) -> list[ExpectationRun]:
+    query = select(*(runs.c[name] for name in ExpectationRun.model_fields)).where(*conditions)
+    return [
+        ExpectationRun(**row) for row in connection.execute(query.order_by(runs.c.id)).mappings()
+    ]
 
 
 def of_choice(choice: Choice) -> ColumnElement[bool]:
     return (runs.c.plan_id == choice.plan.id) & (runs.c.mode == choice.mode)
 
 
-def finished_runs(connection: Connection, choice: Choice) -> dict[Step, Run]:
+def finished_runs(connection: Connection, choice: Choice) -> dict[Step, ExpectationRun]:
     found = read_runs(connection, of_choice(choice), runs.c.state == RunState.DONE)
     return {run.step: run for run in found}
 
 
-def checked(connection: Connection, choice: Choice, order: Order) -> Order:
+def checked(connection: Connection, choice: Choice, order: RunRequest) -> RunRequest:
     """With the fit that it builds on."""
     if order.step == Step.FIT:
         return order
@@ -70,7 +72,9 @@ def checked(connection: Connection, choice: Choice, order: Order) -> Order:
     return order.model_copy(update={"fit_id": fit.id})
 
 
-def request_run(database: Database, *, choice: Choice, order: Order, actor: str) -> Run:
+def request_run(
+    database: Database, *, choice: Choice, order: RunRequest, actor: str
+) -> ExpectationRun:
     """The worker finds it by itself."""
     try:
         with database.write() as connection:
@@ -104,7 +108,7 @@ def finish_run(connection: Connection, run_id: int, outcome: dict[str, Any]) -> 
 
 
 def store_run(
-    database: Database, *, choice: Choice, order: Order, outcome: dict[str, Any], actor: str
+    database: Database, *, choice: Choice, order: RunRequest, outcome: dict[str, Any], actor: str
 ) -> None:
     """For a run that a command has done by itself."""
     try:
@@ -115,7 +119,9 @@ def store_run(
         raise ConflictError("The model was fitted again meanwhile. Run this again.") from None
 
 
-def _add(connection: Connection, choice: Choice, order: Order, actor: str, **values: Any) -> int:
+def _add(
+    connection: Connection, choice: Choice, order: RunRequest, actor: str, **values: Any
+) -> int:
     connection.execute(delete(runs).where(of_choice(choice), runs.c.state == RunState.FAILED))
     row = {"plan_id": choice.plan.id, "mode": choice.mode, "state": RunState.UNFINISHED}
     added = insert(runs).values(row | order.model_dump() | values).returning(runs.c.id)

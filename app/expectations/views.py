@@ -7,7 +7,7 @@ from markupsafe import Markup
 from starlette.datastructures import URL
 
 from app.database.connection import Database
-from app.expectations.current import Standing, last_standing, standing_of
+from app.expectations.current import StudyRatings, cached_ratings, current_ratings
 from app.expectations.steps import Step
 from app.records.plans import Source
 from app.web.pages import templates
@@ -20,95 +20,95 @@ TILES_ON_A_PAGE = 24
 
 def live(database: Database, *, source: Source, page: int) -> dict[str, str]:
     """The HTML of each part that follows the ratings, by the id of its element."""
-    standing = standing_of(database, source, check=None)
-    if "reliability" not in standing.drawn:
-        standing.drawn["reliability"] = _reliability(standing)
-    if page not in standing.drawn:
-        standing.drawn[page] = _rated_scenes(standing, page)
-    return {"reliability": standing.drawn["reliability"], "scenes": standing.drawn[page]}
+    current = current_ratings(database, source, check=None)
+    if "reliability" not in current.drawn:
+        current.drawn["reliability"] = _reliability(current)
+    if page not in current.drawn:
+        current.drawn[page] = _rated_scenes(current, page)
+    return {"reliability": current.drawn["reliability"], "scenes": current.drawn[page]}
 
 
 def findings(database: Database, *, source: Source, step: Step, page: int) -> str:
     """What a finished run found."""
-    standing = standing_of(database, source)
-    if step in standing.shown and (step, page) not in standing.drawn:
-        stale = standing.ratings_changed
-        standing.drawn[step, page] = (
-            _html("predictions", standing, **_predictions(standing, page), stale=stale)
+    current = current_ratings(database, source)
+    if step in current.shown and (step, page) not in current.drawn:
+        stale = current.ratings_changed
+        current.drawn[step, page] = (
+            _html("predictions", current, **_predictions(current, page), stale=stale)
             if step == Step.PREDICT
-            else _html("findings", standing, **_tables_and_figures(standing, step), stale=stale)
+            else _html("findings", current, **_tables_and_figures(current, step), stale=stale)
         )
-    return standing.drawn.get((step, page), "")
+    return current.drawn.get((step, page), "")
 
 
 def withheld(database: Database, *, source: Source) -> str | None:
-    return standing_of(database, source).withheld
+    return current_ratings(database, source).withheld
 
 
 def results(database: Database, *, source: Source, step: Step | None) -> dict[str, Any]:
     """Without a step, the reliability of the ratings as they are now."""
-    standing = standing_of(database, source)
-    return standing.results(step) if step else standing.reliability
+    current = current_ratings(database, source)
+    return current.results(step) if step else current.reliability
 
 
 def scene(database: Database, *, source: Source, stimulus: str) -> dict[str, Any]:
-    standing = standing_of(database, source)
-    layers = standing.rated.layers(stimulus)
+    current = current_ratings(database, source)
+    layers = current.rated.layers(stimulus)
     if not layers["ratings"]:
         raise NotFoundError(f"Nobody has rated {stimulus!r}.")
-    return {"simulated": standing.ratings.observer == "simulated", **layers}
+    return {"simulated": current.ratings.observer == "simulated", **layers}
 
 
 def rated_picture(
     database: Database, *, source: Source, stimulus: str, category: str, side: int, fresh: bool
 ) -> bytes:
-    standing = (standing_of if fresh else last_standing)(database, source)
-    found = next((each for each in standing.scenes if each.name == stimulus), None)
-    if not found or category not in standing.ratings.categories:
+    current = (current_ratings if fresh else cached_ratings)(database, source)
+    found = next((each for each in current.scenes if each.name == stimulus), None)
+    if not found or category not in current.ratings.categories:
         raise NotFoundError(f"Nobody has rated {category!r} in {stimulus!r}.")
-    return standing.rated.draw(found.open(), stimulus, category, side)
+    return current.rated.draw(found.open(), stimulus, category, side)
 
 
 def predicted_picture(
     database: Database, *, source: Source, stimulus: str, side: int, fresh: bool
 ) -> bytes:
-    standing = (standing_of if fresh else last_standing)(database, source)
-    found = standing.scenes_of(Step.PREDICT).get(stimulus)
+    current = (current_ratings if fresh else cached_ratings)(database, source)
+    found = current.scenes_of(Step.PREDICT).get(stimulus)
     for tile in galleries.predicted_tiles(
-        standing.results(Step.PREDICT), [found] if found else [], side
+        current.results(Step.PREDICT), [found] if found else [], side
     ):
         return tile.jpeg
     raise NotFoundError(f"There is no prediction for {stimulus!r}.")
 
 
-def _reliability(standing: Standing) -> str:
-    table, part = standing.ratings.table, standing.reliability
+def _reliability(current: StudyRatings) -> str:
+    table, part = current.ratings.table, current.reliability
     counts = {
         "ratings": len(table),
         "raters": table["assignment"].nunique(),
         "scenes": table["stimulus"].nunique(),
-        "wanted": len(standing.scenes),
+        "wanted": len(current.scenes),
     }
     found = _section({"reliability": part}, {}) if len(table) else {}
-    return _html("reliability", standing, counts=counts, notes=part["notes"], **found)
+    return _html("reliability", current, counts=counts, notes=part["notes"], **found)
 
 
-def _tables_and_figures(standing: Standing, step: Step) -> dict[str, Any]:
-    name, changed = ("fit", {}) if step == Step.FIT else ("fusion", standing.changed_tiles())
-    return {"run": standing.run(step), **_section({name: standing.results(step)[name]}, changed)}
+def _tables_and_figures(current: StudyRatings, step: Step) -> dict[str, Any]:
+    name, changed = ("fit", {}) if step == Step.FIT else ("fusion", current.changed_tiles())
+    return {"run": current.run(step), **_section({name: current.results(step)[name]}, changed)}
 
 
-def _predictions(standing: Standing, page: int) -> dict[str, Any]:
-    found = standing.results(Step.FIT, Step.PREDICT)
+def _predictions(current: StudyRatings, page: int) -> dict[str, Any]:
+    found = current.results(Step.FIT, Step.PREDICT)
     part, models = found["predictions"], found["fit"]["tables"]["models"]
     rated = {row["stimulus"]: row["rated"] for row in part["tables"]["predictions"]}
     used = part["channels"], "likelihood", None
     return {
-        "run": standing.run(Step.PREDICT),
+        "run": current.run(Step.PREDICT),
         "notes": part["notes"],
         "rated": rated,
         "held_out": [row for row in models if (row["model"], row["measure"], row["gap"]) == used],
-        **_paged(standing, list(rated), page),
+        **_paged(current, list(rated), page),
     }
 
 
@@ -120,24 +120,24 @@ def _section(results: dict[str, Any], tiles: dict[str, list[galleries.Tile]]) ->
     }
 
 
-def _rated_scenes(standing: Standing, page: int) -> str:
-    means = standing.ratings.means
+def _rated_scenes(current: StudyRatings, page: int) -> str:
+    means = current.ratings.means
     cells = list(zip(means["stimulus"], means["category"], means["raters"], strict=True))
-    shown = _paged(standing, cells, page)
+    shown = _paged(current, cells, page)
     # In a picture's address, so that the browser fetches only those that have changed.
-    plan_id = standing.choice.plan.id
+    plan_id = current.choice.plan.id
     stamps = {
-        name: hashlib.sha256(repr((plan_id, standing.rated.layers(name))).encode()).hexdigest()[:12]
+        name: hashlib.sha256(repr((plan_id, current.rated.layers(name))).encode()).hexdigest()[:12]
         for name, _, _ in shown["shown"]
     }
-    return _html("scenes", standing, stamps=stamps, fitted=bool(standing.shown), **shown)
+    return _html("scenes", current, stamps=stamps, fitted=bool(current.shown), **shown)
 
 
-def _paged(standing: Standing, items: list[Any], number: int) -> dict[str, Any]:
-    pages = Pages(URL(standing.choice.link()), len(items), TILES_ON_A_PAGE, number)
+def _paged(current: StudyRatings, items: list[Any], number: int) -> dict[str, Any]:
+    pages = Pages(URL(current.choice.link()), len(items), TILES_ON_A_PAGE, number)
     return {"pages": pages, "shown": items[pages.start : pages.stop]}
 
 
-def _html(part: str, standing: Standing, **values: Any) -> str:
+def _html(part: str, current: StudyRatings, **values: Any) -> str:
     template = templates.get_template(f"expectations/parts/{part}.html")
-    return template.render(values, choice=standing.choice, key=overlay.KEY)
+    return template.render(values, choice=current.choice, key=overlay.KEY)

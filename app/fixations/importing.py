@@ -11,7 +11,7 @@ from app.accounts.audit import audit
 from app.database.connection import Database
 from app.fixations import matching, storing
 from app.fixations.matching import Matched, StimulusNames
-from app.fixations.request import Options, Outcome, SessionOutcome
+from app.fixations.request import ImportSummary, Options, SessionSummary
 from app.records.keys import installation_key
 from app.records.studies import Study, find_study, plan_stimuli, read_versions, stimuli_by_id
 from app.records.tables.participation import assignments, count_rewrite, responses, trials
@@ -25,7 +25,7 @@ NEEDED_ELSEWHERE = ("stimulus", "exposure_ms", "answer")
 
 @dataclass
 class _Session:
-    outcome: SessionOutcome
+    outcome: SessionSummary
     matched: list[Matched]
     trial_ids: list[int]  # empty if the trials are yet to be made
     person: str = ""
@@ -46,7 +46,7 @@ def import_fixations(
     options: Options,
     by: str,
     file_name: str | None = None,
-) -> Outcome:
+) -> ImportSummary:
     with database.write() as connection:
         study, key = timed_study(connection, name), installation_key(connection, "pseudonyms")
     report = read_fixation_report(
@@ -67,7 +67,7 @@ def import_fixations(
             action = f"imported the fixations of assignment {session.outcome.assignment}"
             audit(connection, by, action, study_id=study.id)
     outcomes = [session.outcome for session in sessions]
-    return Outcome(
+    return ImportSummary(
         stored=not options.check,
         variables=variables,
         sessions=outcomes,
@@ -125,7 +125,7 @@ class _Matcher:
             matching.run_here(recorded, version.design, stored, stimuli, self._options, notes)
         )
         trial_ids = [each.trial_id for each in matched if each.trial_id]
-        outcome = SessionOutcome(label=label, assignment=assignment.id, run_elsewhere=False)
+        outcome = SessionSummary(label=label, assignment=assignment.id, run_elsewhere=False)
         return _Session(outcome, matched, trial_ids)
 
     def _elsewhere(
@@ -153,7 +153,7 @@ class _Matcher:
                 "trials or answers. Give it a label of its own, or choose to replace the old one."
             )
         trial_ids = [row.id for row in stored] if same and not options.replace else []
-        outcome = SessionOutcome(label=label, assignment=earlier, run_elsewhere=True)
+        outcome = SessionSummary(label=label, assignment=earlier, run_elsewhere=True)
         return _Session(outcome, matched, trial_ids, person)
 
     def _answered(self, assignment_id: int) -> list[Row]:

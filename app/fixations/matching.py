@@ -14,7 +14,7 @@ from app.stimuli.previews import safe_file_names
 from app.tasks.interface import MAX_ANSWER_LENGTH
 from app.tasks.stimulus import Stimulus
 from flaplab.errors import InputError
-from flaplab.fixations import Look, Placement, RecordedTrial, look_at
+from flaplab.fixations import Placement, RecordedTrial, TrialFixations, look_at
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Matched:
     answer: str
     rt_ms: float
     placement: Placement
-    look: Look
+    look: TrialFixations
     trial_id: int | None = None
 
 

@@ -63,7 +63,7 @@ class Options(BaseModel):
         return onset or 0
 
     def onset_source(self, trials: Sequence[RecordedTrial]) -> dict[str, str]:
-        """For `Outcome.variables`. Refuses an onset of 0 that the report speaks against."""
+        """For `ImportSummary.variables`. Refuses an onset of 0 that the report speaks against."""
         seen = [trial for trial in trials if trial.fixations]
         if self._constant_onset == 0 and seen:
             _check_zero(seen)
@@ -103,7 +103,7 @@ def _check_zero(trials: Sequence[RecordedTrial]) -> None:
         )
 
 
-class SessionOutcome(BaseModel):
+class SessionSummary(BaseModel):
     label: str
     assignment: int | None = Field(description="None for one that a check would make")
     run_elsewhere: bool
@@ -114,10 +114,10 @@ class SessionOutcome(BaseModel):
     notes: dict[str, int] = Field({}, description="Trials, counted by what was odd about them")
 
 
-class Outcome(BaseModel):
+class ImportSummary(BaseModel):
     stored: bool
     variables: dict[str, str] = Field(description="The column that each was read from")
-    sessions: list[SessionOutcome]
+    sessions: list[SessionSummary]
     skipped: list[str] = Field([], description="Rows that were left out, counted by reason")
 
     @computed_field(description="The same in words")  # type: ignore[prop-decorator]

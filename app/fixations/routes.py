@@ -11,7 +11,7 @@ from sqlalchemy import func, select
 
 from app.accounts.guards import EditableStudy, ReadableStudy, Staff, UploadRoute
 from app.fixations.importing import timed_study
-from app.fixations.request import Options, Outcome
+from app.fixations.request import ImportSummary, Options
 from app.records.tables.fixations import recordings
 from app.records.tables.participation import assignments, trials
 from app.web.dependencies import Db
@@ -46,7 +46,7 @@ async def upload_report(
     user: Staff,
     study: EditableStudy,
     upload: Annotated[Upload, Form(media_type="multipart/form-data")],
-) -> Outcome:
+) -> ImportSummary:
     """Import an EyeLink Data Viewer fixation report into a timed study."""
     options = Options(**upload.model_dump(exclude={"report"}))
     with tempfile.TemporaryDirectory() as folder:

@@ -13,7 +13,7 @@ from app.participation.screens.questionnaire import QUESTIONNAIRE
 from app.records.plans import Plan
 from app.records.studies import stimuli_by_id
 from app.records.tables.participation import assignments, responses, screen_replies, trials
-from app.records.tables.quality import Happening, events
+from app.records.tables.quality import EventKind, events
 from app.trials.sheets import Column, Extra, Scope
 
 _DISTANCE = Column("viewing_distance_mm", "number", "From the eye to the screen, as calibrated")
@@ -77,7 +77,7 @@ def _degrees(
 ) -> dict[int, list[Any]]:
     """Blank where the calibration was skipped or implausible, or was of another screen."""
     moved = exists().where(
-        events.c.trial_id == trials.c.id, events.c.kind == Happening.OTHER_SCREEN
+        events.c.trial_id == trials.c.id, events.c.kind == EventKind.OTHER_SCREEN
     )
     rows: Sequence[Any] = connection.execute(
         select(

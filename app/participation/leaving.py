@@ -62,7 +62,7 @@ def erase(database: Database, assignment_id: int, *, actor: str) -> None:
     database.clear_log()
 
 
-def way_back(connection: Connection, design: Design, assignment_id: int) -> HandBack:
+def hand_back_of(connection: Connection, design: Design, assignment_id: int) -> HandBack:
     """Withdrawing after the end does not take back the code that the end gave."""
     assignment = connection.execute(select(assignments).filter_by(id=assignment_id)).one()
     if assignment.status == Status.WITHDRAWN:

@@ -8,12 +8,12 @@ from sqlalchemy import Connection, bindparam, func, insert, select
 
 from app.database.connection import Database
 from app.database.schema import now
-from app.participation.leaving import lock_assignment, way_back
+from app.participation.leaving import hand_back_of, lock_assignment
 from app.participation.links import UNKNOWN_LINK
 from app.participation.saving import change_assignment, stored_actions
 from app.participation.schedules import Schedule
 from app.participation.screens.calibration import CALIBRATION, screen_measured
-from app.participation.screens.equipment import EQUIPMENT, demands
+from app.participation.screens.equipment import EQUIPMENT, describe_requirements
 from app.participation.screens.interface import Screen
 from app.participation.screens.sequence import first_locked_position
 from app.records.tables.participation import Status, assignments, responses, screen_replies, trials
@@ -55,7 +55,7 @@ _ANSWERED = (
     .where(trials.c.assignment_id == assignments.c.id)
 )
 # One statement, so that its parts are of one moment. It gives a row for each reply.
-_STANDING = (
+_STATE = (
     select(
         *assignments.c["status", "unlocked"],
         _ANSWERED.scalar_subquery().label("position"),
@@ -67,9 +67,9 @@ _STANDING = (
 _KEEP_REPLY = insert(screen_replies)
 
 
-class _Standing:
+class _AssignmentState:
     def __init__(self, connection: Connection, schedule: Schedule) -> None:
-        rows = connection.execute(_STANDING, {"own": schedule.assignment_id}).all()
+        rows = connection.execute(_STATE, {"own": schedule.assignment_id}).all()
         if not rows:
             raise NotFoundError(UNKNOWN_LINK)
         self.schedule = schedule
@@ -95,7 +95,7 @@ class _Standing:
 
 def read_progress(database: Database, schedule: Schedule) -> Progress:
     with database.read() as connection:
-        return _progress(connection, _Standing(connection, schedule))
+        return _progress(connection, _AssignmentState(connection, schedule))
 
 
 def reply_to_screen(
@@ -104,11 +104,11 @@ def reply_to_screen(
     """A repeated try changes nothing."""
     with database.write() as connection:
         lock_assignment(connection, schedule.assignment_id)
-        standing = _Standing(connection, schedule)
-        if attempt < standing.attempts[key]:
-            return _progress(connection, standing)
-        screen = standing.screen
-        if screen is None or screen.key != key or attempt > standing.attempts[key]:
+        state = _AssignmentState(connection, schedule)
+        if attempt < state.attempts[key]:
+            return _progress(connection, state)
+        screen = state.screen
+        if screen is None or screen.key != key or attempt > state.attempts[key]:
             raise ConflictError("It is not this screen's turn")
         verdict = screen.judge(reply, attempt)
         connection.execute(
@@ -122,18 +122,18 @@ def reply_to_screen(
                 "done": verdict.done,
             },
         )
-        standing.attempts[key] += 1
+        state.attempts[key] += 1
         if verdict.done:
-            standing.kept[key] = verdict.kept
+            state.kept[key] = verdict.kept
         changes: dict[str, Any] = {
-            "unlocked": standing.unlocked,
+            "unlocked": state.unlocked,
             "expires_at": now() + schedule.idle_limit,
         }
-        if verdict.ends_as or standing.position == len(schedule.trials) < standing.unlocked:
-            standing.status = verdict.ends_as or Status.COMPLETED
-            changes |= {"status": standing.status, "ended_at": now()}
+        if verdict.ends_as or state.position == len(schedule.trials) < state.unlocked:
+            state.status = verdict.ends_as or Status.COMPLETED
+            changes |= {"status": state.status, "ended_at": now()}
         change_assignment(connection, schedule.assignment_id, changes)
-        return _progress(connection, standing)
+        return _progress(connection, state)
 
 
 def give_up_place(database: Database, assignment_id: int) -> None:
@@ -142,37 +142,39 @@ def give_up_place(database: Database, assignment_id: int) -> None:
         change_assignment(connection, assignment_id, {"expires_at": now()})
 
 
-def _progress(connection: Connection, standing: _Standing) -> Progress:
+def _progress(connection: Connection, state: _AssignmentState) -> Progress:
     schedule, screen, procedure = (
-        standing.schedule,
-        standing.screen,
-        standing.schedule.design.procedure,
+        state.schedule,
+        state.screen,
+        state.schedule.design.procedure,
     )
     actions, ending = [], None
-    if standing.status != Status.ACTIVE:
-        completed = standing.status == Status.COMPLETED
+    if state.status != Status.ACTIVE:
+        completed = state.status == Status.COMPLETED
         ending = Ending(
             debriefing=render_markdown(procedure.debriefing) if completed else "",
-            hand_back=way_back(connection, schedule.design, schedule.assignment_id),
+            hand_back=hand_back_of(connection, schedule.design, schedule.assignment_id),
             show_results=completed and procedure.show_results,
         )
-    elif standing.may_have_actions:
-        trial_id = schedule.trial_ids[standing.position]
+    elif state.may_have_actions:
+        trial_id = schedule.trial_ids[state.position]
         actions = stored_actions(connection, [trial_id])[trial_id]
     return Progress(
-        status=standing.status,
-        position=standing.position,
-        unlocked=standing.unlocked,
+        status=state.status,
+        position=state.position,
+        unlocked=state.unlocked,
         actions=actions,
         screen=ScreenState(
             key=screen.key,
             kind=screen.kind,
-            attempt=standing.attempts[screen.key],
+            attempt=state.attempts[screen.key],
             content=screen.describe(),
         )
         if screen
         else None,
         ending=ending,
-        requirements=demands(procedure.requirements) if EQUIPMENT in standing.kept else None,
-        calibrated_screen=screen_measured(standing.kept.get(CALIBRATION, {})),
+        requirements=describe_requirements(procedure.requirements)
+        if EQUIPMENT in state.kept
+        else None,
+        calibrated_screen=screen_measured(state.kept.get(CALIBRATION, {})),
     )

@@ -28,7 +28,7 @@ Parameter = Annotated[str, StringConstraints(pattern=r"^[^\x00]*$", max_length=4
 Count = Annotated[int, Path(ge=0, le=10_000)]
 
 
-class Knock(Sent):
+class EntryRequest(Sent):
     secret: str = Field(pattern=r"^[0-9a-f]{32}$", description="Drawn and kept by the browser")
     parameters: dict[Parameter, Parameter] = Field({}, max_length=50, description="Of the link")
 
@@ -139,10 +139,10 @@ async def leave(request: Request, token: str) -> Response:
 
 
 @router.post("/s/{key}")
-async def enter(request: Request, key: str, knock: Knock) -> Admission:
+async def enter(request: Request, key: str, entry: EntryRequest) -> Admission:
     runtime = runtime_of(request)
     runtime.entry_rate.check(request.client.host if request.client else "")
-    return Admission(token=await runtime.admit(key, knock.parameters, knock.secret))
+    return Admission(token=await runtime.admit(key, entry.parameters, entry.secret))
 
 
 @router.get("/s/{key}", include_in_schema=False)

@@ -107,7 +107,7 @@ class _Batch:
         return saved
 
     def _add_action(self, save: Save, action: Action) -> Saved:
-        trial, rules = save.schedule.trials[save.position], save.schedule.design.task_type
+        trial, task = save.schedule.trials[save.position], save.schedule.design.task_type
         earlier = self.actions[save.trial_id]
         # Once a trial is answered, its clicks are no longer told to whoever holds the token.
         if save.trial_id in self.answered:
@@ -115,11 +115,11 @@ class _Batch:
         if save.index < len(earlier):
             return Saved(repeat=True, action=earlier[save.index])
         self._check_turn(save)
-        if save.index >= rules.actions_needed(trial):
+        if save.index >= task.actions_needed(trial):
             raise ConflictError("This trial has no more clicks")
         if save.index > len(earlier):
             raise ConflictError("An earlier click is missing")
-        rules.check_action(trial, action, earlier)
+        task.check_action(trial, action, earlier)
         earlier.append(action)
         self.new_actions.append(
             {
@@ -133,13 +133,13 @@ class _Batch:
 
     def _add_response(self, save: Save, response: Response) -> Saved:
         schedule = save.schedule
-        trial, rules = schedule.trials[save.position], schedule.design.task_type
+        trial, task = schedule.trials[save.position], schedule.design.task_type
         if save.trial_id in self.answered:
             return Saved(repeat=True)
         self._check_turn(save)
-        if len(self.actions[save.trial_id]) < rules.actions_needed(trial):
+        if len(self.actions[save.trial_id]) < task.actions_needed(trial):
             raise ConflictError("All clicks come before the answer")
-        rules.check_response(trial, response)
+        task.check_response(trial, response)
         self.answered.add(save.trial_id)
         fields = response.model_dump(mode="json")
         common = {name: fields.pop(name) for name in COMMON_FIELDS}

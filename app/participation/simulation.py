@@ -17,7 +17,7 @@ from app.records.tables.studies import Mode
 from flaplab.errors import InputError
 from flaplab.progress import Progress, no_progress
 
-PATIENCE_SECONDS = 60
+RETRY_SECONDS = 60
 
 
 class SimulatedParticipant:
@@ -30,8 +30,8 @@ class SimulatedParticipant:
         self.secret = secrets.token_hex(16)
 
     def enter(self, link: str, **parameters: str) -> None:
-        knock = {"secret": self.secret, "parameters": parameters}
-        self.token = self._send("POST", link, knock).json()["token"]
+        entry = {"secret": self.secret, "parameters": parameters}
+        self.token = self._send("POST", link, entry).json()["token"]
         self.api = f"/api/play/{self.token}"
         self.schedule: Schedule = self._schedules.load(self.token)
 
@@ -71,7 +71,7 @@ class SimulatedParticipant:
 
     def _send(self, method: str, path: str, body: Any = None) -> httpx.Response:
         """Like the page, it tries again while the server is away."""
-        deadline = time.monotonic() + PATIENCE_SECONDS
+        deadline = time.monotonic() + RETRY_SECONDS
         while True:
             try:
                 reply = self._client.request(method, path, json=body)

@@ -9,12 +9,12 @@ from app.accounts.audit import audit
 from app.accounts.guards import Admin, EditableStudy, ReadableStudy, Staff
 from app.database.connection import Database
 from app.participation.leaving import erase
-from app.quality.details import Dossier, read_dossier
+from app.quality.details import ParticipantDetails, read_details
 from app.quality.exclusion import decide
 from app.quality.listing import (
-    Listing,
     Participant,
-    Selection,
+    ParticipantPage,
+    ParticipantQuery,
     check_belongs,
     ids_known_as,
     list_participants,
@@ -67,8 +67,8 @@ def participants(
     database: Db,
     study: ReadableStudy,
     user: Staff,
-    selection: Annotated[Selection, Query()],
-) -> Listing:
+    selection: Annotated[ParticipantQuery, Query()],
+) -> ParticipantPage:
     with database.snapshot() as connection:
         listing = list_participants(
             connection, study.id, selection, identified=request.state.may_edit
@@ -80,11 +80,11 @@ def participants(
 @router.get(ONE)
 def participant(
     request: Request, database: Db, study: ReadableStudy, user: Staff, id_: ParticipantId
-) -> Dossier:
+) -> ParticipantDetails:
     with database.snapshot() as connection:
-        dossier = read_dossier(connection, id_, identified=request.state.may_edit)
-    _audit_view(database, user, study.id, [dossier])
-    return dossier
+        details = read_details(connection, id_, identified=request.state.may_edit)
+    _audit_view(database, user, study.id, [details])
+    return details
 
 
 @router.put(f"{ONE}/exclusion", status_code=204)

@@ -17,7 +17,7 @@ from app.records.tables.withdrawals import withdrawals
 from app.trials.scoring.scorer import load_scorer
 
 
-class Decision(BaseModel):
+class ExclusionDecision(BaseModel):
     excluded: bool
     reason: str
     actor: str | None = Field(description="Null for a rule of the design")
@@ -48,23 +48,25 @@ class PlayedTrial(BaseModel):
     pastes: int
 
 
-class Dossier(Participant):
+class ParticipantDetails(Participant):
     erased: bool
-    decisions: list[Decision]
+    decisions: list[ExclusionDecision]
     screens: list[ScreenReply]
     trials: list[PlayedTrial]
 
 
-def read_dossier(connection: Connection, assignment_id: int, *, identified: bool) -> Dossier:
+def read_details(
+    connection: Connection, assignment_id: int, *, identified: bool
+) -> ParticipantDetails:
     [participant] = read_participants(connection, [assignment_id], identified)
     own = {"assignment_id": assignment_id}
     decisions = select(exclusions).filter_by(**own).order_by(exclusions.c.id)
     replies = select(screen_replies).filter_by(**own).order_by(screen_replies.c.stored_at)
     design = designs_of(connection, [assignment_id])[assignment_id]
-    return Dossier(
+    return ParticipantDetails(
         **dict(participant),
         erased=bool(connection.scalar(select(withdrawals.c.erased).filter_by(**own))),
-        decisions=[Decision(**row._asdict()) for row in connection.execute(decisions)],
+        decisions=[ExclusionDecision(**row._asdict()) for row in connection.execute(decisions)],
         screens=[ScreenReply(**row._asdict()) for row in connection.execute(replies)],
         trials=_trials(connection, assignment_id, design),
     )

@@ -10,7 +10,7 @@ from app.database.schema import now
 from app.participation.leaving import lock_assignment
 from app.participation.schedules import Schedule
 from app.records.tables.participation import Status, trials
-from app.records.tables.quality import Happening, events, tallies
+from app.records.tables.quality import EventKind, events, tallies
 from app.tasks.interface import Milliseconds, Sent
 from flaplab.errors import ConflictError
 
@@ -20,7 +20,7 @@ GRACE = timedelta(minutes=5)
 
 
 class Event(Sent):
-    kind: Happening
+    kind: EventKind
     away_ms: Milliseconds | None = Field(None, description="How long the focus was lost")
 
 

@@ -11,7 +11,7 @@ from app.participation.screens.attention import ATTENTION
 from app.participation.screens.comprehension import COMPREHENSION
 from app.records.studies import read_versions
 from app.records.tables.participation import actions, assignments, responses, screen_replies, trials
-from app.records.tables.quality import Happening, events
+from app.records.tables.quality import EventKind, events
 from app.records.tables.stimuli import stimuli
 from app.records.tables.studies import versions
 
@@ -27,7 +27,7 @@ class AnswerFlags(NamedTuple):
     empty: bool
 
 
-class Noticed(NamedTuple):
+class EventCounts(NamedTuple):
     """The events of one trial."""
 
     focus_losses: int = 0
@@ -36,23 +36,23 @@ class Noticed(NamedTuple):
     other_screen: int = 0
 
 
-def _count_of(kind: Happening) -> ColumnElement[int]:
+def _count_of(kind: EventKind) -> ColumnElement[int]:
     return func.count().filter(events.c.kind == kind)
 
 
-def read_events(connection: Connection, condition: ColumnElement[bool]) -> dict[int, Noticed]:
+def read_events(connection: Connection, condition: ColumnElement[bool]) -> dict[int, EventCounts]:
     """By trial id, for a condition on `trials`. Trials without events read as zeros."""
     query = select(
         trials.c.id,
-        _count_of(Happening.FOCUS_LOSS),
+        _count_of(EventKind.FOCUS_LOSS),
         func.coalesce(func.sum(events.c.away_ms), 0),
-        _count_of(Happening.PASTE),
-        _count_of(Happening.OTHER_SCREEN),
+        _count_of(EventKind.PASTE),
+        _count_of(EventKind.OTHER_SCREEN),
     )
     rows = connection.execute(
         query.join_from(trials, events).where(condition).group_by(trials.c.id)
     )
-    return defaultdict(Noticed, {id_: Noticed(*sums) for id_, *sums in rows})
+    return defaultdict(EventCounts, {id_: EventCounts(*sums) for id_, *sums in rows})
 
 
 def designs_of(connection: Connection, ids: Collection[int]) -> dict[int, Design]:
@@ -112,7 +112,7 @@ def judge_answers(connection: Connection, designs: dict[int, Design]) -> tuple[C
 
 def add_events_and_checks(connection: Connection, ids: Collection[int], counts: Counts) -> None:
     logged = (
-        select(trials.c.assignment_id, _count_of(Happening.FOCUS_LOSS), _count_of(Happening.PASTE))
+        select(trials.c.assignment_id, _count_of(EventKind.FOCUS_LOSS), _count_of(EventKind.PASTE))
         .join_from(trials, events)
         .where(trials.c.assignment_id.in_(ids), ~trials.c.practice)
         .group_by(trials.c.assignment_id)

@@ -40,7 +40,7 @@ class Participant(BaseModel):
     failed_comprehension_tries: int
 
 
-class Selection(BaseModel):
+class ParticipantQuery(BaseModel):
     mode: Mode = Mode.LIVE
     status: Status | None = None
     excluded: bool | None = None
@@ -50,14 +50,14 @@ class Selection(BaseModel):
     page_size: int = Field(50, ge=1, le=1000)
 
 
-class Listing(BaseModel):
+class ParticipantPage(BaseModel):
     total: int = Field(description="On all pages")
     participants: list[Participant]
 
 
 def list_participants(
-    connection: Connection, study_id: int, selection: Selection, *, identified: bool
-) -> Listing:
+    connection: Connection, study_id: int, selection: ParticipantQuery, *, identified: bool
+) -> ParticipantPage:
     conditions = [assignments.c.study_id == study_id, assignments.c.mode == selection.mode]
     if selection.status:
         conditions.append(current_status() == selection.status)
@@ -72,7 +72,7 @@ def list_participants(
     ids = known + sorted(id_ for id_, key in keys.items() if key is None)
     end = selection.page * selection.page_size
     shown = read_participants(connection, ids[end - selection.page_size : end], identified)
-    return Listing(total=len(ids), participants=shown)
+    return ParticipantPage(total=len(ids), participants=shown)
 
 
 def _sort_keys(

@@ -7,7 +7,7 @@ from app.accounts.guards import Admin, EditableStudy, ReadableStudy, Staff
 from app.quality import api_routes as api
 from app.quality.api_routes import ONE, Exclusion, ParticipantId, Search
 from app.quality.exclusion import stated_rules
-from app.quality.listing import Selection, count_by_mode
+from app.quality.listing import ParticipantQuery, count_by_mode
 from app.records.tables.participation import Status
 from app.records.tables.studies import Mode
 from app.web.dependencies import Db
@@ -23,7 +23,7 @@ def participants_tab(
     database: Db,
     study: ReadableStudy,
     user: Staff,
-    selection: Annotated[Selection, Query()],
+    selection: Annotated[ParticipantQuery, Query()],
 ) -> Response:
     with database.read() as connection:
         by_mode = count_by_mode(connection, study.id)
@@ -53,8 +53,8 @@ def participants_tab(
 def participant_page(
     request: Request, database: Db, study: ReadableStudy, user: Staff, id_: ParticipantId
 ) -> Response:
-    dossier = api.participant(request, database, study, user, id_)
-    return page(request, "quality/participant.html", study=study, person=dossier)
+    details = api.participant(request, database, study, user, id_)
+    return page(request, "quality/participant.html", study=study, person=details)
 
 
 @router.post(f"{ONE}/exclusion")

@@ -36,11 +36,11 @@ PROLIFIC_ID = r"^[\w-]{1,64}$"
 ProlificId = Annotated[str, Body(embed=True, pattern=PROLIFIC_ID)]
 
 
-class Order(orders.Wish):
+class Order(orders.PurchaseRequest):
     total_cents: int = Field(ge=0, le=10**12, description="The quote's, as a person confirmed it")
 
 
-class _Desk:
+class _StudyStaff:
     """A member of staff at one study that they may edit."""
 
     def __init__(self, request: Request, database: Db, user: Staff, study: EditableStudy) -> None:
@@ -57,108 +57,114 @@ class _Desk:
             audit(connection, self.actor, action, study_id=self.study.id)
 
 
-Desk = Annotated[_Desk, Depends()]
+StudyStaff = Annotated[_StudyStaff, Depends()]
 
 
 @router.get("")
-def recruiting_overview(desk: Desk) -> Overview:
-    dues = read_dues(desk.database, desk.study)
-    return read_overview(desk.database, desk.study, dues, link=desk.link)
+def recruiting_overview(staff: StudyStaff) -> Overview:
+    dues = read_dues(staff.database, staff.study)
+    return read_overview(staff.database, staff.study, dues, link=staff.link)
 
 
 @router.post("/corrections", status_code=204)
 def correct_mistyped_pay(
-    desk: Desk, versions: Annotated[list[int], Body(embed=True, min_length=1)]
+    staff: StudyStaff, versions: Annotated[list[int], Body(embed=True, min_length=1)]
 ) -> None:
     """Give those who started under these versions the present pay, although it is lower."""
-    with desk.database.write() as connection:
-        correct_pay(connection, desk.study, versions)
+    with staff.database.write() as connection:
+        correct_pay(connection, staff.study, versions)
     numbers = ", ".join(map(str, sorted(set(versions))))
-    desk.audit(f"corrected the pay of version {numbers} to version {desk.study.version.number}'s")
+    staff.audit(f"corrected the pay of version {numbers} to version {staff.study.version.number}'s")
 
 
 @router.post("/links", status_code=204)
-def make_links(desk: Desk, count: Annotated[int, Body(embed=True, ge=1, le=MAX_LINKS)]) -> None:
+def make_links(
+    staff: StudyStaff, count: Annotated[int, Body(embed=True, ge=1, le=MAX_LINKS)]
+) -> None:
     """Add single-use links."""
-    with desk.database.write() as connection:
-        make_invitations(connection, desk.study, count)
-    desk.audit(f"made {count} single-use links")
+    with staff.database.write() as connection:
+        make_invitations(connection, staff.study, count)
+    staff.audit(f"made {count} single-use links")
 
 
 @router.get("/links.csv", response_class=Response)
-def download_links(desk: Desk) -> Response:
-    desk.audit("downloaded the single-use links")
-    with desk.database.write() as connection:  # the first use draws the pseudonyms' key
-        rows = read_invitations(connection, desk.study, desk.link)
+def download_links(staff: StudyStaff) -> Response:
+    staff.audit("downloaded the single-use links")
+    with staff.database.write() as connection:  # the first use draws the pseudonyms' key
+        rows = read_invitations(connection, staff.study, staff.link)
     return _csv("links.csv", (Invitation._fields, rows))
 
 
 @router.put("/sona", status_code=204)
-def paste_sona_url(desk: Desk, url: Pasted) -> None:
+def paste_sona_url(staff: StudyStaff, url: Pasted) -> None:
     """Keep SONA's completion URL. No route gives it back."""
-    with desk.database.write() as connection:
-        set_up_sona(connection, desk.database.settings, desk.study, url=url)
-    desk.audit("set SONA's completion URL")
+    with staff.database.write() as connection:
+        set_up_sona(connection, staff.database.settings, staff.study, url=url)
+    staff.audit("set SONA's completion URL")
 
 
 @router.put("/connect", status_code=204)
-def paste_connect_completion(desk: Desk, completed: Pasted, screened_out: Pasted = "") -> None:
+def paste_connect_completion(
+    staff: StudyStaff, completed: Pasted, screened_out: Pasted = ""
+) -> None:
     """Keep Connect's redirect or code for each outcome."""
-    with desk.database.write() as connection:
+    with staff.database.write() as connection:
         set_up_connect(
-            connection, desk.study, completed=completed.strip(), screened_out=screened_out.strip()
+            connection, staff.study, completed=completed.strip(), screened_out=screened_out.strip()
         )
-    desk.audit("set Connect's completion")
+    staff.audit("set Connect's completion")
 
 
 @router.get("/prolific/projects")
-def list_prolific_projects(desk: Desk) -> list[listing.Project]:
-    return listing.read_projects(desk.database)
+def list_prolific_projects(staff: StudyStaff) -> list[listing.Project]:
+    return listing.read_projects(staff.database)
 
 
 @router.post("/prolific/draft", status_code=204)
 def save_prolific_draft(
-    desk: Desk, project: Annotated[str | None, Body(embed=True, pattern=PROLIFIC_ID)] = None
+    staff: StudyStaff, project: Annotated[str | None, Body(embed=True, pattern=PROLIFIC_ID)] = None
 ) -> None:
     """Create the draft, in `project` if the account has several, or update it from the design."""
-    listing.save_draft(desk.database, desk.study, link=desk.link, project=project)
-    desk.audit("saved the Prolific draft")
+    listing.save_draft(staff.database, staff.study, link=staff.link, project=project)
+    staff.audit("saved the Prolific draft")
 
 
 @router.put("/prolific", status_code=204)
-def adopt_prolific_study(desk: Desk, prolific_id: ProlificId) -> None:
+def adopt_prolific_study(staff: StudyStaff, prolific_id: ProlificId) -> None:
     """Use a study that was made on Prolific's site with this study's link."""
-    listing.adopt(desk.database, desk.study, prolific_id=prolific_id, link=desk.link)
-    desk.audit("linked a Prolific study")
+    listing.adopt(staff.database, staff.study, prolific_id=prolific_id, link=staff.link)
+    staff.audit("linked a Prolific study")
 
 
 @router.post("/prolific/transition", status_code=204)
-def move_prolific_study(desk: Desk, action: Annotated[listing.Move, Body(embed=True)]) -> None:
+def move_prolific_study(
+    staff: StudyStaff, action: Annotated[listing.Move, Body(embed=True)]
+) -> None:
     """Publishing costs money, so it is an order instead."""
-    listing.move(desk.database, desk.study, action)
-    desk.audit(f"told Prolific to {action} the study")
+    listing.move(staff.database, staff.study, action)
+    staff.audit(f"told Prolific to {action} the study")
 
 
 @router.post("/prolific/sync")
-def sync_prolific(desk: Desk, later: BackgroundTasks) -> dict[str, int]:
+def sync_prolific(staff: StudyStaff, later: BackgroundTasks) -> dict[str, int]:
     """Read every submission, reopen given-up places and retry waiting approvals."""
-    count = sync(desk.database, desk.study.id)
-    with desk.database.write() as connection:
-        ledger.hurry(connection, desk.study.id)
-    later.add_task(deliver_approvals, desk.database)
+    count = sync(staff.database, staff.study.id)
+    with staff.database.write() as connection:
+        ledger.retry_now(connection, staff.study.id)
+    later.add_task(deliver_approvals, staff.database)
     return {"submissions": count}
 
 
 @router.post("/quotes")
-async def ask_for_quote(desk: Desk, wish: orders.Wish) -> orders.Quote:
+async def ask_for_quote(staff: StudyStaff, asked: orders.PurchaseRequest) -> orders.Quote:
     """What a purchase would cost. Nothing is paid."""
-    quote = await run_in_threadpool(orders.quote, desk.database, desk.study, wish)
-    if wish.purchase in ("bonuses", "by_hand") and await run_in_threadpool(desk.pays_by_score):
+    quote = await run_in_threadpool(orders.quote, staff.database, staff.study, asked)
+    if asked.purchase in ("bonuses", "by_hand") and await run_in_threadpool(staff.pays_by_score):
         queue = await for_review.run(
             "app.review.queue:read_queue",
-            desk.database,
-            study=desk.study.name,
-            admin=desk.actor,
+            staff.database,
+            study=staff.study.name,
+            admin=staff.actor,
             mode=Mode.LIVE,
             second_opinion=False,
         )
@@ -167,35 +173,35 @@ async def ask_for_quote(desk: Desk, wish: orders.Wish) -> orders.Quote:
 
 
 @router.post("/orders")
-def place_order(desk: Desk, order: Order, later: BackgroundTasks) -> orders.Quote:
+def place_order(staff: StudyStaff, order: Order, later: BackgroundTasks) -> orders.Quote:
     """Carry out a purchase, if its total is still the confirmed one."""
-    later.add_task(deliver_approvals, desk.database)
+    later.add_task(deliver_approvals, staff.database)
     return orders.order(
-        desk.database, desk.study, order, total_cents=order.total_cents, actor=desk.actor
+        staff.database, staff.study, order, total_cents=order.total_cents, actor=staff.actor
     )
 
 
 @router.get("/payments")
-def list_payments(desk: Desk) -> list[Payment]:
-    return read_payments(desk.database, desk.study, actor=desk.actor)
+def list_payments(staff: StudyStaff) -> list[Payment]:
+    return read_payments(staff.database, staff.study, actor=staff.actor)
 
 
 @router.get("/payments.csv", response_class=Response)
-def download_payments(desk: Desk) -> Response:
-    return _csv("payments.csv", as_sheet(list_payments(desk)))
+def download_payments(staff: StudyStaff) -> Response:
+    return _csv("payments.csv", as_sheet(list_payments(staff)))
 
 
 @router.post("/reconciliations")
-def reconcile_batch(desk: Desk, batch: ProlificId) -> bonuses.Reconciliation:
+def reconcile_batch(staff: StudyStaff, batch: ProlificId) -> bonuses.Reconciliation:
     """For how many people in an unknown batch Prolific shows the bonus."""
-    return bonuses.reconcile(desk.database, desk.study.id, batch)
+    return bonuses.reconcile(staff.database, staff.study.id, batch)
 
 
 @router.post("/resolutions", status_code=204)
-def resolve_batch(desk: Desk, batch: ProlificId, paid: Annotated[bool, Body()]) -> None:
+def resolve_batch(staff: StudyStaff, batch: ProlificId, paid: Annotated[bool, Body()]) -> None:
     """Say whether an unknown batch of bonuses was paid."""
-    bonuses.resolve(desk.database, desk.study.id, batch, paid=paid)
-    desk.audit(f"found a batch of bonuses {'paid' if paid else 'unpaid'} after a lost reply")
+    bonuses.resolve(staff.database, staff.study.id, batch, paid=paid)
+    staff.audit(f"found a batch of bonuses {'paid' if paid else 'unpaid'} after a lost reply")
 
 
 def _csv(file_name: str, sheet: Sheet) -> Response:

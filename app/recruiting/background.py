@@ -9,7 +9,7 @@ from fastapi import FastAPI
 from sqlalchemy import Row
 
 from app.database.connection import Database
-from app.records.tables.recruiting import Kind, Standing
+from app.records.tables.recruiting import Kind, PayStatus
 from app.recruiting import ledger
 from app.recruiting.clients.transport import RecruiterError
 from app.recruiting.prolific.approving import send_approval
@@ -44,9 +44,11 @@ def _deliver(
 ) -> None:
     while payment := ledger.take_due(database, kind):
         try:
-            ledger.hand_in(database, payment, send(database, payment))
+            ledger.record_attempt(database, payment, send(database, payment))
         except RecruiterError as error:
-            ledger.hand_in(database, payment, ledger.Outcome(Standing.QUEUED, error.summary))
+            ledger.record_attempt(
+                database, payment, ledger.Outcome(PayStatus.QUEUED, error.summary)
+            )
             if not error.is_refusal:
                 return  # the recruiter is in trouble: leave the rest for the next round
 

@@ -12,7 +12,7 @@ from app.records.studies import Study
 from app.records.tables.participation import Status, assignments
 from app.records.tables.recruiting import (
     Kind,
-    Standing,
+    PayStatus,
     identities,
     listings,
     payments,
@@ -25,10 +25,10 @@ from app.recruiting.promises import Pay, read_promises
 from app.recruiting.recruiters.prolific import GIVEN_UP
 
 PAID_ON_PROLIFIC = ("APPROVED", "PARTIALLY APPROVED", "SCREENED OUT")
-OPEN = (Standing.OWED, Standing.FAILED)
+OPEN = (PayStatus.OWED, PayStatus.FAILED)
 
 
-class Route(StrEnum):
+class PayRoute(StrEnum):
     """How a payment reaches its person."""
 
     APPROVALS = "approvals"
@@ -48,8 +48,8 @@ class Due(NamedTuple):
     kind: Kind
     instalment: int
     cents: int
-    route: Route | None  # None: nothing can be sent
-    standing: Standing
+    route: PayRoute | None  # None: nothing can be sent
+    standing: PayStatus
     note: str
 
     @property
@@ -62,7 +62,7 @@ class Due(NamedTuple):
         return self.route is not None and self.standing in OPEN
 
 
-def payable(database: Database, study: Study, route: Route) -> list[Due]:
+def payable(database: Database, study: Study, route: PayRoute) -> list[Due]:
     return [due for due in read_dues(database, study) if due.is_payable and due.route == route]
 
 
@@ -131,8 +131,8 @@ class _Instalment(NamedTuple):
 
 def _instalments(earned: int | None, ledger: list[Row], *, tops_up: bool) -> Iterator[_Instalment]:
     """What has been sent, and then what is still to pay."""
-    sent = [each for each in ledger if each.now != Standing.FAILED]
-    failed = next((each for each in ledger if each.now == Standing.FAILED), None)
+    sent = [each for each in ledger if each.now != PayStatus.FAILED]
+    failed = next((each for each in ledger if each.now == PayStatus.FAILED), None)
     yield from (_Instalment(each.instalment, each.cents, each) for each in sent)
     if earned is None:
         if failed:
@@ -140,29 +140,29 @@ def _instalments(earned: int | None, ledger: list[Row], *, tops_up: bool) -> Ite
         return
     short = earned - sum(each.cents for each in sent)
     # A payment that is not settled may yet fail, and would then be sent again in full.
-    if not sent or (tops_up and short > 0 and all(each.now == Standing.PAID for each in sent)):
+    if not sent or (tops_up and short > 0 and all(each.now == PayStatus.PAID for each in sent)):
         yield _Instalment(len(sent), short, failed)
 
 
 def _due(row: Row, recruiter: str, listed: bool, kind: Kind, part: _Instalment) -> Due:
     payment = part.payment
-    standing, note = (Standing(payment.now), payment.note) if payment else (Standing.OWED, "")
+    standing, note = (PayStatus(payment.now), payment.note) if payment else (PayStatus.OWED, "")
     is_open = standing in OPEN
-    route: Route | None = Route.BY_HAND
-    if kind == Kind.CREDIT and standing != Standing.FAILED:
-        route = Route.SONA
+    route: PayRoute | None = PayRoute.BY_HAND
+    if kind == Kind.CREDIT and standing != PayStatus.FAILED:
+        route = PayRoute.SONA
     if listed:
         # A reward that Prolific would not approve goes out as a bonus.
-        refused = standing == Standing.FAILED and row.submission_status in GIVEN_UP
+        refused = standing == PayStatus.FAILED and row.submission_status in GIVEN_UP
         refused = refused and bool(payment and payment.extra_place)
         as_bonus = kind == Kind.BONUS or refused or (payment and payment.batch and not is_open)
-        route = Route.BONUSES if as_bonus else Route.APPROVALS
+        route = PayRoute.BONUSES if as_bonus else PayRoute.APPROVALS
         if is_open and row.submission_status is None:
             route, note = None, "Prolific listed no submission at the last sync"
         elif is_open and row.submission_status == "REJECTED":
             route, note = None, "Rejected on Prolific"
         elif is_open and kind == Kind.REWARD and row.submission_status in PAID_ON_PROLIFIC:
-            standing, note = Standing.PAID, "Settled on Prolific"
+            standing, note = PayStatus.PAID, "Settled on Prolific"
         elif as_bonus and kind == Kind.REWARD and row.submission_status == "AWAITING REVIEW":
             note = "Sent as a bonus already: approving it on Prolific would pay it again"
     return Due(

@@ -19,7 +19,7 @@ from flaplab.errors import InputError
 
 @dataclass(frozen=True)
 class Arrival:
-    """Somebody at the door, as their recruiter names them."""
+    """Somebody who opens a study's link, as their recruiter names them."""
 
     recruiter: str
     external_id: str | None  # None: known only by their browser

@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Connection, Row, case, exists, select, upd
 from app.database.connection import Database, upsert
 from app.database.schema import now
 from app.records.tables.participation import Status, assignments
-from app.records.tables.recruiting import Kind, Standing, payments
+from app.records.tables.recruiting import Kind, PayStatus, payments
 from app.records.tables.studies import Mode
 from app.records.tables.withdrawals import withdrawals
 from flaplab.errors import ConflictError
@@ -29,11 +29,11 @@ class Entry(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    standing: Standing
+    standing: PayStatus
     note: str = ""  # never a recruiter id: the ledger outlives an erasure
 
 
-ERASED = Outcome(Standing.FAILED, "The participant was erased first")
+ERASED = Outcome(PayStatus.FAILED, "The participant was erased first")
 
 
 def of_assignment() -> ColumnElement[bool]:
@@ -57,18 +57,18 @@ def has_earned() -> ColumnElement[bool]:
 
 def current_standing() -> ColumnElement[str]:
     cut_short = (
-        (payments.c.standing == Standing.SENDING)
+        (payments.c.standing == PayStatus.SENDING)
         & payments.c.batch.is_not(None)
         & (payments.c.changed_at < now() - SENDING_TIME)
     )
-    return case((cut_short, Standing.UNKNOWN.value), else_=payments.c.standing)
+    return case((cut_short, PayStatus.UNKNOWN.value), else_=payments.c.standing)
 
 
 def enter_new(
     connection: Connection,
     study_id: int,
     entries: Sequence[Entry],
-    standing: Standing,
+    standing: PayStatus,
     *,
     batch: str | None = None,
     note: str = "",
@@ -80,14 +80,14 @@ def enter_new(
         "standing": standing,
         "batch": batch,
         "note": note,
-        "next_try_at": now() if standing == Standing.QUEUED else None,
+        "next_try_at": now() if standing == PayStatus.QUEUED else None,
         "changed_at": now(),
     }
     statement = upsert(connection, payments)
     statement = statement.on_conflict_do_update(
         index_elements=["study_id", "person", "kind", "instalment"],
         set_={name: statement.excluded[name] for name in (*shared, "cents", "extra_place")},
-        where=payments.c.standing == Standing.FAILED,
+        where=payments.c.standing == PayStatus.FAILED,
     )
     # In one order, so that two transactions cannot each wait for the other.
     rows = [{"study_id": study_id, **entry._asdict(), **shared} for entry in sorted(entries)]
@@ -98,7 +98,7 @@ def enter_all(
     connection: Connection,
     study_id: int,
     entries: Sequence[Entry],
-    standing: Standing,
+    standing: PayStatus,
     *,
     batch: str | None = None,
     note: str = "",
@@ -126,7 +126,7 @@ def take_due(database: Database, kind: Kind) -> Row | None:
                 update(payments)
                 .where(payments.c.id == payment_id, due)
                 .values(
-                    standing=Standing.SENDING,
+                    standing=PayStatus.SENDING,
                     attempts=payments.c.attempts + 1,
                     next_try_at=now() + SENDING_TIME,
                 )
@@ -136,19 +136,19 @@ def take_due(database: Database, kind: Kind) -> Row | None:
             return taken
 
 
-def hand_in(database: Database, taken: Row, outcome: Outcome) -> None:
+def record_attempt(database: Database, taken: Row, outcome: Outcome) -> None:
     """What became of a payment from `take_due`."""
     pause = FIRST_PAUSE * 2 ** min(taken.attempts - 1, DOUBLINGS)
-    again = now() + pause if outcome.standing == Standing.QUEUED else None
+    again = now() + pause if outcome.standing == PayStatus.QUEUED else None
     with database.write() as connection:
         connection.execute(
             update(payments)
-            .filter_by(id=taken.id, attempts=taken.attempts, standing=Standing.SENDING)
+            .filter_by(id=taken.id, attempts=taken.attempts, standing=PayStatus.SENDING)
             .values(**outcome._asdict(), next_try_at=again)
         )
 
 
-def hurry(connection: Connection, study_id: int) -> None:
+def retry_now(connection: Connection, study_id: int) -> None:
     """End the pause of whatever waits to be tried again."""
-    waiting = update(payments).filter_by(study_id=study_id, standing=Standing.QUEUED)
+    waiting = update(payments).filter_by(study_id=study_id, standing=PayStatus.QUEUED)
     connection.execute(waiting.values(next_try_at=now()))

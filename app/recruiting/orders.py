@@ -11,10 +11,10 @@ from pydantic import BaseModel, Field, model_validator
 from app.accounts.audit import audit
 from app.database.connection import Database
 from app.records.studies import Study
-from app.records.tables.recruiting import Standing
+from app.records.tables.recruiting import PayStatus
 from app.recruiting import ledger
 from app.recruiting.clients.prolific import ProlificClient
-from app.recruiting.dues import Due, Route, payable
+from app.recruiting.dues import Due, PayRoute, payable
 from app.recruiting.money import in_units
 from app.recruiting.prolific import bonuses, listing
 from app.recruiting.prolific.syncing import sync
@@ -23,7 +23,7 @@ from flaplab.errors import ConflictError, InputError
 Purchase = Literal["publish", "places", "approvals", "bonuses", "by_hand"]
 
 
-class Wish(BaseModel):
+class PurchaseRequest(BaseModel):
     purchase: Purchase
     places: int = Field(0, ge=0, le=100_000, description="For `places`: the new number in all")
     participant: int | None = Field(None, description="For `by_hand`: only this assignment")
@@ -48,13 +48,15 @@ class _Offer:
     carry_out: Callable[[], None]
 
 
-def quote(database: Database, study: Study, wish: Wish) -> Quote:
-    offer = _OFFERS[wish.purchase](database, study, wish)
+def quote(database: Database, study: Study, asked: PurchaseRequest) -> Quote:
+    offer = _OFFERS[asked.purchase](database, study, asked)
     return Quote(summary=offer.summary, total_cents=offer.total_cents)
 
 
-def order(database: Database, study: Study, wish: Wish, *, total_cents: int, actor: str) -> Quote:
-    offer = _OFFERS[wish.purchase](database, study, wish)
+def order(
+    database: Database, study: Study, asked: PurchaseRequest, *, total_cents: int, actor: str
+) -> Quote:
+    offer = _OFFERS[asked.purchase](database, study, asked)
     total = in_units(offer.total_cents)
     if offer.total_cents != total_cents:
         raise ConflictError(
@@ -75,7 +77,7 @@ def is_local(url: str) -> bool:
         return "." not in host or host.endswith((".local", ".localhost"))
 
 
-def _publish(database: Database, study: Study, wish: Wish) -> _Offer:
+def _publish(database: Database, study: Study, asked: PurchaseRequest) -> _Offer:
     listing.check_open(study)
     client, remote = ProlificClient(database.settings), listing.refresh(database, study.id)
     if remote.status != listing.DRAFT:
@@ -97,15 +99,15 @@ def _publish(database: Database, study: Study, wish: Wish) -> _Offer:
     )
 
 
-def _places(database: Database, study: Study, wish: Wish) -> _Offer:
+def _places(database: Database, study: Study, asked: PurchaseRequest) -> _Offer:
     listing.check_open(study)
     client, remote = ProlificClient(database.settings), listing.refresh(database, study.id)
-    reward, added = round(remote.reward), wish.places - remote.total_available_places
+    reward, added = round(remote.reward), asked.places - remote.total_available_places
     if added <= 0:
         raise InputError(f"places: Prolific already has {remote.total_available_places}")
 
     def carry_out() -> None:
-        places = {"total_available_places": wish.places}
+        places = {"total_available_places": asked.places}
         listing.change(database, study.id, lambda: client.update_study(remote.id, places))
 
     return _Offer(
@@ -115,13 +117,13 @@ def _places(database: Database, study: Study, wish: Wish) -> _Offer:
     )
 
 
-def _approvals(database: Database, study: Study, wish: Wish) -> _Offer:
+def _approvals(database: Database, study: Study, asked: PurchaseRequest) -> _Offer:
     sync(database, study.id)
-    dues = _owed(database, study, Route.APPROVALS)
+    dues = _owed(database, study, PayRoute.APPROVALS)
 
     def carry_out() -> None:
         with database.write() as connection:
-            ledger.enter_all(connection, study.id, [due.entry for due in dues], Standing.QUEUED)
+            ledger.enter_all(connection, study.id, [due.entry for due in dues], PayStatus.QUEUED)
 
     approve = f"Approve {_count(len(dues), 'submission')}"
     held = sum(due.cents for due in dues if not due.entry.extra_place)
@@ -135,9 +137,9 @@ def _approvals(database: Database, study: Study, wish: Wish) -> _Offer:
     return _Offer(summary, held + new, carry_out)
 
 
-def _bonuses(database: Database, study: Study, wish: Wish) -> _Offer:
+def _bonuses(database: Database, study: Study, asked: PurchaseRequest) -> _Offer:
     sync(database, study.id)
-    dues = _owed(database, study, Route.BONUSES)
+    dues = _owed(database, study, PayRoute.BONUSES)
     batches = bonuses.set_up_batches(database, study.id, dues)
 
     def carry_out() -> None:
@@ -152,20 +154,20 @@ def _bonuses(database: Database, study: Study, wish: Wish) -> _Offer:
     )
 
 
-def _by_hand(database: Database, study: Study, wish: Wish) -> _Offer:
-    dues = _owed(database, study, Route.BY_HAND, wish.participant)
+def _by_hand(database: Database, study: Study, asked: PurchaseRequest) -> _Offer:
+    dues = _owed(database, study, PayRoute.BY_HAND, asked.participant)
 
     def carry_out() -> None:
         with database.write() as connection:
             entries = [due.entry for due in dues]
-            ledger.enter_all(connection, study.id, entries, Standing.PAID, note="Paid by hand")
+            ledger.enter_all(connection, study.id, entries, PayStatus.PAID, note="Paid by hand")
 
-    whom = _people(dues) if wish.participant is None else f"participant {wish.participant}"
+    whom = _people(dues) if asked.participant is None else f"participant {asked.participant}"
     summary = f"Record that you have paid {whom} yourself"
     return _Offer(summary, sum(due.cents for due in dues), carry_out)
 
 
-def _owed(database: Database, study: Study, route: Route, only: int | None = None) -> list[Due]:
+def _owed(database: Database, study: Study, route: PayRoute, only: int | None = None) -> list[Due]:
     if dues := [due for due in payable(database, study, route) if only in (None, due.assignment)]:
         return dues
     raise ConflictError("Nothing of this kind is owed")

@@ -8,9 +8,9 @@ from sqlalchemy import func, select
 from app.database.connection import Database
 from app.records.studies import Study, link_paths
 from app.records.tables.participation import Status, assignments
-from app.records.tables.recruiting import Standing
+from app.records.tables.recruiting import PayStatus
 from app.records.tables.studies import Mode
-from app.recruiting.dues import OPEN, Due, Route
+from app.recruiting.dues import OPEN, Due, PayRoute
 from app.recruiting.notes import recruiting_notes
 from app.recruiting.prolific.bonuses import UnknownBatch, unknown_batches
 from app.recruiting.prolific.listing import find_listing
@@ -45,7 +45,7 @@ class Overview(BaseModel):
     has_prolific_token: bool
     prolific_codes: dict[Status, str]
     prolific: Listing | None
-    owed: dict[Route, Tally]
+    owed: dict[PayRoute, Tally]
     held_up: Tally = Field(description="Owed too, but with no way to send it just now")
     under_way: Tally
     in_doubt: Tally = Field(description="The batches in `unknown`")
@@ -68,7 +68,7 @@ def read_overview(database: Database, study: Study, dues: list[Due], *, link: st
     finishers = select(func.count(), func.count().filter(assignments.c.excluded)).filter_by(
         study_id=study.id, mode=Mode.LIVE, status=Status.COMPLETED
     )
-    under_way = (Standing.QUEUED, Standing.SENDING)
+    under_way = (PayStatus.QUEUED, PayStatus.SENDING)
     with database.read() as connection:
         finished, excluded = connection.execute(finishers).one()
         listing = find_listing(connection, study.id)
@@ -84,12 +84,12 @@ def read_overview(database: Database, study: Study, dues: list[Due], *, link: st
             prolific=Listing(**listing._asdict()) if listing else None,
             owed={
                 route: _tally([due for due in dues if due.is_payable and due.route == route])
-                for route in Route
+                for route in PayRoute
             },
             held_up=_tally([due for due in dues if due.standing in OPEN and due.route is None]),
-            in_doubt=_tally([due for due in dues if due.standing == Standing.UNKNOWN]),
+            in_doubt=_tally([due for due in dues if due.standing == PayStatus.UNKNOWN]),
             under_way=_tally([due for due in dues if due.standing in under_way]),
-            paid=_tally([due for due in dues if due.standing == Standing.PAID]),
+            paid=_tally([due for due in dues if due.standing == PayStatus.PAID]),
             unknown=unknown_batches(connection, study.id),
             higher_pay=higher_pay(connection, study),
             notes=recruiting_notes(connection, study),

@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Request, Response
 
 from app.accounts.guards import EditableStudy
-from app.records.tables.recruiting import Standing
+from app.records.tables.recruiting import PayStatus
 from app.recruiting.background import running_in_background
 from app.recruiting.dues import read_dues
 from app.recruiting.money import in_units
@@ -28,7 +28,7 @@ def recruiting_tab(request: Request, database: Db, study: EditableStudy) -> Resp
         "recruiting/tab.html",
         study=study,
         overview=read_overview(database, study, dues, link=link),
-        dues=sorted(dues, key=lambda due: due.standing == Standing.PAID)[:ROWS_SHOWN],
+        dues=sorted(dues, key=lambda due: due.standing == PayStatus.PAID)[:ROWS_SHOWN],
         due_count=len(dues),
         recruiters=RECRUITERS,
         endings=ENDINGS,

@@ -5,8 +5,8 @@ from pydantic import BaseModel, Field
 from app.accounts.audit import audit
 from app.database.connection import Database
 from app.records.studies import Study
-from app.records.tables.recruiting import Kind, Standing
-from app.recruiting.dues import Route, read_dues
+from app.records.tables.recruiting import Kind, PayStatus
+from app.recruiting.dues import PayRoute, read_dues
 from flaplab.tabular import Sheet
 
 
@@ -18,8 +18,8 @@ class Payment(BaseModel):
     submission_status: str | None
     kind: Kind
     cents: int
-    route: Route | None
-    standing: Standing
+    route: PayRoute | None
+    standing: PayStatus
     note: str
     instalment: int = Field(description="0, or the number of a top-up")
 

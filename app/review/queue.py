@@ -14,7 +14,7 @@ from app.records.tables.studies import Mode, plans
 from app.records.tables.worker import plays, replays
 from app.tasks.stimulus import Stimulus
 from app.trials.scoring.answers import count_answers
-from app.trials.scoring.decisions import Decision, standing_decisions
+from app.trials.scoring.decisions import Decision, latest_decisions
 from app.trials.scoring.lab_names import naming_answers
 from app.trials.scoring.scorer import Answer, Score, Scorer, read_scorer
 from flaplab.answers import normalise, pool_names
@@ -22,7 +22,7 @@ from flaplab.answers import normalise, pool_names
 ITEMS_AT_A_TIME = 300
 
 
-class Item(BaseModel):
+class ReviewItem(BaseModel):
     stimulus: int
     category: str
     answer: str
@@ -32,9 +32,9 @@ class Item(BaseModel):
     box: tuple[float, float, float, float]  # left, top, width and height, as fractions
 
 
-class Queue(BaseModel):
+class ReviewQueue(BaseModel):
     waiting: int
-    items: list[Item]
+    items: list[ReviewItem]
 
 
 def _stimulus_ids(connection: Connection, study: Study) -> set[int]:
@@ -43,7 +43,7 @@ def _stimulus_ids(connection: Connection, study: Study) -> set[int]:
     return set().union(*planned)
 
 
-def read_queue(database: Database, *, study: str, **asked: Any) -> Queue:
+def read_queue(database: Database, *, study: str, **asked: Any) -> ReviewQueue:
     """It scores every distinct answer, so the server leaves it to a helper process."""
     with database.snapshot() as connection:
         return review_queue(connection, find_study(connection, study), **asked)
@@ -51,7 +51,7 @@ def read_queue(database: Database, *, study: str, **asked: Any) -> Queue:
 
 def review_queue(
     connection: Connection, study: Study, *, admin: str, mode: Mode, second_opinion: bool
-) -> Queue:
+) -> ReviewQueue:
     """Most frequent first. A second opinion is on what others have decided and `admin` has not."""
     stimuli = stimuli_by_id(connection, sorted(_stimulus_ids(connection, study)))
     counts: Counter[Answer] = Counter()
@@ -71,10 +71,10 @@ def review_queue(
                 if score.doubtful or not score.correct:
                     unsettled[id_, key] = score
 
-    standing = standing_decisions(connection)
-    decided = {decision.item for decision in standing}
+    latest = latest_decisions(connection)
+    decided = {decision.item for decision in latest}
     if second_opinion:
-        own = {decision.item for decision in standing if decision.actor == admin}
+        own = {decision.item for decision in latest if decision.actor == admin}
         waiting = [item for item in counts if item in decided and item not in own]
     else:
         waiting = [item for item in unsettled if item not in decided]
@@ -89,22 +89,24 @@ def review_queue(
         )
         for id_, answer in waiting[:ITEMS_AT_A_TIME]
     ]
-    return Queue(waiting=len(waiting), items=items)
+    return ReviewQueue(waiting=len(waiting), items=items)
 
 
 def study_decisions(connection: Connection, study: Study) -> list[Decision]:
     own = _stimulus_ids(connection, study)
-    return [each for each in standing_decisions(connection) if each.stimulus_id in own]
+    return [each for each in latest_decisions(connection) if each.stimulus_id in own]
 
 
-def _item(scorer: Scorer, stimulus: Stimulus, answer: str, count: int, score: Score | None) -> Item:
+def _item(
+    scorer: Scorer, stimulus: Stimulus, answer: str, count: int, score: Score | None
+) -> ReviewItem:
     """A second opinion is given no score."""
     assert stimulus.box is not None
     assert stimulus.category is not None
     x, y, width, height = stimulus.box
     across, down = stimulus.size
     sources = scorer.name_list(stimulus).sources
-    return Item(
+    return ReviewItem(
         stimulus=stimulus.id,
         category=stimulus.category,
         answer=answer,

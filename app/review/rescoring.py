@@ -12,10 +12,10 @@ from app.records.plans import MODES
 from app.records.studies import Study, find_study, stimuli_by_id
 from app.records.tables.scoring import scorings
 from app.records.tables.studies import Mode, studies, versions
-from app.trials.scoring.answers import count_answers, progress_of, read_answers
+from app.trials.scoring.answers import count_answers, read_answers, row_counts
 from app.trials.scoring.plan_names import PlanNames, gather_names
 from app.trials.scoring.scorer import Answer, Score, Scorer, load_scorer
-from app.trials.scoring.storing import Update, replacement, scored_plans
+from app.trials.scoring.storing import ScoreUpdate, replacement, scored_plans
 from flaplab.answers import MATCHER_VERSION
 from flaplab.errors import ConflictError, InputError
 
@@ -107,11 +107,11 @@ def rescore(database: Database, *, study: str, token: str, actor: str) -> Rescor
                 "Look again at what rescoring changes."
             )
         right = sum(change.correct for change in outcome.changes)
-        deed = (
+        action = (
             f"rescored the study with matcher {outcome.matcher}: of its distinct answers, "
             f"{right:,} turned right and {len(outcome.changes) - right:,} wrong"
         )
-        audit(connection, actor, deed, study_id=found.id)
+        audit(connection, actor, action, study_id=found.id)
     return outcome
 
 
@@ -121,7 +121,7 @@ def is_kept(connection: Connection, study: Study) -> bool:
     return connection.scalar(kept.limit(1)) is not None
 
 
-def _work_out(connection: Connection, study: Study) -> tuple[Rescoring, list[Update]]:
+def _work_out(connection: Connection, study: Study) -> tuple[Rescoring, list[ScoreUpdate]]:
     if not study.design.task_type.has_target:
         raise InputError(f"{study.name!r} has no right answers, so there is nothing to rescore.")
     outcome, updates, seen = Rescoring(kept=is_kept(connection, study), matchers=[]), [], sha256()
@@ -133,7 +133,7 @@ def _work_out(connection: Connection, study: Study) -> tuple[Rescoring, list[Upd
         before = old.scores(connection, read_answers(connection, plan_id))
         after = {answer: new.score(answer, None) for answer in before}
         state = {"kept": closed, "rescored_at": now()}
-        progress = progress_of(connection, plan_id)
+        progress = row_counts(connection, plan_id)
         updates.append(
             replacement(connection, new, after, whole=True, scored_until=progress, **state)
         )

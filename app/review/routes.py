@@ -13,7 +13,7 @@ from app.records.plans import MODES
 from app.records.studies import stimuli_by_id
 from app.records.tables.scoring import Verdict
 from app.records.tables.studies import Mode
-from app.review.queue import Queue, study_decisions
+from app.review.queue import ReviewQueue, study_decisions
 from app.review.rescoring import is_kept
 from app.tasks.interface import TypedText
 from app.tasks.stimulus import Stimulus
@@ -32,7 +32,7 @@ LARGE_AND_UNSTRETCHED = Viewing(width=720, height=560, keep_aspect=True)
 DECISIONS_A_PAGE = 100
 
 
-class Ruling(BaseModel):
+class ReviewDecision(BaseModel):
     stimulus: int = Field(ge=0, le=LARGEST_INTEGER)
     answer: TypedText
     verdict: Verdict
@@ -49,7 +49,7 @@ def _target(database: Db, stimulus_id: int) -> Stimulus:
 @router.get("/api/studies/{name}/review")
 async def answers_to_review(
     database: Db, admin: Admin, study: ReadableStudy, mode: Mode = Mode.LIVE, second: bool = False
-) -> Queue:
+) -> ReviewQueue:
     """Unmatched and doubtful answers; with `second`, those that only others have decided."""
     return await for_review.run(
         "app.review.queue:read_queue",
@@ -62,18 +62,20 @@ async def answers_to_review(
 
 
 @router.post("/api/studies/{name}/review", status_code=204)
-def decide_on_answer(database: Db, admin: Admin, study: ReadableStudy, ruling: Ruling) -> None:
+def decide_on_answer(
+    database: Db, admin: Admin, study: ReadableStudy, decision: ReviewDecision
+) -> None:
     """Open studies of that stimulus, or of its category, are rescored. `undo` takes yours back."""
-    target = _target(database, ruling.stimulus)
+    target = _target(database, decision.stimulus)
     with database.write() as connection:
         decide(
             connection,
             actor=admin.name,
             stimulus_id=target.id,
-            answer=ruling.answer,
-            verdict=ruling.verdict,
+            answer=decision.answer,
+            verdict=decision.verdict,
         )
-        action = f"Reviewed an answer for {target.category} {target.name}: {ruling.verdict}"
+        action = f"Reviewed an answer for {target.category} {target.name}: {decision.verdict}"
         audit(connection, admin.name, action, study_id=study.id)
 
 
@@ -101,16 +103,16 @@ def decisions_page(
     number: Annotated[int, Query(alias="page")] = 1,
 ) -> Response:
     with database.read() as connection:
-        standing = study_decisions(connection, study)
+        latest = study_decisions(connection, study)
         kept = is_kept(connection, study)
-    holding = {decision.item: decision for decision in in_force(standing)}
-    own = [decision for decision in reversed(standing) if decision.actor == admin.name]
+    holding = {decision.item: decision for decision in in_force(latest)}
+    own = [decision for decision in reversed(latest) if decision.actor == admin.name]
     pages = Pages(request.url, len(own), DECISIONS_A_PAGE, number)
     return page(
         request,
         "scoring/decisions.html",
         study=study,
-        agreements=agreements(standing),
+        agreements=agreements(latest),
         own=[(decision, holding[decision.item]) for decision in own[pages.start : pages.stop]],
         pages=pages,
         names_kept=kept,

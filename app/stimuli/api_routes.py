@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 from app.accounts.guards import Experimenter, visible_to
 from app.records.frames import FrameCache
 from app.records.stimuli import find_set, find_stimulus, picture_content
-from app.stimuli.browsing import Wanted, count_wanted, read_page
+from app.stimuli.browsing import StimulusFilter, count_wanted, read_page
 from app.stimuli.correcting import correct_stimulus
 from app.stimuli.deleting import delete_set
 from app.stimuli.editing import add_photograph, create_set, set_dropped
@@ -84,7 +84,7 @@ def stimuli_in_set(
     database: Db,
     user: Experimenter,
     set_name: str,
-    wanted: Annotated[Wanted, Depends()],
+    wanted: Annotated[StimulusFilter, Depends()],
     offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
     limit: Annotated[int, Query(ge=1, le=1000)] = 100,
 ) -> StimulusPage:

@@ -10,7 +10,7 @@ from app.records.tables.stimuli import stimuli
 from app.tasks.stimulus import Stimulus
 
 
-class Wanted(BaseModel):
+class StimulusFilter(BaseModel):
     category: str = ""
     show: Literal["all", "kept", "dropped"] = "all"
     search: str = Field("", max_length=200, description="A stimulus's name, or part of a file's")
@@ -27,12 +27,12 @@ class Wanted(BaseModel):
         return conditions
 
 
-def count_wanted(connection: Connection, set_id: int, wanted: Wanted) -> int:
+def count_wanted(connection: Connection, set_id: int, wanted: StimulusFilter) -> int:
     return connection.execute(select(func.count()).where(*wanted.conditions(set_id))).scalar_one()
 
 
 def read_page(
-    connection: Connection, set_id: int, wanted: Wanted, *, offset: int, limit: int
+    connection: Connection, set_id: int, wanted: StimulusFilter, *, offset: int, limit: int
 ) -> list[Stimulus]:
     ids = select(stimuli.c.id).where(*wanted.conditions(set_id)).order_by(stimuli.c.id)
     return read_stimuli(connection, stimuli.c.id.in_(ids.offset(offset).limit(limit)))

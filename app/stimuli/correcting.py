@@ -42,18 +42,18 @@ def correct_stimulus(
         if (category, box) == (old.category, old.box):
             return old
         corrected, own = {"category": category, **box_columns(box)}, stimuli.c.id == old.id
-        deed = f"corrected stimulus {name} of {set_name!r}"
+        action = f"corrected stimulus {name} of {set_name!r}"
         if studies_using(connection, set_name):
             name = str(next_number(connection, set_id))
             row = connection.execute(select(stimuli).where(own)).one()._asdict()
             del row["id"]
             connection.execute(insert(stimuli).values(row | corrected | {"name": name}))
             connection.execute(update(stimuli).where(own).values(dropped=True))
-            deed += f", as stimulus {name}"
+            action += f", as stimulus {name}"
         else:
             connection.execute(update(stimuli).where(own).values(corrected))
             _recount_neighbours(connection, set_id, old, category)
-        audit(connection, actor, deed)
+        audit(connection, actor, action)
         return find_stimulus(connection, set_name, name)
 
 

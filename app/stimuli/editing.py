@@ -98,8 +98,8 @@ def set_dropped(
             connection.scalars(change.values(dropped=dropped).returning(stimuli.c.name))
         )
         if changed:
-            deed = "dropped" if dropped else "restored"
-            audit(connection, actor, f"{deed} {_listed(changed)} of {set_name!r}")
+            action = "dropped" if dropped else "restored"
+            audit(connection, actor, f"{action} {_listed(changed)} of {set_name!r}")
         return len(changed)
 
 

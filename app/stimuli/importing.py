@@ -8,7 +8,7 @@ from typing import Any
 
 from app.database.connection import Database
 from app.stimuli.report import ImportReport
-from app.stimuli.selection import Choice, Locate, Selection, Training
+from app.stimuli.selection import ChosenPhotograph, Locate, PhotographSelector, TrainedOn
 from app.stimuli.storage import DraftSet, NewPhotograph, NewStimulus, new_set
 from flaplab.annotations.box_table import TABLE_SUFFIXES, read_box_table
 from flaplab.annotations.boxes import Annotations, Photograph, with_boxes
@@ -77,20 +77,23 @@ def add_targets(
         return [NewStimulus(t.id, t.category, t.box, t.others) for t in placed]
 
     photographs = list(with_boxes(available, found.skipped))
-    training = Training(draft.database.settings.models_folder)
-    selection = Selection(locate, targets, training, found.skipped, progress)
+    training = TrainedOn(draft.database.settings.models_folder)
+    selector = PhotographSelector(locate, targets, training, found.skipped, progress)
     if per_category is None:
-        return store_choices(draft, selection, selection.everything(photographs), source=source)
-    sample = selection.sample(photographs, found.categories, per_category=per_category, seed=seed)
+        return store_choices(draft, selector, selector.everything(photographs), source=source)
+    sample = selector.sample(photographs, found.categories, per_category=per_category, seed=seed)
     return store_choices(
-        draft, selection, sample, source=source, per_category=per_category, seed=seed
+        draft, selector, sample, source=source, per_category=per_category, seed=seed
     )
 
 
 def store_choices(
-    draft: DraftSet, selection: Selection, choices: Iterable[Choice], **settings: Any
+    draft: DraftSet,
+    selector: PhotographSelector,
+    choices: Iterable[ChosenPhotograph],
+    **settings: Any,
 ) -> ImportReport:
-    report = ImportReport(draft.name, selection.skipped, shortfalls=selection.shortfalls)
+    report = ImportReport(draft.name, selector.skipped, shortfalls=selector.shortfalls)
     for choice in choices:
         photograph, picture = choice.photograph, choice.picture
         content = read_picture_file(choice.path)
@@ -110,7 +113,7 @@ def store_choices(
         report.categories.update(s.category for s in choice.stimuli if s.category)
         if picture.sha256 not in report.pictures:
             report.pictures.add(picture.sha256)
-            report.trained_on += selection.training.includes(choice)
+            report.trained_on += selector.training.includes(choice)
     if not report.stimuli:
         reasons = "".join(f"\n  {line}" for line in report.skipped.lines())
         raise InputError(f"Nothing in {settings['source']} is usable, so no set was made.{reasons}")

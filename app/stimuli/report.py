@@ -18,8 +18,7 @@ class ImportReport:
     trained_on: int = 0  # photographs that some model has learnt from
 
     @property
-    def deed(self) -> str:
-        """For the audit log."""
+    def audit_entry(self) -> str:
         return f"imported the stimulus set {self.name!r}"
 
     def lines(self) -> list[str]:

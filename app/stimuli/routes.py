@@ -8,7 +8,7 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 from app.accounts.guards import Experimenter, visible_to
 from app.records.stimuli import find_set
 from app.records.tables.stimuli import stimulus_sets
-from app.stimuli.browsing import Wanted, category_counts, count_wanted, read_page
+from app.stimuli.browsing import StimulusFilter, category_counts, count_wanted, read_page
 from app.stimuli.listing import list_sets
 from app.stimuli.usage import studies_using
 from app.web.dependencies import Db
@@ -35,7 +35,7 @@ def set_page(
     database: Db,
     user: Experimenter,
     set_name: str,
-    wanted: Annotated[Wanted, Depends()],
+    wanted: Annotated[StimulusFilter, Depends()],
     number: Annotated[int, Query(alias="page")] = 1,
 ) -> Response:
     with database.snapshot() as connection:
@@ -60,5 +60,5 @@ def drawing_page(request: Request, database: Db, user: Experimenter, set_name: s
     with database.read() as connection:
         set_id = find_set(connection, set_name)
         categories = category_counts(connection, set_id)
-        scenes = not categories and count_wanted(connection, set_id, Wanted()) > 0
+        scenes = not categories and count_wanted(connection, set_id, StimulusFilter()) > 0
     return page(request, "stimuli/draw.html", name=set_name, categories=categories, scenes=scenes)

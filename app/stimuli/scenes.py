@@ -7,7 +7,7 @@ from pathlib import Path
 from app.database.connection import Database
 from app.stimuli.importing import read_annotation_file, store_choices
 from app.stimuli.report import ImportReport
-from app.stimuli.selection import WHOLE_SCENES, Selection, Training
+from app.stimuli.selection import WHOLE_SCENES, PhotographSelector, TrainedOn
 from app.stimuli.storage import NewStimulus, new_set
 from flaplab.annotations.boxes import Annotations, Photograph, Skipped
 from flaplab.annotations.coco_file import coco_id_of
@@ -42,21 +42,21 @@ def import_scenes(
             files = _lacking(without, folder.locate(found.photographs, skipped), skipped)
         else:
             files = _pictures_in(images, skipped)
-        selection = Selection(
+        selector = PhotographSelector(
             lambda photograph: images / files[photograph],
             _whole_scene,
-            Training(database.settings.models_folder),
+            TrainedOn(database.settings.models_folder),
             skipped,
             progress,
         )
         choices = (
-            selection.everything(list(files))
+            selector.everything(list(files))
             if count is None
-            else selection.sample(list(files), [WHOLE_SCENES], per_category=count, seed=seed)
+            else selector.sample(list(files), [WHOLE_SCENES], per_category=count, seed=seed)
         )
         return store_choices(
             draft,
-            selection,
+            selector,
             choices,
             source=(annotations or images.resolve()).name,
             without=list(without or ()),

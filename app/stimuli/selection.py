@@ -23,14 +23,14 @@ MakeStimuli = Callable[[Photograph, Path, Shape], list[NewStimulus]]
 
 
 @dataclass(frozen=True, slots=True)
-class Choice:
+class ChosenPhotograph:
     photograph: Photograph
     path: Path
     picture: Picture
     stimuli: list[NewStimulus]
 
 
-class Training:
+class TrainedOn:
     """The pictures that any model here has learnt from."""
 
     def __init__(self, models_folder: Path) -> None:
@@ -38,23 +38,23 @@ class Training:
         self._lists = {id(card.trained_on): card.trained_on for card in cards}.values()
         self.coco_ids = {coco_id for seen in self._lists for coco_id in seen.coco_ids}
 
-    def includes(self, choice: Choice) -> bool:
+    def includes(self, choice: ChosenPhotograph) -> bool:
         coco_id, phash = choice.photograph.coco_id, choice.picture.phash
         return any(seen.includes(coco_id, phash) for seen in self._lists)
 
 
 @dataclass
-class Selection:
+class PhotographSelector:
     locate: Locate
     make_stimuli: MakeStimuli
-    training: Training
+    training: TrainedOn
     skipped: Skipped
     progress: Progress
     shortfalls: dict[str, int] = field(default_factory=dict)
-    _opened: dict[Photograph, Choice | None] = field(default_factory=dict)
+    _opened: dict[Photograph, ChosenPhotograph | None] = field(default_factory=dict)
     _digests: set[str] = field(default_factory=set)
 
-    def everything(self, photographs: Sequence[Photograph]) -> Iterator[Choice]:
+    def everything(self, photographs: Sequence[Photograph]) -> Iterator[ChosenPhotograph]:
         return filter(None, (choice for _, choice in self._open_all(photographs)))
 
     def sample(
@@ -64,7 +64,7 @@ class Selection:
         *,
         per_category: int,
         seed: int,
-    ) -> list[Choice]:
+    ) -> list[ChosenPhotograph]:
         """One stimulus a photograph. Any photograph can serve the category `WHOLE_SCENES`."""
         if per_category < 1:
             raise InputError("The number of stimuli to draw must be at least 1.")
@@ -94,7 +94,7 @@ class Selection:
             if photograph in drawn and (choice := self._opened[photograph])
         ]
 
-    def _pick(self, choice: Choice, category: str, seed: int) -> NewStimulus:
+    def _pick(self, choice: ChosenPhotograph, category: str, seed: int) -> NewStimulus:
         options = self._options(choice.photograph, category)
         return random.Random(f"{seed}:{choice.photograph.file_name}").choice(options)
 
@@ -111,12 +111,12 @@ class Selection:
         choice = self._open(photograph)
         return choice is not None and self.training.includes(choice)
 
-    def _open(self, photograph: Photograph) -> Choice | None:
+    def _open(self, photograph: Photograph) -> ChosenPhotograph | None:
         if photograph not in self._opened:
             self._remember(photograph, self._choice(photograph, lambda: self._read(photograph)))
         return self._opened[photograph]
 
-    def _remember(self, photograph: Photograph, choice: Choice | None) -> None:
+    def _remember(self, photograph: Photograph, choice: ChosenPhotograph | None) -> None:
         if choice and choice.picture.sha256 in self._digests:
             self.skipped.add_photograph("picture is a copy of another", photograph)
             choice = None
@@ -126,7 +126,7 @@ class Selection:
 
     def _open_all(
         self, photographs: Sequence[Photograph]
-    ) -> Iterator[tuple[Photograph, Choice | None]]:
+    ) -> Iterator[tuple[Photograph, ChosenPhotograph | None]]:
         pool = ThreadPoolExecutor(THREADS)
         ahead: deque[Future[tuple[Path, Picture]]] = deque()
         try:
@@ -144,11 +144,11 @@ class Selection:
 
     def _choice(
         self, photograph: Photograph, read: Callable[[], tuple[Path, Picture]]
-    ) -> Choice | None:
+    ) -> ChosenPhotograph | None:
         try:
             path, picture = read()
             stimuli = self.make_stimuli(photograph, path, picture.shape)
         except UnusableError as reason:
             self.skipped.add_photograph(reason, photograph)
             return None
-        return Choice(photograph, path, picture, stimuli) if stimuli else None
+        return ChosenPhotograph(photograph, path, picture, stimuli) if stimuli else None

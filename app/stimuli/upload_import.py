@@ -90,7 +90,7 @@ def run_import(database: Database, upload: Upload, options: ImportOptions, *, ac
         lines = str(error).splitlines()
         return upload.record(UploadState(state="failed", report=lines, annotation_files=choices))
     with database.write() as connection:
-        audit(connection, actor, report.deed)
+        audit(connection, actor, report.audit_entry)
     upload.record(UploadState(state="done", report=report.lines()))
     shutil.rmtree(upload.files, ignore_errors=True)
 

@@ -15,7 +15,7 @@ from app.records.tables.stimuli import stimuli
 from app.records.tables.studies import Mode
 
 
-class Outcome(StrEnum):
+class AssignmentOutcome(StrEnum):
     """Each assignment has exactly one."""
 
     FINISHED = "finished"
@@ -27,7 +27,7 @@ class Outcome(StrEnum):
 
 
 @dataclass(slots=True)
-class Fill:
+class CellCounts:
     """Counts of people, for a cell or for cells added up."""
 
     planned: int = 0
@@ -54,25 +54,25 @@ class Fill:
 
 
 @dataclass(slots=True)
-class StimulusFill:
+class StimulusCounts:
     stimulus: str
     category: str | None
-    cells: list[Fill]  # one for each condition
+    cells: list[CellCounts]  # one for each condition
 
 
 @dataclass(frozen=True)
 class Balance:
     conditions: list[int]
-    people: Fill
+    people: CellCounts
     places_dealt: int  # short of `people.planned` until the next person arrives
-    stimuli: list[StimulusFill]
+    stimuli: list[StimulusCounts]
 
 
 def read_balance(connection: Connection, plan: Plan, mode: Mode) -> Balance:
     design = plan.design
     conditions = design.conditions
     rows = {
-        id_: StimulusFill(name, category, [Fill() for _ in conditions])
+        id_: StimulusCounts(name, category, [CellCounts() for _ in conditions])
         for id_, name, category in _named(connection, plan_stimulus_ids(connection, plan.id))
     }
     column = {condition: index for index, condition in enumerate(conditions)}
@@ -93,18 +93,20 @@ def read_balance(connection: Connection, plan: Plan, mode: Mode) -> Balance:
     ):
         setattr(rows[stimulus_id].cells[column[condition]], outcome, count)
     counts = Counter(connection.scalars(select(people.c.outcome)))
-    return Balance(conditions, Fill(design.participants, **counts), places_dealt, [*rows.values()])
+    return Balance(
+        conditions, CellCounts(design.participants, **counts), places_dealt, [*rows.values()]
+    )
 
 
 def _outcomes(plan: Plan, mode: Mode) -> Select:
     status = current_status()
     outcome = case(
-        (assignments.c.excluded, Outcome.EXCLUDED.value),
-        (is_surplus(), Outcome.SURPLUS.value),
-        (status == Status.COMPLETED, Outcome.FINISHED.value),
-        (status == Status.ACTIVE, Outcome.IN_PROGRESS.value),
-        (status == Status.ABANDONED, Outcome.ABANDONED.value),
-        else_=Outcome.LEFT.value,
+        (assignments.c.excluded, AssignmentOutcome.EXCLUDED.value),
+        (is_surplus(), AssignmentOutcome.SURPLUS.value),
+        (status == Status.COMPLETED, AssignmentOutcome.FINISHED.value),
+        (status == Status.ACTIVE, AssignmentOutcome.IN_PROGRESS.value),
+        (status == Status.ABANDONED, AssignmentOutcome.ABANDONED.value),
+        else_=AssignmentOutcome.LEFT.value,
     )
     return select(assignments.c.id, outcome.label("outcome")).where(plan.holds(mode))
 
@@ -118,20 +120,22 @@ def _named(connection: Connection, ids: list[int]) -> list[tuple[int, str, str |
     ]
 
 
-def added_up(cells: list[Fill]) -> Fill:
-    return Fill(*(sum(getattr(cell, name) for cell in cells) for name in ("planned", *Outcome)))
+def added_up(cells: list[CellCounts]) -> CellCounts:
+    return CellCounts(
+        *(sum(getattr(cell, name) for cell in cells) for name in ("planned", *AssignmentOutcome))
+    )
 
 
-def by_category(balance: Balance) -> dict[str, Fill]:
+def by_category(balance: Balance) -> dict[str, CellCounts]:
     """Empty for whole scenes."""
-    cells: dict[str, list[Fill]] = defaultdict(list)
+    cells: dict[str, list[CellCounts]] = defaultdict(list)
     for row in balance.stimuli:
         if row.category:
             cells[row.category] += row.cells
     return {category: added_up(cells[category]) for category in sorted(cells)}
 
 
-def by_condition(balance: Balance) -> dict[int, Fill]:
+def by_condition(balance: Balance) -> dict[int, CellCounts]:
     return {
         condition: added_up([row.cells[index] for row in balance.stimuli])
         for index, condition in enumerate(balance.conditions)

@@ -11,7 +11,7 @@ from app.accounts.guards import ReadableStudy
 from app.records.plans import MODES, find_plan, plans_of
 from app.records.tables.participation import assignments
 from app.records.tables.studies import Mode
-from app.studies.balance import Balance, StimulusFill, by_category, by_condition, read_balance
+from app.studies.balance import Balance, StimulusCounts, by_category, by_condition, read_balance
 from app.web.dependencies import Db
 from app.web.pages import page
 from app.web.paging import Pages
@@ -23,7 +23,7 @@ MOST_BARS = 12
 
 CountedMode = Literal["live", "pilot", "simulated"]
 PlanNumber = Annotated[int | None, Query(description="Leave out for the present plan")]
-ORDERS: dict[str, Callable[[StimulusFill], int]] = {
+ORDERS: dict[str, Callable[[StimulusCounts], int]] = {
     "behind": lambda row: -sum(cell.missing for cell in row.cells),
     "lost": lambda row: -sum(cell.lost for cell in row.cells),
     "set": lambda row: 0,

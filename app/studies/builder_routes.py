@@ -11,7 +11,7 @@ from app.accounts.credentials import User
 from app.accounts.guards import Experimenter, ReadableStudy, Staff
 from app.design.study import parse_study_file, study_schema, toml_of
 from app.records.studies import Study, plan_stimulus_ids
-from app.studies.deleting import why_it_stays
+from app.studies.deleting import why_not_deletable
 from app.studies.notes import SET_HAS_CHANGED
 from app.studies.overview import FOR_EDITORS, details_of, history_of
 from app.studies.pickers import picker_choices
@@ -43,11 +43,11 @@ def design_tab(request: Request, database: Db, user: Staff, study: ReadableStudy
         details = details_of(connection, study, address=public_url(request), may_edit=may_edit)
         history = history_of(connection, study, may_edit=may_edit)
         stimulus_count = len(plan_stimulus_ids(connection, study.version.plan_id))
-        stays = why_it_stays(connection, study, user) if may_edit else None
+        stays = why_not_deletable(connection, study, user) if may_edit else None
     return page(
         request,
         "studies/design.html",
-        why_it_stays=stays,
+        why_not_deletable=stays,
         stimulus_count=stimulus_count,
         study=study,
         details=details,

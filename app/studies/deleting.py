@@ -48,7 +48,7 @@ def delete_study(database: Database, study: Study, *, by: User | None = None) ->
     FrameCache(database).discard_unused()
 
 
-def why_it_stays(connection: Connection, study: Study, by: User | None) -> str | None:
+def why_not_deletable(connection: Connection, study: Study, by: User | None) -> str | None:
     """None if it can be deleted. Only studies that `by` can see are named."""
     entered = select(assignments.c.mode, func.count()).filter_by(study_id=study.id)
     # Somebody who withdrew from the real study may still be owed their pay.
@@ -71,7 +71,7 @@ def why_it_stays(connection: Connection, study: Study, by: User | None) -> str |
 
 
 def _check(connection: Connection, study: Study, by: User | None) -> None:
-    if reason := why_it_stays(connection, study, by):
+    if reason := why_not_deletable(connection, study, by):
         raise ConflictError(reason)
 
 

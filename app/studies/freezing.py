@@ -22,7 +22,7 @@ from flaplab.cards import ModelCard, available_cards
 from flaplab.errors import InputError, NotFoundError
 
 
-class Materials:
+class SetsAndModels:
     """The sets and models that a design names. Make it before the transaction: a large set takes
     seconds to read, and on SQLite participants' saves would wait meanwhile."""
 
@@ -45,7 +45,7 @@ def freeze(
     connection: Connection,
     study_id: int,
     design: Design,
-    materials: Materials,
+    materials: SetsAndModels,
     *,
     keep_set: bool = False,
     keep_models: bool = False,
@@ -117,7 +117,11 @@ def _plan(connection: Connection, study_id: int, design: Design, main: list[Stim
 
 
 def _pin_models(
-    connection: Connection, design: Design, materials: Materials, plan_id: int, kept: dict[str, Pin]
+    connection: Connection,
+    design: Design,
+    materials: SetsAndModels,
+    plan_id: int,
+    kept: dict[str, Pin],
 ) -> dict[str, Pin]:
     if not design.models:
         return {}

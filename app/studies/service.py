@@ -16,7 +16,7 @@ from app.records.tables.accounts import Role, members
 from app.records.tables.studies import Mode, State, links, studies
 from app.studies.changes import changes_between
 from app.studies.choosing import set_changes
-from app.studies.freezing import Materials, freeze
+from app.studies.freezing import SetsAndModels, freeze
 from app.studies.linking import check_links
 from app.studies.replanning import refuse_new_plan
 from app.trials.scoring.storing import store_scores
@@ -29,13 +29,13 @@ NEXT_STATES = {
     State.PAUSED: {State.LIVE, State.CLOSED},
     State.CLOSED: {State.LIVE},
 }
-DEEDS = {State.LIVE: "launched", State.PAUSED: "paused", State.CLOSED: "closed"}
+STATE_VERBS = {State.LIVE: "launched", State.PAUSED: "paused", State.CLOSED: "closed"}
 
 
 def create_study(
     database: Database, design: Design, *, state: State = State.DRAFT, by: User | None = None
 ) -> Study:
-    materials = Materials(database, design)
+    materials = SetsAndModels(database, design)
     with database.write() as connection:
         study_id = connection.scalar(
             upsert(connection, studies)
@@ -55,8 +55,8 @@ def create_study(
             )
         check_links(connection, design, by=by)
         freeze(connection, study_id, design, materials)
-        deed = "created and launched" if state == State.LIVE else "created"
-        _audit(connection, by, study_id, f"{deed} the study")
+        action = "created and launched" if state == State.LIVE else "created"
+        _audit(connection, by, study_id, f"{action} the study")
         return find_study(connection, design.name)
 
 
@@ -75,7 +75,7 @@ def edit_study(
     Without `new_plan`, an edit that would start one after people have come is refused. A launched
     study keeps its stimuli through edits, unless it is told to `retake_set`.
     """
-    materials = Materials(database, design)
+    materials = SetsAndModels(database, design)
     with database.write() as connection:
         study = _lock(connection, name)
         if based_on is not None and _edited_since(connection, study, based_on):
@@ -127,7 +127,7 @@ def update_draft(database: Database, study: Study) -> Study:
     with database.read() as connection:
         if not any(set_changes(connection, study.version)):
             return study
-    materials = Materials(database, study.design)
+    materials = SetsAndModels(database, study.design)
     with database.write() as connection:
         study = _lock(connection, study.name)
         if study.state == State.DRAFT:
@@ -139,7 +139,7 @@ def set_state(database: Database, name: str, state: State, *, by: User | None = 
     """Pausing and closing stop new arrivals; people who have started can finish."""
     with database.read() as connection:
         before = find_study(connection, name)
-    materials = Materials(database, before.design) if before.state == State.DRAFT else None
+    materials = SetsAndModels(database, before.design) if before.state == State.DRAFT else None
     with database.write() as connection:
         study = _lock(connection, name)
         if state == study.state:
@@ -150,7 +150,7 @@ def set_state(database: Database, name: str, state: State, *, by: User | None = 
             # Stimuli may have been dropped, or models retrained, since the draft was saved.
             freeze(connection, study.id, study.design, materials)
         connection.execute(update(studies).where(studies.c.id == study.id).values(state=state))
-        _audit(connection, by, study.id, f"{DEEDS[state]} the study")
+        _audit(connection, by, study.id, f"{STATE_VERBS[state]} the study")
         study = find_study(connection, name)
     if state == State.CLOSED:
         store_scores(database, study=name)  # from here on it keeps its names

@@ -6,8 +6,8 @@ from typing import Any
 from sqlalchemy import select
 
 from app.database.connection import Database
-from app.expectations.current import standing_of
-from app.expectations.runs import Order, runs
+from app.expectations.current import current_ratings
+from app.expectations.runs import RunRequest, runs
 from app.expectations.scenes import plan_scenes, set_scenes
 from app.expectations.steps import Step
 from app.records.plans import people_name
@@ -26,16 +26,16 @@ from models.expectations.networks import is_checkpoint
 from models.expectations.predicting import predict
 
 
-class Work:
+class ExpectationWork:
     """Holds its inputs and networks, so that `finish` is cheap to interrupt and call again."""
 
     def __init__(
-        self, database: Database, choice: Choice, order: Order, progress: Progress
+        self, database: Database, choice: Choice, order: RunRequest, progress: Progress
     ) -> None:
         self._order, self._observer = order, people_name(choice.mode)
         self._options = dict(order.options)
         chosen, settings = self._options.pop("networks"), database.settings
-        if order.step != Step.FIT and (reason := standing_of(database, choice.source).withheld):
+        if order.step != Step.FIT and (reason := current_ratings(database, choice.source).withheld):
             raise InputError(reason)
         with database.snapshot() as connection:
             if order.step == Step.FIT:

@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from flaplab.analysis.result import Result
-from flaplab.figures.style import GREY, Look, condition_name, label, look, tick_name
+from flaplab.figures.style import GREY, LineStyle, condition_name, label, look, tick_name
 
 
 class Line(NamedTuple):
@@ -42,7 +42,7 @@ def lines(result: Result) -> list[Line]:
             colour = look(models[0]).color if models else GREY
             style |= {"color": colour, "linestyle": ":", "markerfacecolor": "white"}
         found.append(Line(result.people, name, rows, style))
-    taken: list[Look] = []
+    taken: list[LineStyle] = []
     for model, rows in table[~theirs].groupby("observer", sort=False):
         unmatched = ", not matched yet" if sides and rows["matched_with"].isna().all() else ""
         taken.append(look(model, taken))

@@ -21,30 +21,30 @@ _COLOURS = ["#009E73", "#CC79A7", "#999933", "#882255", "#332288"]
 _MARKERS = ["v", "D", "P", "X", "<", ">", "p"]
 
 
-class Look(NamedTuple):
+class LineStyle(NamedTuple):
     color: str
     marker: str
     linestyle: str = "-"
 
 
 _FIXED = {
-    "human": Look("#111111", "o"),
-    "simulated": Look("#111111", "o"),
-    "clicknet": Look("#0072B2", "^"),
-    "clicknet-humanclick": Look("#56B4E9", "s", "--"),
-    "clicknet-randprior": Look("#009E73", "v"),
-    "clicknet-random": Look("#CC79A7", "X"),
-    "default": Look("#D55E00", "D"),
-    "default-humanclick": Look("#E69F00", "P", "--"),
+    "human": LineStyle("#111111", "o"),
+    "simulated": LineStyle("#111111", "o"),
+    "clicknet": LineStyle("#0072B2", "^"),
+    "clicknet-humanclick": LineStyle("#56B4E9", "s", "--"),
+    "clicknet-randprior": LineStyle("#009E73", "v"),
+    "clicknet-random": LineStyle("#CC79A7", "X"),
+    "default": LineStyle("#D55E00", "D"),
+    "default-humanclick": LineStyle("#E69F00", "P", "--"),
 }
 
 
-def look(observer: str, taken: Collection[Look] = ()) -> Look:
+def look(observer: str, taken: Collection[LineStyle] = ()) -> LineStyle:
     """An observer's colour depends on its name alone. Its marker moves on if the look is taken."""
     observer = observer.replace(SIMULATED_REPLAY, REPLAY)
     number = zlib.crc32(observer.encode())
     line = "--" if replays_people(observer) else "-"
-    derived = Look(_COLOURS[number % len(_COLOURS)], _MARKERS[number % len(_MARKERS)], line)
+    derived = LineStyle(_COLOURS[number % len(_COLOURS)], _MARKERS[number % len(_MARKERS)], line)
     own = _FIXED.get(observer, derived)
     choices = (own._replace(marker=marker) for marker in [own.marker, *_MARKERS])
     return next((choice for choice in choices if choice not in taken), own)

@@ -9,7 +9,7 @@ const SOMEBODY_ELSE = "If it was somebody else, use your own device, or ask the 
 
 const paragraph = (text) => element("p", {}, text);
 
-async function knock(secret, parameters) {
+async function requestToken(secret, parameters) {
   const reply = await request("POST", location.pathname, { secret, parameters });
   return (await reply.json()).token;
 }
@@ -24,7 +24,7 @@ async function waitForPress(heading, texts, label) {
 
 async function enter(parameters) {
   const secret = browserSecret();
-  const token = await knock(secret, parameters);
+  const token = await requestToken(secret, parameters);
   // Whoever is known only by their browser may be the next person at the same computer.
   const { named, begun, ended } = await getJson(`/api/play/${token}/visit`);
   if (!named && ended) {
@@ -45,7 +45,7 @@ async function enterInLab(parameters) {
   const text = "This computer is shared. Whoever starts here takes part as a new person.";
   await waitForPress("Welcome", [text], "Start as a new participant");
   const secret = drawSecret();
-  const token = await knock(secret, parameters);
+  const token = await requestToken(secret, parameters);
   keepSitting({ token, secret, labLink: `${location.pathname}?${LAB}` });
   location.replace(`/play/${token}#${LAB}`);
 }

@@ -9,7 +9,7 @@ import { readSecret } from "./secret.js";
 import { recall, remember } from "./storage.js";
 import { OutOfStep, Trials } from "./trials.js";
 import { showProgress, showSheet } from "./view.js";
-import { Watcher } from "./watcher.js";
+import { EventLogger } from "./event_logger.js";
 import { offerWithdrawal } from "./withdrawal.js";
 
 const MOST_REFUSALS_IN_A_ROW = 3;
@@ -21,7 +21,7 @@ const session = {
   api: `/api/play/${token}`,
   outbox: new Outbox(token),
 };
-const watcher = new Watcher(session);
+const eventLogger = new EventLogger(session);
 
 async function readProgress() {
   await session.outbox.drained();
@@ -48,7 +48,7 @@ async function playTrials(trials, progress) {
   let { actions } = progress;
   for (let position = progress.position; position < Math.min(progress.unlocked, trials.count); position++) {
     await meetRequirements(progress);
-    await watcher.during(position, progress.calibrated_screen, () => trials.run(position, actions));
+    await eventLogger.during(position, progress.calibrated_screen, () => trials.run(position, actions));
     actions = [];
   }
 }

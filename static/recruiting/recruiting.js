@@ -40,11 +40,11 @@ async function confirmTotal({ summary, total_cents: cents, in_review: waiting })
 }
 
 async function purchase(form) {
-  const wish = { purchase: form.dataset.purchase, ...fieldsOf(form) };
-  const quote = await call("POST", "/quotes", wish);
+  const asked = { purchase: form.dataset.purchase, ...fieldsOf(form) };
+  const quote = await call("POST", "/quotes", asked);
   if (!(await confirmTotal(quote))) return;
   try {
-    await call("POST", "/orders", { ...wish, total_cents: quote.total_cents });
+    await call("POST", "/orders", { ...asked, total_cents: quote.total_cents });
   } catch (error) {
     await refreshPayments(); // part of it may have gone through
     throw error;

@@ -8,7 +8,7 @@ const LONGEST_PAUSE_MS = 15_000;
 const nameOf = (run) => run.title ?? "You";
 
 /** One trial. Its pictures load when it comes near the window. */
-class Lifted {
+class LiftedTrial {
   #pictures = {};
 
   constructor(trial, get) {
@@ -90,7 +90,7 @@ export async function showLifted(container, session) {
     }
     results.trials.forEach((trial, index) => {
       if (shown[index]) return shown[index].update(trial);
-      shown[index] = new Lifted(trial, get);
+      shown[index] = new LiftedTrial(trial, get);
       sheet.append(shown[index].element);
     });
     scores.replaceChildren(...tally(results.trials));

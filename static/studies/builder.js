@@ -96,9 +96,9 @@ async function agreeToNewPlan(warning) {
   const dialog = byId("new-plan");
   const [outcome, changes] = warning.split("\n\n");
   const earlier = outcome.match(/^This edit goes back to (plan \d+)/)?.[1];
-  const deed = earlier ? `Go back to ${earlier}` : "Start a new plan";
-  dialog.querySelector("h2").textContent = `${deed}?`;
-  dialog.querySelector("[value=yes]").textContent = deed;
+  const action = earlier ? `Go back to ${earlier}` : "Start a new plan";
+  dialog.querySelector("h2").textContent = `${action}?`;
+  dialog.querySelector("[value=yes]").textContent = action;
   dialog.querySelector("p").textContent = outcome;
   dialog.querySelector("ul").replaceChildren(...changes.split("\n").map((change) => element("li", {}, change)));
   dialog.returnValue = "";

@@ -11,7 +11,7 @@ from app.records.tables.studies import Mode
 from app.settings import Settings
 from app.stimuli.deleting import delete_set
 from app.studies import deleting
-from app.studies.freezing import Materials
+from app.studies.freezing import SetsAndModels
 from app.studies.service import create_study
 from flaplab.errors import InputError
 from tests.database.keep_format import STORED
@@ -102,7 +102,7 @@ def test_a_study_stays_while_another_names_it(client, database):
 
 def test_its_set_can_go_next_even_while_a_design_is_being_saved(admin, database, monkeypatch):
     launch(database)
-    read_before = Materials(database, design())
+    read_before = SetsAndModels(database, design())
     admin.delete(STUDY).raise_for_status()
     delete_set(database, name="coco")
     monkeypatch.setattr("app.studies.service.Materials", lambda *_: read_before)

@@ -16,7 +16,7 @@ TOPICS = {
 }
 
 
-class _Reply(Sent):
+class _AttentionReply(Sent):
     chosen: str
 
 
@@ -37,7 +37,7 @@ class AttentionCheck(Screen):
         return {"question": self.question, "options": TOPICS[self.topic]}
 
     def judge(self, reply: dict[str, Any], attempt: int) -> Verdict:
-        chosen = parse_reply(_Reply, reply).chosen
+        chosen = parse_reply(_AttentionReply, reply).chosen
         check_offered(chosen, TOPICS[self.topic], self.question)
         return Verdict({"asked_for": self.wanted, "chosen": chosen}, chosen == self.wanted)
 

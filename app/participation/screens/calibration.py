@@ -31,7 +31,7 @@ class _Measures(Sent):
     pixel_ratio: float = Field(gt=0, le=100)
 
 
-class _Reply(Sent):
+class _CalibrationReply(Sent):
     measures: _Measures | None  # None: skipped
 
 
@@ -43,7 +43,7 @@ class Calibration(Screen):
         return {"card_mm": CARD_MM, "passes": PASSES}
 
     def judge(self, reply: dict[str, Any], attempt: int) -> Verdict:
-        measures = parse_reply(_Reply, reply).measures
+        measures = parse_reply(_CalibrationReply, reply).measures
         if measures is None:
             return Verdict({"skipped": True})
         pixel_mm = CARD_MM[0] / measures.card_px

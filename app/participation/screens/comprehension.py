@@ -15,7 +15,7 @@ COMPREHENSION = "comprehension"
 TRIES = 2
 
 
-class _Reply(Sent):
+class _ComprehensionReply(Sent):
     answers: list[str]
 
 
@@ -34,7 +34,7 @@ class Comprehension(Screen):
         }
 
     def judge(self, reply: dict[str, Any], attempt: int) -> Verdict:
-        answers = parse_reply(_Reply, reply).answers
+        answers = parse_reply(_ComprehensionReply, reply).answers
         if len(answers) != len(self.questions):
             raise InputError(f"answers: give one for each of the {len(self.questions)} questions")
         for asked, answer in zip(self.questions, answers, strict=True):

@@ -10,7 +10,7 @@ from app.tasks.interface import Sent
 from app.web.markdown import render_markdown
 
 
-class _Reply(Sent):
+class _ConsentReply(Sent):
     agreed: bool
 
 
@@ -23,7 +23,7 @@ class Consent(Screen):
         return {"html": render_markdown(self.text)}
 
     def judge(self, reply: dict[str, Any], attempt: int) -> Verdict:
-        agreed = parse_reply(_Reply, reply).agreed
+        agreed = parse_reply(_ConsentReply, reply).agreed
         return Verdict({"agreed": agreed}, ends_as=None if agreed else Status.DECLINED)
 
     def simulate(self, rng: random.Random) -> dict[str, Any]:

@@ -14,13 +14,13 @@ from app.tasks.interface import Sent
 EQUIPMENT = "equipment"
 
 
-class _Reply(Sent):
+class _EquipmentReply(Sent):
     device: Literal["desktop", "tablet", "phone"]
     window_width: int = Field(ge=0, le=100_000)
     window_height: int = Field(ge=0, le=100_000)
 
 
-def demands(requirements: Requirements) -> dict[str, Any]:
+def describe_requirements(requirements: Requirements) -> dict[str, Any]:
     return {
         "devices": requirements.devices,
         "width": requirements.window_width,
@@ -36,10 +36,10 @@ class Equipment(Screen):
     requirements: Requirements
 
     def describe(self) -> dict[str, Any]:
-        return demands(self.requirements)
+        return describe_requirements(self.requirements)
 
     def judge(self, reply: dict[str, Any], attempt: int) -> Verdict:
-        found, needed = parse_reply(_Reply, reply), self.requirements
+        found, needed = parse_reply(_EquipmentReply, reply), self.requirements
         passed = (
             found.device in needed.devices
             and found.window_width >= needed.window_width

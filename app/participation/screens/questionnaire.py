@@ -16,7 +16,7 @@ LONGEST_TEXT = 2000
 Answer = str | float | None
 
 
-class _Reply(Sent):
+class _QuestionnaireReply(Sent):
     answers: dict[str, Answer]
 
 
@@ -35,7 +35,7 @@ class Questionnaire(Screen):
         }
 
     def judge(self, reply: dict[str, Any], attempt: int) -> Verdict:
-        answers = parse_reply(_Reply, reply).answers
+        answers = parse_reply(_QuestionnaireReply, reply).answers
         if answers.keys() - {each.name for each in self.questions}:
             raise InputError("answers: one of them belongs to no question")
         return Verdict({each.name: _kept(each, answers.get(each.name)) for each in self.questions})

@@ -18,7 +18,7 @@ from app.database.schema import Timestamp, metadata, now
 from app.records.tables.participation import assignments
 
 
-class Happening(StrEnum):
+class EventKind(StrEnum):
     FOCUS_LOSS = "focus_loss"
     PASTE = "paste"
     OTHER_SCREEN = "other_screen"  # than the one that was calibrated

@@ -22,7 +22,7 @@ class Kind(StrEnum):
     CREDIT = "credit"
 
 
-class Standing(StrEnum):
+class PayStatus(StrEnum):
     OWED = "owed"  # never stored: there is no row yet
     QUEUED = "queued"  # harmless to repeat, so tried until it succeeds
     SENDING = "sending"

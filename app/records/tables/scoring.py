@@ -46,7 +46,7 @@ scorings = Table(
     Column("kept", Boolean, nullable=False, default=False),  # the lab's changes do not reach it
     Column("changed_at", Timestamp),  # of any of the above
     Column("rescored_at", Timestamp),
-    Column("scored_until", JSON(none_as_null=True)),  # as `answers.progress_of` gave it
+    Column("scored_until", JSON(none_as_null=True)),  # as `answers.row_counts` gave it
     Column("writes", Integer, nullable=False, default=0),  # so that a writer notices another
 )
 

@@ -4,15 +4,15 @@ from sqlalchemy import Row, select, update
 
 from app.database.connection import Database
 from app.records.tables.participation import assignments
-from app.records.tables.recruiting import Standing, identities, payments, submissions
+from app.records.tables.recruiting import PayStatus, identities, payments, submissions
 from app.recruiting.clients.prolific import ProlificClient
 from app.recruiting.clients.transport import RecruiterError
 from app.recruiting.dues import PAID_ON_PROLIFIC
 from app.recruiting.ledger import ERASED, Outcome, of_assignment
 from app.recruiting.recruiters.prolific import GIVEN_UP
 
-NOT_YET = Outcome(Standing.QUEUED, "Waiting for the participant to submit on Prolific")
-COSTS_MORE = Outcome(Standing.FAILED, "Its place was given up meanwhile, so approving costs more")
+NOT_YET = Outcome(PayStatus.QUEUED, "Waiting for the participant to submit on Prolific")
+COSTS_MORE = Outcome(PayStatus.FAILED, "Its place was given up meanwhile, so approving costs more")
 
 
 def send_approval(database: Database, payment: Row) -> Outcome:
@@ -40,9 +40,9 @@ def send_approval(database: Database, payment: Row) -> Outcome:
         own = update(submissions).filter_by(assignment_id=found.assignment_id)
         connection.execute(own.values(status=status))
     if status in PAID_ON_PROLIFIC:
-        return Outcome(Standing.PAID)
+        return Outcome(PayStatus.PAID)
     if status in GIVEN_UP and not payment.extra_place:
         return COSTS_MORE
     if status in (*GIVEN_UP, "REJECTED"):
-        return Outcome(Standing.FAILED, "Prolific would not approve it")
+        return Outcome(PayStatus.FAILED, "Prolific would not approve it")
     return NOT_YET

@@ -11,7 +11,7 @@ from sqlalchemy import Connection, func, select
 from app.database.connection import Database
 from app.database.schema import now
 from app.records.tables.participation import assignments
-from app.records.tables.recruiting import Standing, payments, submissions
+from app.records.tables.recruiting import PayStatus, payments, submissions
 from app.recruiting import ledger
 from app.recruiting.clients.prolific import BONUSES_IN_A_BATCH, BulkBonus, ProlificClient
 from app.recruiting.clients.transport import LostReplyError, RecruiterError
@@ -64,25 +64,27 @@ def set_up_batches(database: Database, study_id: int, dues: Sequence[Due]) -> li
 
 
 def send_batch(database: Database, study_id: int, batch: Batch) -> None:
-    def record(standing: Standing, note: str = "") -> None:
+    def record(standing: PayStatus, note: str = "") -> None:
         with database.write() as connection:
             outcome = ledger.Outcome(standing, note)
             ledger.settle(connection, outcome, payments.c.batch == batch.bulk.id)
 
     with database.write() as connection:
-        ledger.enter_all(connection, study_id, batch.entries, Standing.SENDING, batch=batch.bulk.id)
+        ledger.enter_all(
+            connection, study_id, batch.entries, PayStatus.SENDING, batch=batch.bulk.id
+        )
     try:
         ProlificClient(database.settings).pay_bonuses(batch.bulk.id)
     except LostReplyError as error:
-        record(Standing.UNKNOWN, error.summary)
+        record(PayStatus.UNKNOWN, error.summary)
         raise ConflictError(
             f"{error}, so these bonuses may or may not have been paid. They will not be sent "
             "again unless you find that they were not."
         ) from None
     except RecruiterError as error:
-        record(Standing.FAILED, error.summary)
+        record(PayStatus.FAILED, error.summary)
         raise
-    record(Standing.PAID)
+    record(PayStatus.PAID)
 
 
 def unknown_batches(connection: Connection, study_id: int) -> list[UnknownBatch]:
@@ -93,7 +95,7 @@ def unknown_batches(connection: Connection, study_id: int) -> list[UnknownBatch]
             func.sum(payments.c.cents).label("cents"),
             func.max(payments.c.changed_at).label("sent_at"),
         )
-        .where(payments.c.study_id == study_id, ledger.current_standing() == Standing.UNKNOWN)
+        .where(payments.c.study_id == study_id, ledger.current_standing() == PayStatus.UNKNOWN)
         .group_by(payments.c.batch)
     )
     return [UnknownBatch(**row._asdict()) for row in connection.execute(query)]
@@ -107,7 +109,7 @@ def reconcile(database: Database, study_id: int, batch: str) -> Reconciliation:
         .join(assignments, ledger.of_assignment())
         .join(submissions, submissions.c.assignment_id == assignments.c.id)
         .where(payments.c.study_id == study_id, payments.c.batch.is_not(None))
-        .where((payments.c.batch == batch) | (payments.c.standing == Standing.PAID))
+        .where((payments.c.batch == batch) | (payments.c.standing == PayStatus.PAID))
         .group_by(submissions.c.submission_id, payments.c.batch)
     )
     with database.read() as connection:
@@ -137,10 +139,10 @@ def resolve(database: Database, study_id: int, batch: str, *, paid: bool) -> Non
                 "Mark it as paid, and pay anybody who was left out on Prolific."
             )
     outcome = ledger.Outcome(
-        Standing.PAID if paid else Standing.FAILED, "Decided by staff after a lost reply"
+        PayStatus.PAID if paid else PayStatus.FAILED, "Decided by staff after a lost reply"
     )
     with database.write() as connection:
-        still_unknown = ledger.current_standing() == Standing.UNKNOWN
+        still_unknown = ledger.current_standing() == PayStatus.UNKNOWN
         if not ledger.settle(connection, outcome, payments.c.batch == batch, still_unknown):
             raise ConflictError("Somebody else has just decided this")
 

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, Row, exists, select, update
 from app.database.connection import Database
 from app.records.studies import Study
 from app.records.tables.participation import Status, assignments
-from app.records.tables.recruiting import Kind, Standing, identities, payments
+from app.records.tables.recruiting import Kind, PayStatus, identities, payments
 from app.recruiting import ledger
 from app.recruiting.clients.sona import IneligibleError, grant_credit
 from app.recruiting.clients.transport import RecruiterError
@@ -69,10 +69,10 @@ def set_up_sona(connection: Connection, settings: Settings, study: Study, *, url
     save_setup(connection, study.id, Sona.name, secrets)
     # The last URL may have been another study's, for which every survey code is invalid.
     refused = update(payments).filter_by(
-        study_id=study.id, kind=Kind.CREDIT, standing=Standing.FAILED
+        study_id=study.id, kind=Kind.CREDIT, standing=PayStatus.FAILED
     )
-    connection.execute(refused.values(standing=Standing.QUEUED))
-    ledger.hurry(connection, study.id)
+    connection.execute(refused.values(standing=PayStatus.QUEUED))
+    ledger.retry_now(connection, study.id)
 
 
 def queue_credits(database: Database) -> None:
@@ -88,7 +88,7 @@ def queue_credits(database: Database) -> None:
     for study_id, person in finishers:
         with database.write() as connection:
             entry = ledger.Entry(person, Kind.CREDIT, 0)
-            ledger.enter_new(connection, study_id, [entry], Standing.QUEUED)
+            ledger.enter_new(connection, study_id, [entry], PayStatus.QUEUED)
 
 
 def send_credit(database: Database, payment: Row) -> ledger.Outcome:
@@ -102,12 +102,12 @@ def send_credit(database: Database, payment: Row) -> ledger.Outcome:
     if details is None:
         return ledger.ERASED
     if not setup:
-        return ledger.Outcome(Standing.QUEUED, "Waiting for SONA's completion URL")
+        return ledger.Outcome(PayStatus.QUEUED, "Waiting for SONA's completion URL")
     try:
         grant_credit(**setup, survey_code=details["code"])
     except RecruiterError as error:
         keeps_refusing = error.is_refusal and payment.attempts >= MOST_TRIES
         if isinstance(error, IneligibleError) or keeps_refusing:
-            return ledger.Outcome(Standing.FAILED, error.summary)
+            return ledger.Outcome(PayStatus.FAILED, error.summary)
         raise
-    return ledger.Outcome(Standing.PAID)
+    return ledger.Outcome(PayStatus.PAID)

@@ -14,10 +14,10 @@ from app.records.tables.worker import plays, replays
 from app.trials.scoring.scorer import Answer
 
 # For each table: how many rows the plan has there, and when the last was stored.
-Progress = dict[str, list[Any]]
+RowCounts = dict[str, list[Any]]
 
 
-def progress_of(connection: Connection, plan_id: int) -> Progress:
+def row_counts(connection: Connection, plan_id: int) -> RowCounts:
     found = {}
     for table, query in _queries(plan_id).items():
         summary = query.with_only_columns(func.count(), func.max(table.c.stored_at))
@@ -39,7 +39,7 @@ def read_answers(
 
 
 def answers_between(
-    connection: Connection, plan_id: int, before: Progress, after: Progress
+    connection: Connection, plan_id: int, before: RowCounts, after: RowCounts
 ) -> set[Answer] | None:
     """None if the counts show that rows have gone, or were committed out of order."""
     found: set[Answer] = set()

@@ -84,27 +84,27 @@ def _stimuli_by_word(connection: Connection, stimulus_ids: set[int]) -> dict[str
     return found
 
 
-def standing_decisions(connection: Connection) -> list[Decision]:
+def latest_decisions(connection: Connection) -> list[Decision]:
     """Each person's last word on each item, oldest first."""
     columns = decisions.c.stimulus_id, decisions.c.answer, decisions.c.verdict, decisions.c.actor
     query = select(*columns, stimuli.c.category).join(stimuli).order_by(decisions.c.id)
-    standing: dict[tuple[int, str, str], Decision] = {}
+    latest: dict[tuple[int, str, str], Decision] = {}
     for stimulus_id, answer, verdict, actor, category in connection.execute(query):
-        standing.pop(key := (stimulus_id, answer, actor), None)
+        latest.pop(key := (stimulus_id, answer, actor), None)
         if verdict != Verdict.UNDO:
-            standing[key] = Decision(stimulus_id, answer, Verdict(verdict), actor, category)
-    return list(standing.values())
+            latest[key] = Decision(stimulus_id, answer, Verdict(verdict), actor, category)
+    return list(latest.values())
 
 
-def in_force(standing: Iterable[Decision]) -> list[Decision]:
+def in_force(latest: Iterable[Decision]) -> list[Decision]:
     """Where admins differ on an item, the later decision holds."""
-    return list({decision.item: decision for decision in standing}.values())
+    return list({decision.item: decision for decision in latest}.values())
 
 
-def agreements(standing: Iterable[Decision]) -> dict[tuple[str, str], Agreement]:
+def agreements(latest: Iterable[Decision]) -> dict[tuple[str, str], Agreement]:
     """For each pair who have judged the same items: on accepting against rejecting."""
     accepts: dict[str, dict[tuple[int, str], bool]] = defaultdict(dict)
-    for decision in standing:
+    for decision in latest:
         accepts[decision.actor][decision.item] = decision.verdict != Verdict.REJECT
     pairs = {
         (a, b): cohens_kappa(accepts[a], accepts[b]) for a, b in combinations(sorted(accepts), 2)

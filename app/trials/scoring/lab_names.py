@@ -8,7 +8,7 @@ from app.design.study import Design
 from app.records.tables.participation import assignments, responses, trials
 from app.records.tables.scoring import Verdict, category_lists, decisions
 from app.records.tables.studies import Mode, studies
-from app.trials.scoring.decisions import in_force, standing_decisions
+from app.trials.scoring.decisions import in_force, latest_decisions
 from flaplab.answers import MATCHER_VERSION, category_names, normalise
 
 # These differ once a list or a decision has been added or erased.
@@ -28,7 +28,7 @@ class LabNames:
         self._lists = {row.category: row for row in rows}
         self._for_category: dict[str, list[str]] = defaultdict(list)
         self._for_target: dict[int, dict[str, Verdict]] = defaultdict(dict)
-        for decision in in_force(standing_decisions(connection)):
+        for decision in in_force(latest_decisions(connection)):
             self._for_target[decision.stimulus_id][decision.answer] = decision.verdict
             if decision.verdict == Verdict.CATEGORY:
                 self._for_category[normalise(decision.category)].append(decision.answer)

@@ -12,12 +12,12 @@ from app.database.schema import now
 from app.records.studies import read_studies
 from app.records.tables.scoring import scores, scorings
 from app.records.tables.studies import State, plans, studies
-from app.trials.scoring.answers import answers_between, progress_of, read_answers
+from app.trials.scoring.answers import answers_between, read_answers, row_counts
 from app.trials.scoring.scorer import Answer, Score, Scorer, load_scorer, score_key, stored_scores
 
 
 @dataclass(frozen=True)
-class Update:
+class ScoreUpdate:
     """Worked out from a snapshot, so that nobody waits for the matcher."""
 
     plan_id: int
@@ -85,7 +85,7 @@ def replacement(
     *,
     whole: bool,
     **scoring: Any,
-) -> Update:
+) -> ScoreUpdate:
     """Stores `wanted`. If that is the `whole` plan, its other scores and its names are replaced."""
     plan_id, new = scorer.plan_id, {score_key(answer): score for answer, score in wanted.items()}
     query = stored_scores(plan_id)
@@ -93,7 +93,7 @@ def replacement(
     old = {row[0]: tuple(row[1:]) for part in parts for row in connection.execute(part)}
     if whole:
         scoring |= {"names": scorer.names.model_dump_json(), "changed_at": now()}
-    return Update(
+    return ScoreUpdate(
         plan_id,
         connection.scalar(select(scorings.c.writes).filter_by(plan_id=plan_id)) or 0,
         scoring | {"matcher": scorer.matcher},
@@ -102,10 +102,10 @@ def replacement(
     )
 
 
-def _next_update(connection: Connection, plan_id: int, *, keep: bool) -> Update | None:
+def _next_update(connection: Connection, plan_id: int, *, keep: bool) -> ScoreUpdate | None:
     state = select(scorings.c.kept, scorings.c.scored_until).filter_by(plan_id=plan_id)
     kept, before = connection.execute(state).first() or (False, None)
-    progress = progress_of(connection, plan_id)
+    progress = row_counts(connection, plan_id)
     if before is None and not (progress or keep):
         return None  # its names and matcher are settled by its first answer
     scorer, answers, scoring = load_scorer(connection, plan_id), None, {}

@@ -10,7 +10,7 @@ from sqlalchemy.exc import OperationalError
 
 from app.database.connection import Database
 from app.database.schema import now
-from app.expectations.runs import Run, change_run, finish_run, read_runs, runs
+from app.expectations.runs import ExpectationRun, change_run, finish_run, read_runs, runs
 from app.records.plans import plans_of
 from app.records.studies import find_study
 from app.records.tables.expectations import RunState
@@ -20,7 +20,7 @@ from app.worker.interface import Job, item_key
 from flaplab.errors import InputError
 
 if TYPE_CHECKING:
-    from app.worker.expectation_work import Work
+    from app.worker.expectation_work import ExpectationWork
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +37,7 @@ class _Interrupted(Exception):
 class ExpectationJobs:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._held: dict[int, Work] = {}
+        self._held: dict[int, ExpectationWork] = {}
         self._slice_ends: float | None = None
         self._next_report = 0.0
 
@@ -80,12 +80,14 @@ class ExpectationJobs:
             with self._database.write() as connection:
                 finish_run(connection, run_id, outcome)
 
-    def _work(self, run: Run) -> "Work":
+    def _work(self, run: ExpectationRun) -> "ExpectationWork":
         if (work := self._held.get(run.id)) is None:
             self._change(run.id, stage=run.stage or "Reading the scenes")
-            from app.worker.expectation_work import Work  # an idle worker needs no pandas
+            from app.worker.expectation_work import (
+                ExpectationWork,  # an idle worker needs no pandas
+            )
 
-            work = self._held[run.id] = Work(
+            work = self._held[run.id] = ExpectationWork(
                 self._database, self._choice(run.id), run, lambda *told: self._report(run.id, *told)
             )
         return work

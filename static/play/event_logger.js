@@ -9,7 +9,7 @@ function isSameScreen([width, height, ratio]) {
 }
 
 /** Logs what happens around trials. It has an outbox of its own, so no click waits for it. */
-export class Watcher {
+export class EventLogger {
   #api;
   #outbox;
   #position = null;

@@ -51,7 +51,7 @@ def fill(database, client):
         log(client, halfway, 1, "0123456789abcdef").raise_for_status()
     for phrase in PHRASES:
         person = arrive(client, database, studies[-1])
-        for position, trial in enumerate(person.script.trials):
+        for position, trial in enumerate(person.schedule.trials):
             person.play(stop_at=position)
             answer(client, person, position, phrase.format(trial.stimulus.category))
     Worker(database).catch_up()

@@ -39,7 +39,7 @@ def study(database, stimuli):
 @on_both_engines
 def test_each_trial_is_followed_by_the_models_rows(database, client, study, stimuli, tmp_path):
     person = arrive(client, database, study)
-    played = person.script.trials
+    played = person.schedule.trials
     answer_trials(client, person, [f"The {played[0].stimulus.category}", "zebra", "", "x"])
     let_oracle_play(database, study)
     files = exported(database, tmp_path)
@@ -48,7 +48,7 @@ def test_each_trial_is_followed_by_the_models_rows(database, client, study, stim
     assert set(trials) >= FIXED
     theirs = trials[:12]
     assert list(theirs["observer"]) == ["human", "oracle", "oracle-humanclick"] * 4
-    assert list(theirs["trial"]) == [id_ for id_ in person.script.trial_ids for _ in range(3)]
+    assert list(theirs["trial"]) == [id_ for id_ in person.schedule.trial_ids for _ in range(3)]
     assert set(theirs["status"]) == {"completed"}
     human, models = theirs[::3], theirs[theirs["observer"] != "human"]
     assert list(human["correct"]) == [1, 0, 0, 0]
@@ -164,7 +164,7 @@ def test_screen_replies_have_one_value_a_row(database, client, stimuli, tmp_path
     row = {"screen": "questions", "attempt": 0, "reply": reply, "passed": True, "done": True}
     with database.write() as connection:
         connection.execute(
-            insert(screen_replies), row | {"assignment_id": person.script.assignment_id}
+            insert(screen_replies), row | {"assignment_id": person.schedule.assignment_id}
         )
     screens = exported(database, tmp_path)["screens"]
     assert screens[["item", "value"]].to_numpy().tolist() == [
@@ -225,7 +225,7 @@ def test_an_export_leaves_nothing_of_the_last_one_but_what_was_edited(database, 
 def test_a_feature_adds_columns_and_files(database, client, study, tmp_path, monkeypatch):
     person = arrive(client, database, study)
     person.play()
-    second = person.script.trial_ids[1]
+    second = person.schedule.trial_ids[1]
 
     def extra_columns(scope):
         return [
@@ -274,5 +274,5 @@ def test_ratings_give_the_boxs_centre_area_and_shape_in_pixels(database, client,
     measures = ["x", "y", "width", "height", "area", "aspect_ratio"]
     assert list(car[measures]) == pytest.approx([0.2, 0.7, 0.2, 0.4, 0.08, 0.4 * 120 / (0.2 * 160)])
     assert list(car[["category", "likelihood", "observer"]]) == ["car", 0.75, "human"]
-    assert car["file_name"] == person.script.trials[0].stimulus.file_name
+    assert car["file_name"] == person.schedule.trials[0].stimulus.file_name
     assert nobody[measures].isna().all()

@@ -142,8 +142,8 @@ def test_a_watched_study_shows_fixations_that_were_imported_again(
     rows, options = own_session("ada", stimuli[:1]), {}
     if run_here:
         (person := arrive(client, database, study)).play()
-        rows = rows_of("ada", 1, stimulus=person.script.trials[0].stimulus.name)
-        options = {"sessions": [f"ada={person.script.assignment_id}"]}
+        rows = rows_of("ada", 1, stimulus=person.schedule.trials[0].stimulus.name)
+        options = {"sessions": [f"ada={person.schedule.assignment_id}"]}
     bring(rows, **options)
     assert shown() == [20, 80.5]
     bring(rows, picture="100,0,960,960", **options)
@@ -220,11 +220,11 @@ def test_sessions_that_flaplab_ran(database, client, stimuli, bring, tmp_path):
     with pytest.raises(InputError, match="name its assignment, like c=17"):
         bring(rows_of("c", 1))
     bring([row for number in range(4) for row in rows_of("A", number, t=1500)], onset="t")
-    last = by_name.script.trials[-1].stimulus.name
-    bring(rows_of("p2", 1, stimulus=last), sessions=[f"p2={by_name.script.assignment_id}"])
+    last = by_name.schedule.trials[-1].stimulus.name
+    bring(rows_of("p2", 1, stimulus=last), sessions=[f"p2={by_name.schedule.assignment_id}"])
 
     clicks = exported(database, tmp_path / "out")["clicks"]
-    tracked = [*in_order.script.trial_ids[1:], by_name.script.trial_ids[-1]]
+    tracked = [*in_order.schedule.trial_ids[1:], by_name.schedule.trial_ids[-1]]
     assert clicks["trial"].unique().tolist() == tracked
     assert clicks[POINT].to_numpy().tolist() == IN_FRAME * 4
     assert count(database, assignments) == 2

@@ -32,7 +32,7 @@ def exclude(database, person):
 
 
 def pictures(person):
-    return {trial.stimulus.picture for trial in person.script.trials}
+    return {trial.stimulus.picture for trial in person.schedule.trials}
 
 
 @on_both_engines
@@ -112,11 +112,11 @@ def test_editing_conditions_makes_a_version_and_old_data_keeps_its_own(database,
     before = arrive(client, database, study, participant="a")
     edited = edit_study(database, study.name, design(flap={"clicks": [2]}))
     after = arrive(client, database, study, participant="b")
-    assert (edited.version.number, before.script.version.number) == (2, 1)
+    assert (edited.version.number, before.schedule.version.number) == (2, 1)
     assert edited.version.plan_id != study.version.plan_id
     assert arrive(client, database, study, participant="a").token == before.token
-    assert {trial.condition for trial in before.script.trials} == {1}
-    assert {trial.condition for trial in after.script.trials} == {2}
+    assert {trial.condition for trial in before.schedule.trials} == {1}
+    assert {trial.condition for trial in after.schedule.trials} == {2}
 
 
 def test_rewording_or_raising_the_target_keeps_the_places_filled(database, client):
@@ -135,7 +135,7 @@ def test_stored_places_stay_and_more_are_dealt_around_them(database, client, sti
         place = {"plan_id": study.version.plan_id, "mode": Mode.LIVE, "number": 0, "cells": uneven}
         connection.execute(insert(places), place)
     study = edit_study(database, "study", design(participants=5, trials=4, flap={"clicks": [1, 2]}))
-    people = [arrive(client, database, study).script.trials for _ in range(5)]
+    people = [arrive(client, database, study).schedule.trials for _ in range(5)]
     first, *later = ([[trial.stimulus.id, trial.condition] for trial in own] for own in people)
     assert sorted(first) == uneven
     assert all(sorted(condition for _, condition in own) == [1, 1, 2, 2] for own in later)
@@ -157,7 +157,7 @@ def test_practice_photographs_are_set_aside_and_give_feedback(database, client):
     person = arrive(client, database, study)
     assert len(pictures(person)) == 12
     person.play(stop_at=0)
-    category = person.script.trials[0].stimulus.category
+    category = person.schedule.trials[0].stimulus.category
     body = {
         "answer": category,
         "rt_ms": 1,

@@ -59,7 +59,7 @@ def test_no_word_of_theirs_stays_anywhere(admin, database, tmp_path, leave):
     person.play(stop_at=0)
     for position, verdict in enumerate(["target", "category", "reject"]):
         answer(admin, person, position, f"The {WORD.title()} {'xyz'[position] * 5}!")
-        stimulus = person.script.trials[position].stimulus
+        stimulus = person.schedule.trials[position].stimulus
         review(admin, stimulus, f"{WORD} {'xyz'[position] * 5}", verdict)
     reply(admin, person, {"answers": {"remarks": f"I am {WORD}"}}).raise_for_status()
     admin.put(f"/api{page_of(person)}/exclusion", json={"excluded": True, "reason": WORD})
@@ -88,8 +88,8 @@ def test_nothing_that_an_erased_person_knows_finds_them(admin, database, tmp_pat
 def test_a_decision_goes_with_the_last_answer_that_it_covers(admin, database):
     study = launch(database, trials=12)
     first, second = arrive(admin, database, study), arrive(admin, database, study)
-    target = first.script.trials[0].stimulus
-    others = [trial.stimulus for trial in second.script.trials]
+    target = first.schedule.trials[0].stimulus
+    others = [trial.stimulus for trial in second.schedule.trials]
     alike = next(each for each in others if each.category == target.category and each != target)
     first.play(stop_at=0)
     answer(admin, first, 0, WORD)
@@ -113,6 +113,6 @@ def test_a_decision_on_a_word_that_a_model_gave_too_stays(admin, database):
     person = arrive(admin, database, study)
     person.play(stop_at=0)
     answer(admin, person, 0, "zebra")
-    review(admin, person.script.trials[0].stimulus, "zebra", "target")
+    review(admin, person.schedule.trials[0].stimulus, "zebra", "target")
     erase(admin, person)
     assert count_rows(database, decisions) == 1

@@ -27,7 +27,7 @@ def test_closing_the_tab_keeps_the_data_and_only_withdrawing_removes_it(admin, d
     person.play(stop_at=2)
     log(admin, person, 1, "a")
     with database.write() as connection:
-        trial_id = person.script.trial_ids[0]
+        trial_id = person.schedule.trial_ids[0]
         connection.execute(
             insert(replays).values(trial_id=trial_id, model="m", weights="w", guesses=[])
         )
@@ -78,7 +78,7 @@ def test_a_linked_study_still_avoids_the_photographs_of_someone_who_withdrew(cli
     withdraw(client, first)
     linked = launch(database, name="next", trials=4, linked=["study"])
     second = arrive(client, database, linked, participant="P1")
-    seen = [{trial.stimulus.picture for trial in each.script.trials} for each in (first, second)]
+    seen = [{trial.stimulus.picture for trial in each.schedule.trials} for each in (first, second)]
     assert seen[0].isdisjoint(seen[1])
 
 
@@ -91,9 +91,9 @@ def test_a_late_save_is_refused_and_the_rest_of_its_batch_is_stored(client, data
     withdraw(client, gone)
     click = Action(x=1, y=1, time_ms=1)
     saves = [
-        Save(gone.script, 0, click),
-        Save(staying.script, 0, click),
-        Save(gone.script, 1, click),
+        Save(gone.schedule, 0, click),
+        Save(staying.schedule, 0, click),
+        Save(gone.schedule, 1, click),
     ]
     assert list(map(type, save_all(database, saves))) == [ConflictError, Saved, ConflictError]
     assert log(client, gone, 0, "late").status_code == 409

@@ -55,7 +55,7 @@ def test_a_repeated_click_gets_the_stored_circle(database, client, person):
 @on_both_engines
 def test_racing_servers_store_one_click_a_key(database, person):
     def race(x):
-        [saved] = save_all(database, [Save(person.script, 0, Action(x=x, y=0, time_ms=1))])
+        [saved] = save_all(database, [Save(person.schedule, 0, Action(x=x, y=0, time_ms=1))])
         return saved
 
     with ThreadPoolExecutor(10) as pool:
@@ -101,9 +101,9 @@ def test_a_click_is_revealed_though_its_picture_is_not_kept(database, client, pe
 
 
 def test_pictures_are_rendered_ahead(database, person):
-    ids = [trial.stimulus.id for trial in person.script.trials]
+    ids = [trial.stimulus.id for trial in person.schedule.trials]
     render = partial(
-        render_pictures, database, version_id=person.script.version.id, stimulus_ids=ids
+        render_pictures, database, version_id=person.schedule.version.id, stimulus_ids=ids
     )
     with pytest.raises(NotRenderedError):
         render(kept_only=True)
@@ -113,9 +113,9 @@ def test_pictures_are_rendered_ahead(database, person):
 
 
 def test_a_save_for_a_deleted_study_fails_alone(database, person):
-    gone = replace(person.script, assignment_id=999)
+    gone = replace(person.schedule, assignment_id=999)
     action = Action(time_ms=1)
-    refused, saved = save_all(database, [Save(gone, 0, action), Save(person.script, 0, action)])
+    refused, saved = save_all(database, [Save(gone, 0, action), Save(person.schedule, 0, action)])
     assert isinstance(refused, NotFoundError)
     assert saved == (False, action)
 

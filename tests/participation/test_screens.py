@@ -24,7 +24,7 @@ def enter(client, database, stimuli):
 @pytest.fixture
 def place_is_open(client, database):
     def is_open(person):
-        return knock(client, link(database, SimpleNamespace(id=person.script.version.study_id)))
+        return knock(client, link(database, SimpleNamespace(id=person.schedule.version.study_id)))
 
     return lambda person: is_open(person).is_success
 

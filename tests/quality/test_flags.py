@@ -28,7 +28,7 @@ def test_answers_are_flagged_and_practice_is_not(admin, database):
     answer(admin, person, 4, "??", rt_ms=0)
     answer(admin, person, 5, "כלב", rt_ms=1100, resumed=True)
     dossier = admin.get(f"/api{page_of(person)}").json()
-    before, after = (trial.stimulus.category for trial in person.script.trials[1:3])
+    before, after = (trial.stimulus.category for trial in person.schedule.trials[1:3])
     assert before != after
     flags = [trial["flags"] for trial in dossier["trials"]]
     assert flags == [[], ["fast"], ["repeated"], ["empty"], ["empty"], ["resumed"]]
@@ -43,7 +43,7 @@ def test_the_same_word_for_the_same_kind_of_object_is_no_repeat(admin, database)
     reply(admin, person)
     for position in range(12):
         answer(admin, person, position, "thing")
-    kinds = [trial.stimulus.category for trial in person.script.trials]
+    kinds = [trial.stimulus.category for trial in person.schedule.trials]
     changes = sum(a != b for a, b in pairwise(kinds))
     assert admin.get(f"/api{page_of(person)}").json()["repeated"] == changes < 11
 

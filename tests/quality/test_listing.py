@@ -66,6 +66,6 @@ def test_a_participant_is_reached_only_through_their_own_study(client, database)
     person = arrive(client, database, launch(database))
     other = launch(database, name="other")
     client.cookies.update(session_cookie(database, "experimenter", studies=[other]))
-    path = f"/api/studies/other/participants/{person.script.assignment_id}"
+    path = f"/api/studies/other/participants/{person.schedule.assignment_id}"
     assert client.get(path).status_code == 404
     assert client.put(f"{path}/exclusion", json={"excluded": False}).status_code == 404

@@ -62,7 +62,7 @@ def test_a_box_corrected_after_its_study_was_deleted_is_the_one_shown(admin, dat
         study = create_study(database, design(trials=len(stimuli)))
         person = arrive(admin, database, study, Mode.PREVIEW)
         person.play(stop_at=0)
-        order = [trial.stimulus.id for trial in person.script.trials]
+        order = [trial.stimulus.id for trial in person.schedule.trials]
         theirs = admin.get(f"{person.api}/trials/{order.index(stimuli[0].id)}/picture")
         staffs = admin.get(f"/studies/study/stimuli/{stimuli[0].id}/blurred.png")
         delete_study(database, study)

@@ -52,7 +52,7 @@ def test_an_erased_persons_link_is_not_listed_as_unused(admin, database):
     lab.do("/links", count=2)
     first, _ = read_csv(admin.get(f"{lab.api}/links.csv").content)
     person = lab.arrive(invitation=first["link"].split("=")[1])
-    erase(database, person.script.assignment_id, actor="admin")
+    erase(database, person.schedule.assignment_id, actor="admin")
     statuses = [row["status"] for row in read_csv(admin.get(f"{lab.api}/links.csv").content)]
     assert statuses == ["withdrawn", "unused"]
 

@@ -33,7 +33,7 @@ def answer_with(lab, name, answer_for):
     """A new participant plays their one trial. Returns its stimulus."""
     person = lab.arrive(participant=name)
     person.play(stop_at=0)
-    trial, path = person.script.trials[0], f"{person.api}/trials/0"
+    trial, path = person.schedule.trials[0], f"{person.api}/trials/0"
     for index in range(trial.condition):
         click = {"x": 5 + 10 * index, "y": 5, "time_ms": index}
         lab.client.put(f"{path}/actions/{index}", json=click)
@@ -69,7 +69,7 @@ def test_nothing_moves_before_the_right_total_is_confirmed(lab, prolific):
 def test_ten_finishes_and_ten_orders_on_two_servers_pay_once(lab, prolific):
     person = lab.recruit()
     person.play(stop_at=0)
-    trial, path = person.script.trials[0], f"{person.api}/trials/0"
+    trial, path = person.schedule.trials[0], f"{person.api}/trials/0"
     for index in range(trial.condition):
         click = {"x": 5 + 10 * index, "y": 5, "time_ms": index}
         lab.client.put(f"{path}/actions/{index}", json=click).raise_for_status()
@@ -324,7 +324,7 @@ def test_erasure_leaves_no_recruiter_id_and_the_ledger_stands(lab, prolific):
     person = lab.finisher()
     lab.buy("approvals")
     lab.buy("bonuses")
-    erase(lab.database, person.script.assignment_id, actor="admin")
+    erase(lab.database, person.schedule.assignment_id, actor="admin")
     lab.do("/prolific/sync")
 
     assert not lab.rows(submissions)
@@ -383,7 +383,7 @@ def test_one_person_is_recorded_as_paid_and_the_others_stay_owed(admin, database
     lab = Lab(admin, database, reward=1, bonus=0.5)
     first, second = lab.arrive(), lab.arrive()
     first.play(), second.play()
-    one = {"participant": second.script.assignment_id}
+    one = {"participant": second.schedule.assignment_id}
     assert admin.get("/studies/study/recruiting").text.count("Record as paid: participant") == 2
     assert lab.post("/quotes", purchase="bonuses", **one).status_code == 422
     assert lab.buy("by_hand", **one).json()["total_cents"] == 150

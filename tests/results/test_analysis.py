@@ -30,7 +30,7 @@ def study(database, client, stimuli):
     people = [arrive(client, database, study) for _ in range(5)]
     for person in people:
         person.play()
-    decide(database, people[0].script.assignment_id, excluded=True, reason="Bot", actor="ada")
+    decide(database, people[0].schedule.assignment_id, excluded=True, reason="Bot", actor="ada")
     let_oracle_play(database, study)
     return study
 
@@ -159,7 +159,7 @@ def test_each_task_has_its_tabs_export_and_report(
 ):
     person = arrive(admin, database, launch(database, task=task), Mode.SIMULATED)
     person.play()
-    trial = person.script.trial_ids[0]
+    trial = person.schedule.trial_ids[0]
     for tab in "", "/events", "/trials", f"/trials/{trial}", "/export":
         assert admin.get(f"/studies/study{tab}?mode=simulated").status_code == 200
     walked = admin.get(f"{API}/trials/{trial}").json()
@@ -169,7 +169,7 @@ def test_each_task_has_its_tabs_export_and_report(
     assert walked["runs"][0]["clicks"] == []
     if task == "timed":
         assert list(files["trials"]["exposure_ms"]) == [
-            each.condition for each in person.script.trials
+            each.condition for each in person.schedule.trials
         ]
         assert (files["trials"]["measured_ms"] - files["trials"]["exposure_ms"]).abs().max() < 17
         assert (

@@ -45,7 +45,7 @@ def test_the_view_follows_answers_models_and_exclusions(database, client, study)
     assert "No worker is running" in shown(database)["models"]
 
     person = arrive(client, database, study)
-    right = [trial.stimulus.category for trial in person.script.trials]
+    right = [trial.stimulus.category for trial in person.schedule.trials]
     answer_trials(client, person, [*right[:3], "giraffe"])
     view = shown(database)
     assert "People 75.0% 4 images" in view["comparison"]
@@ -141,7 +141,7 @@ def test_an_interrupted_showing_does_not_count(database, client, stimuli):
     for position, reason in enumerate(["", "lost"]):
         path = f"{person.api}/trials/{position}"
         client.put(f"{path}/actions/0", json={"time_ms": 0})
-        answer = "" if reason else person.script.trials[position].stimulus.category
+        answer = "" if reason else person.schedule.trials[position].stimulus.category
         fields = {"answer": answer, "interrupted": bool(reason), "interruption": reason}
         client.put(f"{path}/response", json=DISPLAY | fields | {"rt_ms": 900}).raise_for_status()
     comparison = shown(database)["comparison"]

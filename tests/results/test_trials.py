@@ -31,14 +31,14 @@ def listed(client, query=""):
 def test_a_trial_shows_each_observers_clicks_guesses_and_attention(database, admin, study):
     person = arrive(admin, database, study)
     answer_trials(admin, person, ["zebra"] * 4)
-    place = [trial.condition for trial in person.script.trials].index(4)
-    path = f"/api/studies/study/trials/{person.script.trial_ids[place]}"
+    place = [trial.condition for trial in person.schedule.trials].index(4)
+    path = f"/api/studies/study/trials/{person.schedule.trial_ids[place]}"
     assert [run["waiting"] for run in admin.get(path).json()["runs"]] == [False, True, True]
 
     let_oracle_play(database, study)
     trial = admin.get(path).json()
     human, own, replay = trial["runs"]
-    assert tuple(trial["flap"]) == person.script.trials[place].flap
+    assert tuple(trial["flap"]) == person.schedule.trials[place].flap
     assert human["clicks"] == replay["clicks"] == [[0, 1], [11, 12], [22, 23], [33, 34]]
     assert human["guesses"] == [{"text": "zebra", "correct": False}]
     assert own["clicks"] == CLICKS[:4]
@@ -53,7 +53,7 @@ def test_the_list_filters_pages_and_keeps_answers_as_text(database, admin, study
     person = arrive(admin, database, study)
     answer_trials(admin, person, ["<b>bold</b>", "b", "c"])
     arrive(admin, database, study, Mode.PILOT).play()
-    ids, trials = person.script.trial_ids[:3], person.script.trials
+    ids, trials = person.schedule.trial_ids[:3], person.schedule.trials
 
     found, page = listed(admin, "category=&condition=&assignment=")
     assert found == ids[::-1]
@@ -79,7 +79,7 @@ def test_a_model_goes_by_its_title_and_its_training_pictures_are_marked(database
     assert "<th>Oracle</th>" in page
     assert page.count(">trained on it<") == 2
     assert page.count(">excluded<") == len(stimuli)
-    for id_, trial in zip(person.script.trial_ids, person.script.trials, strict=True):
+    for id_, trial in zip(person.schedule.trial_ids, person.schedule.trials, strict=True):
         runs = admin.get(f"/api/studies/study/trials/{id_}").json()["runs"][1:]
         seen = trial.stimulus.id == stimuli[0].id
         assert [(run["title"], run["trained_on"]) for run in runs] == [("Oracle", seen)] * 2
@@ -88,8 +88,8 @@ def test_a_model_goes_by_its_title_and_its_training_pictures_are_marked(database
 def test_a_study_gives_only_its_own_trials_and_pictures(database, admin, study, stimuli):
     foreign = import_test_set(database, "other", 3, seed=5)
     person = arrive(admin, database, launch(database, name="other", stimuli="other"))
-    assert admin.get(f"/studies/study/trials/{person.script.trial_ids[0]}").status_code == 404
-    assert admin.get(f"/studies/other/trials/{person.script.trial_ids[0]}").status_code == 200
+    assert admin.get(f"/studies/study/trials/{person.schedule.trial_ids[0]}").status_code == 404
+    assert admin.get(f"/studies/other/trials/{person.schedule.trial_ids[0]}").status_code == 200
     assert admin.get(f"/studies/study/stimuli/{foreign[0].id}/lifted.png").status_code == 404
     assert admin.get(f"/studies/study/stimuli/{stimuli[0].id}/lifted.png").status_code == 200
 
@@ -117,5 +117,5 @@ def test_flaps_are_lifted_only_for_their_own_finished_visitor(database, client, 
     let_oracle_play(database, study)
     assert results()["behind"] == {}
     assert "stimulus" not in results()["trials"][0]
-    hidden = [trial.stimulus.category for trial in person.script.trials]
+    hidden = [trial.stimulus.category for trial in person.schedule.trials]
     assert [trial["category"] for trial in results()["trials"]] == hidden

@@ -131,5 +131,5 @@ def test_the_coco_demo_plays_on_what_it_fetches(database, mirror, client):
     url = f"http://127.0.0.1:{mirror.server_port}"
     study = prepare_demo(database, coco=True, coco_url=url, progress=no_progress)
     person = arrive(client, database, study)
-    assert {trial.stimulus.category for trial in person.script.trials} == {"cup", "dog"}
+    assert {trial.stimulus.category for trial in person.schedule.trials} == {"cup", "dog"}
     assert person.play()["ending"]["show_results"]

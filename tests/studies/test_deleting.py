@@ -59,7 +59,7 @@ def test_a_successor_inherits_nothing_from_a_running_server(admin, database):
     first.play(stop_at=1)
     admin.delete(STUDY).raise_for_status()
     second = arrive(admin, database, launch(database, task="naming"))
-    assert second.script.assignment_id != first.script.assignment_id
+    assert second.schedule.assignment_id != first.schedule.assignment_id
     assert admin.get(f"{second.api}/trials").json()["task"] == "naming"
     click = {"x": 5, "y": 5, "time_ms": 1}
     assert admin.put(f"{first.api}/trials/1/actions/0", json=click).status_code == 404
@@ -69,12 +69,12 @@ def test_a_successor_inherits_nothing_from_a_running_server(admin, database):
 def test_whatever_people_gave_keeps_the_study(admin, database):
     pilot = arrive(admin, database, create_study(database, design()), Mode.PILOT)
     assert "pilot link" in admin.delete(STUDY).json()["detail"]
-    erase(database, pilot.script.assignment_id, actor="admin")
+    erase(database, pilot.schedule.assignment_id, actor="admin")
     assert admin.delete(STUDY).is_success
 
     study = launch(database)
     arrive(admin, database, study, Mode.SIMULATED)
-    erase(database, arrive(admin, database, study).script.assignment_id, actor="admin")
+    erase(database, arrive(admin, database, study).schedule.assignment_id, actor="admin")
     before = row_counts(database)
     assert admin.delete(STUDY).status_code == 409
     assert row_counts(database) == before
@@ -105,7 +105,7 @@ def test_its_set_can_go_next_even_while_a_design_is_being_saved(admin, database,
     read_before = SetsAndModels(database, design())
     admin.delete(STUDY).raise_for_status()
     delete_set(database, name="coco")
-    monkeypatch.setattr("app.studies.service.Materials", lambda *_: read_before)
+    monkeypatch.setattr("app.studies.service.SetsAndModels", lambda *_: read_before)
     with pytest.raises(InputError, match="no stimulus set"):
         launch(database)
 

@@ -133,7 +133,7 @@ def test_a_draft_shows_the_flaps_that_launch_will_play(admin, database, stimuli,
     draft = create_study(database, design(trials=10, **PRACTICE))
     for each in stimuli:
         correct_stimulus(database, set_name="coco", name=each.name, box=Box(1, 2, 30, 40))
-    tried = arrive(admin, database, draft, mode).script
+    tried = arrive(admin, database, draft, mode).schedule
     live = set_state(database, "study", State.LIVE)
     assert {trial.stimulus.box for trial in tried.trials} == {Box(1, 2, 30, 40)}
     assert tried.version.id == live.version.id
@@ -142,5 +142,5 @@ def test_a_draft_shows_the_flaps_that_launch_will_play(admin, database, stimuli,
 def test_a_preview_does_not_make_an_open_builder_stale(admin, database, stimuli):
     draft = create_study(database, design())
     drop(database, stimuli, [stimuli[0].id])
-    assert arrive(admin, database, draft, Mode.PREVIEW).script.version.number == 2
+    assert arrive(admin, database, draft, Mode.PREVIEW).schedule.version.number == 2
     assert save(admin, "based_on=1", title="Hi").is_success

@@ -26,5 +26,5 @@ def test_every_example_is_its_papers_design_and_can_be_played(database, client, 
         design = parse_study_file((EXAMPLES / f"{name}.toml").read_bytes())
         assert (design.participants, design.trials, design.conditions) == expected
         person = arrive(client, database, create_study(database, design, state=State.LIVE))
-        assert len(person.script.trials) == design.trials
+        assert len(person.schedule.trials) == design.trials
         assert person.play(stop_at=1)["position"] == 1

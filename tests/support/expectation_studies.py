@@ -49,8 +49,8 @@ class RatedStudy:
         self.study = launch(database, task="expectation", stimuli="scenes", trials=scenes)
 
     def add_raters(self, count, mode=Mode.LIVE):
-        scripts = ScheduleCache(self.database)
-        people = [SimulatedParticipant(self.client, scripts, self._rng) for _ in range(count)]
+        schedules = ScheduleCache(self.database)
+        people = [SimulatedParticipant(self.client, schedules, self._rng) for _ in range(count)]
         for person in people:
             person.enter(link(self.database, self.study, mode))
             person.play()

@@ -19,7 +19,7 @@ def pixels(reply):
 
 def test_naming_shows_the_object(database, client):
     person = arrive(client, database, launch(database, task="naming"))
-    trial = person.script.trials[0]
+    trial = person.schedule.trials[0]
     assert client.get(f"{person.api}/trials").json()["trials"][0]["target"] == list(trial.flap)
     assert pixels(client.get(f"{person.api}/trials/0/picture"))[trial.flap.slices].min() > 0
 
@@ -39,7 +39,7 @@ def test_whoever_saw_the_objects_cannot_guess_them(database, client, first, task
 @on_both_engines
 def test_a_timed_picture_is_given_once_and_only_in_its_turn(database, client):
     person = arrive(client, database, launch(database, task="timed"))
-    trial, path = person.script.trials[0], f"{person.api}/trials"
+    trial, path = person.schedule.trials[0], f"{person.api}/trials"
     assert len({client.get(f"{path}/{position}/picture").content for position in range(3)}) == 1
 
     def look(position, index=0):

@@ -27,7 +27,7 @@ def test_exclusions_that_cancel_out_in_the_counts_and_a_withdrawal_show_at_once(
     people = [arrive(client, database, study) for _ in range(4)]
     for person in people:
         person.play()
-    a, b, c, d = ids = [person.script.assignment_id for person in people]
+    a, b, c, d = ids = [person.schedule.assignment_id for person in people]
     keep_only(a, d)
     assert counted() == {a, d}
     keep_only(b, c)

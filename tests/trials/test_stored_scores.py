@@ -202,7 +202,7 @@ def test_a_withdrawn_persons_words_leave_a_closed_study_and_others_keep_their_sc
     with database.read() as connection:
         before = connection.scalar(select(func.count()).select_from(scores))
     for person in (leaver, twin):
-        withdraw(database, person.script.assignment_id)
+        withdraw(database, person.schedule.assignment_id)
     assert "plantedword" not in stored_text(database)
     with database.read() as connection:
         assert connection.scalar(select(func.count()).select_from(scores)) == before - 2
@@ -215,6 +215,6 @@ def test_scores_worked_out_before_a_withdrawal_are_not_stored_after_it(database,
     [leaver] = give(admin, database, study, ["plantedword"])
     with database.snapshot() as connection:
         update = storing._next_update(connection, study.version.plan_id, keep=False)
-    withdraw(database, leaver.script.assignment_id)
+    withdraw(database, leaver.schedule.assignment_id)
     with database.write() as connection:
         assert not update.write(connection)

@@ -17,7 +17,7 @@ from app.records.tables.worker import claims, failures, plays, replays, workers
 from app.studies.deleting import delete_study
 from app.studies.service import create_study
 from app.worker.jobs import playing
-from app.worker.jobs.playing import Jobs
+from app.worker.jobs.playing import PlayingJobs
 from app.worker.process import Worker
 from flaplab.cards import ModelCard, find_card, write_card
 from flaplab.errors import InputError
@@ -60,15 +60,15 @@ def test_the_model_plays_every_stimulus_and_replays_people(database, client, stu
     frames, viewing = FrameCache(database), study.design.viewing
     with database.read() as connection:
         stimuli = plan_stimuli(connection, study.version.plan_id)
-        clicks = stored_actions(connection, person.script.trial_ids)
+        clicks = stored_actions(connection, person.schedule.trial_ids)
     assert {row.stimulus_id for row in rows(database, plays)} == stimuli.keys()
     for row in rows(database, plays):
         [play] = observer.play([Trial(frames.scene(stimuli[row.stimulus_id], viewing), 8)])
         assert (row.clicks, row.guesses) == ([list(c) for c in play.clicks], list(play.guesses))
         assert unpack_attention(row.attention) == pytest.approx(play.attention, abs=1e-3)
     replayed = {row.trial_id: row for row in rows(database, replays)}
-    assert sorted(replayed) == person.script.trial_ids
-    for trial_id, trial in zip(person.script.trial_ids, person.script.trials, strict=True):
+    assert sorted(replayed) == person.schedule.trial_ids
+    for trial_id, trial in zip(person.schedule.trial_ids, person.schedule.trials, strict=True):
         given = [Point(click.x, click.y) for click in clicks[trial_id]]
         [play] = observer.play([Trial(frames.scene(trial.stimulus, viewing), len(given), given)])
         assert unpack_attention(replayed[trial_id].attention) == pytest.approx(
@@ -81,11 +81,11 @@ def test_peoples_trials_go_before_simulated_and_unanswered_ones(database, client
     arrive(client, database, study).play(stop_at=0)
     person = arrive(client, database, study)
     person.play(stop_at=1)
-    assert Jobs(database).find(set()).items[0] == person.script.trials[0].stimulus.id
+    assert PlayingJobs(database).find(set()).items[0] == person.schedule.trials[0].stimulus.id
 
 
 def test_a_job_done_twice_stores_one_result(database, study):
-    jobs = Jobs(database)
+    jobs = PlayingJobs(database)
     job = jobs.find(set())
     jobs.run(job)
     jobs.run(job)
@@ -104,7 +104,7 @@ def test_a_models_click_sources_share_one_network(database, stimuli, monkeypatch
 
 def test_a_model_keeps_its_turn_for_a_while(database, stimuli, monkeypatch):
     launch(database, models=["svm-category", "svm-category-instances"])
-    jobs = Jobs(database)
+    jobs = PlayingJobs(database)
     first = jobs.find(set()).scope
     assert jobs.find(set()).scope == first
     monkeypatch.setattr(playing, "TURN_SECONDS", 0)
@@ -131,7 +131,7 @@ def test_a_play_that_breaks_the_interface_is_explained_and_not_stored(database, 
 
 def test_a_draft_is_not_played(database, stimuli):
     create_study(database, design(models=[install_tiny_model(database.settings.models_folder)]))
-    assert Jobs(database).find(set()) is None
+    assert PlayingJobs(database).find(set()) is None
 
 
 @on_both_engines

@@ -115,7 +115,7 @@ def test_a_models_predictions_are_not_called_human(rated, admin, database):
 def test_a_long_run_goes_in_slices_and_can_be_cancelled(rated, admin, database, monkeypatch):
     monkeypatch.setattr(expectations, "SLICE_SECONDS", 0)
     rated.add_raters(2)
-    run, jobs, told = start(admin, "fit", **QUICK), expectations.Jobs(database), []
+    run, jobs, told = start(admin, "fit", **QUICK), expectations.ExpectationJobs(database), []
     assert admin.post(f"{API}/fit", json={}).status_code == 409
     for _ in range(3):
         jobs.run(job := jobs.find(set()))
@@ -132,7 +132,7 @@ def test_the_shortest_slices_still_reach_the_end(rated, admin, database, monkeyp
     monkeypatch.setattr(expectations, "SLICE_SECONDS", 0)
     rated.add_raters(2)
     fusion = {"stimuli": "boxes", "categories": [], "most_scenes": 10}
-    jobs, slices = expectations.Jobs(database), 0
+    jobs, slices = expectations.ExpectationJobs(database), 0
     for step, asked in (("fit", QUICK), ("fuse", fusion)):
         start(admin, step, **asked)
         while job := jobs.find(set()):
@@ -151,7 +151,7 @@ def test_bad_input_fails_once_and_keeps_the_earlier_results(rated, admin, databa
     places = "resnet50_places365.pth.tar"
     assert "does not exist" in finish(admin, database, "fit", scene_network=places)["failure"]
     assert [run["state"] for run in runs(admin)] == ["done", "failed"]
-    assert expectations.Jobs(database).find(set()) is None
+    assert expectations.ExpectationJobs(database).find(set()) is None
 
     assert admin.post(f"{API}/fuse", json={"stimuli": "nowhere"}).status_code == 404
     assert admin.post(f"{API}/fit", json={"scene_network": f"../{places}"}).status_code == 422
@@ -161,7 +161,7 @@ def test_bad_input_fails_once_and_keeps_the_earlier_results(rated, admin, databa
 
 def test_a_run_that_keeps_killing_the_worker_is_given_up(rated, admin, database):
     start(admin, "fit")
-    jobs = expectations.Jobs(database)
+    jobs = expectations.ExpectationJobs(database)
     with patch.object(jobs, "_work", side_effect=SystemExit):
         for _ in range(expectations.MOST_STARTS):
             with pytest.raises(SystemExit):

@@ -9,6 +9,7 @@ from safetensors.torch import load_file, save_file
 from torch.utils.data import Dataset
 
 from flaplab.annotations.boxes import Target
+from flaplab.files import atomic_write
 from models.backbones.vgg import Vgg
 from models.clicknet.views import View, Views
 from models.lanes import in_lanes
@@ -43,10 +44,9 @@ class CachedViews(Dataset[View]):
             with torch.no_grad(), training_precision(device):
                 (features,) = self.backbone.frozen_pass(view.seen[None].to(device))
             stored = {"features": features.bfloat16().contiguous(), "flap": view.flap}
-            save_file(stored | view.answer._asdict(), path.with_suffix(".partial"))
-            path.with_suffix(".partial").replace(path)
+            with atomic_write(path) as partial:
+                save_file(stored | view.answer._asdict(), partial)
 
-        self.folder.mkdir(parents=True, exist_ok=True)
         mine = rank.share(list({path: index for index, path in enumerate(self._paths)}.items()))
         missing = {path: index for path, index in mine if not _is_whole(path)}
         list(tracked(in_lanes(store, missing, device), "Caching features", len(missing)))

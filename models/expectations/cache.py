@@ -1,7 +1,6 @@
 """Features on disk, one file a picture, so that an interrupted run loses almost nothing."""
 
 import hashlib
-import uuid
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -12,6 +11,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from flaplab.expectations.scenes import ScenePicture
+from flaplab.files import atomic_write
 from flaplab.progress import Progress, no_progress
 
 # Any other stage may be interrupted from its progress callback, and then carries on where it was.
@@ -37,7 +37,6 @@ class FeatureCache:
     ) -> list[NDArray]:
         """One array a scene. `recipe` names everything but the picture that it depends on."""
         folder = self.folder / hashlib.sha256(f"{VERSION} {recipe}".encode()).hexdigest()[:16]
-        folder.mkdir(parents=True, exist_ok=True)
         found = self._read.setdefault(recipe, {})
         wanted = {scene.digest: scene for scene in scenes}
         for digest in wanted.keys() - found.keys():
@@ -51,10 +50,8 @@ class FeatureCache:
             digests = missing[start : start + batch]
             pictures = (wanted[digest].open() for digest in digests)
             for digest, array in zip(digests, compute(pictures), strict=True):
-                # Another worker may be reading or writing the same file.
-                partial = folder / f"{uuid.uuid4().hex}.npy"
-                np.save(partial, array)
-                partial.replace(folder / f"{digest}.npy")
+                with atomic_write(folder / f"{digest}.npy") as partial:
+                    np.save(partial, array)
                 found[digest] = array
             self.progress(stage, done := done + len(digests), len(wanted))
         return [found[scene.digest] for scene in scenes]

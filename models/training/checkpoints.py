@@ -12,6 +12,7 @@ from safetensors.torch import save_file
 from torch import Tensor
 
 from flaplab.errors import ConflictError
+from flaplab.files import atomic_write
 
 History = list[dict[str, float]]  # a row for each epoch that is done
 
@@ -28,10 +29,9 @@ class Checkpoint:
         for number, state in self.optimizer.state_dict()["state"].items():
             tensors |= {f"adam/{number}/{key}": tensor for key, tensor in state.items()}
         notes = {"identity": self.identity, "losses": losses, "epochs": epochs}
-        partial = self.path.with_suffix(".partial")
         tensors = {key: tensor.contiguous() for key, tensor in tensors.items()}
-        save_file(tensors, partial, {"notes": json.dumps(notes)})
-        partial.replace(self.path)
+        with atomic_write(self.path) as partial:
+            save_file(tensors, partial, {"notes": json.dumps(notes)})
 
     def restore(self, *, overwrite: bool) -> tuple[list[float], History]:
         """Each step's loss, and the finished epochs. `overwrite` sets aside another run."""

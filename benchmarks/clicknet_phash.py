@@ -13,7 +13,7 @@ import typer
 
 from flaplab.cards import NEAR_HASH_BITS, TrainingPictures
 from flaplab.pictures import open_photograph, perceptual_hash
-from models.examples import hash_pictures, read_targets
+from models.targets import hash_pictures, read_targets
 
 
 def copy_of(path, size, quality):

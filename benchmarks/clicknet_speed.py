@@ -20,14 +20,14 @@ from app.settings import Settings
 from flaplab.cards import find_card
 from flaplab.geometry import Point, Viewing
 from flaplab.observers import Trial
+from models.backbones.hub import hub_file
 from models.backbones.vgg import IMAGENET_MEAN, IMAGENET_STD, read_layers
-from models.click_sources import beside_flap, draw_clicks
 from models.clicknet.look import Look
 from models.clicknet.screens import Screens
-from models.evaluation import evaluate
-from models.examples import read_targets, scene_of
-from models.hub import hub_file
-from models.registry import load_observer
+from models.playing.click_sources import beside_flap, draw_clicks
+from models.playing.evaluation import evaluate
+from models.playing.registry import load_observer
+from models.targets import read_targets, scene_of
 
 CLICKS = 8
 

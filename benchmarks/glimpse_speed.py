@@ -17,8 +17,8 @@ from app.settings import Settings
 from flaplab.cards import find_card
 from flaplab.geometry import Viewing
 from flaplab.observers import Trial
-from models.examples import read_targets, scene_of
-from models.registry import load_observer
+from models.playing.registry import load_observer
+from models.targets import read_targets, scene_of
 
 
 def timed(observer, targets):

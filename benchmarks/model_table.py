@@ -17,8 +17,8 @@ import typer
 from app.settings import Settings
 from flaplab.cards import available_cards
 from flaplab.errors import InputError
-from models.evaluation import BUDGETS, evaluate
-from models.examples import hash_pictures, read_targets
+from models.playing.evaluation import BUDGETS, evaluate
+from models.targets import hash_pictures, read_targets
 
 RESULTS = Path(__file__).with_suffix(".json")
 PAGE = Path(__file__).parent.parent / "docs" / "models.md"

@@ -125,8 +125,8 @@ def evaluate(
     with open_database(settings).read() as connection:
         lab = LabNames(connection)
 
-    from models import evaluation
-    from models.examples import read_targets
+    from models.playing import evaluation
+    from models.targets import read_targets
 
     result = evaluation.evaluate(
         card,

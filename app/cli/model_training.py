@@ -103,7 +103,7 @@ def train(
     from app.settings import Settings
     from models.clicknet import training
     from models.clicknet.recipe import Recipe
-    from models.examples import read_targets
+    from models.targets import read_targets
 
     with named_faults():
         recipe = Recipe.from_options(options)
@@ -140,8 +140,8 @@ def train_glimpse(
     seed: Seed = 0,
 ) -> None:
     """Train a model like `glimpse`, the most accurate one shipped. Repeat the command to resume."""
-    from models.examples import read_targets
     from models.glimpse import training
+    from models.targets import read_targets
 
     with _run(name, device, overwrite) as run:
         training.train_glimpse(
@@ -196,7 +196,7 @@ def train_hmm(
 ) -> None:
     """Train the paper's hidden Markov model. Repeat the command to resume it."""
     from models.baselines import training
-    from models.examples import read_targets
+    from models.targets import read_targets
     from models.training.loop import Schedule
 
     with _run(name, device, overwrite) as run:

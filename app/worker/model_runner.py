@@ -79,7 +79,7 @@ class ModelRunner:
 
     def _timed(self, pin: Pin, own: list[Trial]) -> list[Trial]:
         """A model has no viewing time: one look at the sharp picture serves every exposure."""
-        from models.click_sources import SharpScene
+        from models.playing.click_sources import SharpScene
 
         if self._click_source(pin) != "own":
             # Its name, such as clicknet-blur, says what it sees.
@@ -91,8 +91,8 @@ class ModelRunner:
 
     def _observer(self, pin: Pin) -> Observer:
         """A model's click sources share one network."""
-        from models.click_sources import with_click_source  # an idle worker needs no torch
-        from models.registry import load_network
+        from models.playing.click_sources import with_click_source  # an idle worker needs no torch
+        from models.playing.registry import load_network
 
         source = self._click_source(pin)
         key = pin.card.removesuffix(f"-{source}"), pin.weights

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from models.hub import quieten_transformers
+from models.backbones.hub import quieten_transformers
 
 CAPTIONS = (
     "a photo of a {}.",

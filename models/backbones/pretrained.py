@@ -6,7 +6,7 @@ from safetensors import safe_open
 from torch import Tensor
 
 from flaplab.errors import InputError
-from models.hub import weights_file
+from models.backbones.hub import weights_file
 
 SIGLIP_PREFIX = "vision_model."
 # Both families' tensor names, brought to one form.

@@ -6,7 +6,7 @@ from torch.nn import functional
 
 from models.backbones.layers import AdaptedLinear, AttentionPooling, Block, frozen_norm
 from models.backbones.pretrained import Weights, within
-from models.precision import has_bfloat16
+from models.devices.precision import has_bfloat16
 
 
 class Transformer(nn.Module):

@@ -14,7 +14,7 @@ from flaplab.geometry import Point, Rect, Viewing
 from flaplab.pictures import open_photograph, read_picture_file
 from flaplab.rendering import Scene, fit_frame
 from models.backbones.vgg import Vgg
-from models.precision import training_precision
+from models.devices.precision import training_precision
 from models.training.loop import Course, Schedule, Updater, trainable
 from models.training.training_set import TrainingSet
 

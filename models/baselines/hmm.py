@@ -13,7 +13,7 @@ from flaplab.observers import Play, Trial
 from models.backbones.vgg import Vgg
 from models.baselines.crops import CropClassifier, crop_at
 from models.clicknet.loading import hub_layers
-from models.lanes import in_lanes
+from models.devices.lanes import in_lanes
 from models.layouts.reading import Layouts
 
 LOADER = f"{__name__}:load"

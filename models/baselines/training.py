@@ -7,12 +7,12 @@ import torch
 
 from flaplab.annotations.boxes import Target
 from flaplab.cards import ModelCard, TrainingPictures
+from models.backbones.hub import weights_file
 from models.backbones.vgg import Vgg, layers_sha256, read_layers
 from models.baselines import hmm, svm
 from models.baselines.crops import CropClassifier, crop_course
-from models.examples import targets_digest
-from models.hub import weights_file
 from models.layouts.reading import Layouts
+from models.targets import targets_digest
 from models.training.loop import Run, Schedule
 from models.training.saving import save_model
 from models.training.training_set import TrainingSet

@@ -1,1 +1,1 @@
-"""The lift-the-flap paper's three networks on a VGG backbone, and their fast inference."""
+"""The lift-the-flap paper's three networks, their training and their fast inference."""

@@ -8,13 +8,13 @@ from safetensors import SafetensorError, safe_open
 from torch import Tensor, nn
 
 from flaplab.errors import InputError
+from models.backbones.hub import weights_file
 from models.backbones.lens import Lens
 from models.backbones.pretrained import read_backbone
 from models.backbones.timm_model import TimmModel
 from models.backbones.transformer import Transformer
 from models.backbones.vgg import LAYER_KEY, Vgg, layers_sha256, read_layers
 from models.clicknet.look import COVERED, PLACE_FEATURES, Look, even_edges, places
-from models.hub import weights_file
 from models.layouts import boxes
 
 RANK = 8  # of the learnt change to each layer

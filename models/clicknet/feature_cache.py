@@ -12,8 +12,8 @@ from flaplab.annotations.boxes import Target
 from flaplab.files import atomic_write
 from models.backbones.vgg import Vgg
 from models.clicknet.views import View, Views
-from models.lanes import in_lanes
-from models.precision import training_precision
+from models.devices.lanes import in_lanes
+from models.devices.precision import training_precision
 from models.progress import tracked
 from models.training.examples import Answer
 from models.training.ranks import Rank

@@ -14,8 +14,8 @@ from models.clicknet.heads import Percept, Step
 from models.clicknet.network import Network
 from models.clicknet.screens import flap_pictures
 from models.clicknet.views import View
+from models.devices.precision import training_precision
 from models.layouts.losses import object_loss, relation_loss
-from models.precision import training_precision
 from models.training.examples import Answer
 from models.training.loop import Updater, trainable
 

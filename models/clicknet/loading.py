@@ -9,13 +9,13 @@ from torch import Tensor
 
 from flaplab.cards import ModelCard
 from flaplab.errors import InputError
+from models.backbones.hub import weights_file
 from models.backbones.vgg import LAYER_KEY, layers_sha256, read_layers
 from models.clicknet.backbones import Backbone, VggBackbone, open_backbone
 from models.clicknet.config import HeadConfig
 from models.clicknet.encoders import Encoder, encoder_maker
 from models.clicknet.heads import Head
 from models.clicknet.observer import NetworkObserver
-from models.hub import weights_file
 
 LOADER = f"{__name__}:load"
 

@@ -17,8 +17,8 @@ from models.clicknet.config import TITLES
 from models.clicknet.encoders import Encoder
 from models.clicknet.episode import play_episode
 from models.clicknet.heads import Head
-from models.lanes import in_lanes, lane_count
-from models.precision import playing_precision
+from models.devices.lanes import in_lanes, lane_count
+from models.devices.precision import playing_precision
 
 # Frame pixels in one batch. At 400 px a trial holds about 110 MB on a CPU and 45 MB on a GPU.
 CPU_BATCH_PIXELS = 3 * 400 * 400

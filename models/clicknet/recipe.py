@@ -6,8 +6,8 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 from flaplab.geometry import Viewing
+from models.backbones.hub import found_from_anywhere
 from models.clicknet.config import ADDITIONS, Addition, NetworkName
-from models.hub import found_from_anywhere
 
 
 class Recipe(BaseModel):

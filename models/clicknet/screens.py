@@ -8,9 +8,9 @@ import torch
 from torch import Tensor
 
 from flaplab.rendering import Scene
-from models.click_sources import SharpScene
 from models.clicknet.look import Look
-from models.frames import blurred, circles, flap_mask
+from models.playing.click_sources import SharpScene
+from models.playing.frames import blurred, circles, flap_mask
 
 CLICK_CELL = 16  # pixels between the places where a network may click
 FAR = 2**30

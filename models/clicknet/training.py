@@ -20,9 +20,9 @@ from models.clicknet.learning import Learner, summary
 from models.clicknet.network import Network
 from models.clicknet.recipe import Recipe
 from models.clicknet.views import View, Views, WholeTrials, draw_balanced
-from models.examples import hash_pictures, targets_digest
 from models.layouts.prior import fit_prior
 from models.progress import console
+from models.targets import hash_pictures, targets_digest
 from models.training.curves import write_curves
 from models.training.examples import Variations
 from models.training.loop import Course, Run, Schedule

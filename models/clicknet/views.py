@@ -12,7 +12,7 @@ from torch.utils.data import Dataset, default_collate
 from flaplab.annotations.boxes import Target
 from flaplab.observers import Trial
 from flaplab.rendering import Pixels, Scene
-from models.click_sources import anywhere, beside_flap, draw_clicks
+from models.playing.click_sources import anywhere, beside_flap, draw_clicks
 from models.training.examples import Answer, Variations
 
 BUDGET_SHARES = (0, 1 / 8, 1 / 8, 1 / 8, 1 / 4, 1 / 2, 3 / 4, 1, 1, 1, 1)  # of a trial's clicks

@@ -11,9 +11,9 @@ from torchvision.transforms.functional import normalize
 
 from flaplab.errors import InputError
 from flaplab.expectations.choices import FASTER_RCNN
+from models.backbones.hub import hub_file, quieten_transformers
 from models.expectations.detectors import WEAK_SCORE, Hits
-from models.hub import hub_file, quieten_transformers
-from models.registry import choose_device
+from models.playing.registry import choose_device
 
 RCNN_WEIGHTS = FasterRCNN_ResNet50_FPN_Weights.COCO_V1
 # Both were trained with this limit, and attention over more pixels would fill the memory.

@@ -54,7 +54,7 @@ class BuiltInDetector:
             from models.expectations.detector_networks import RCNN_WEIGHTS
 
             return dict(enumerate(RCNN_WEIGHTS.meta["categories"][1:], start=1))
-        from models.hub import hub_file
+        from models.backbones.hub import hub_file
 
         config = json.loads(hub_file(self._name, "config.json").read_text(encoding="utf-8"))
         if config.get("model_type") != "detr":

@@ -54,7 +54,7 @@ def load_network(
 ) -> Callable[[NDArray[np.uint8]], NDArray[np.float32]]:
     import torch
 
-    from models.registry import choose_device
+    from models.playing.registry import choose_device
 
     device = choose_device(device_name)
     model = (_places_model(Path(name)) if is_checkpoint(name) else _hub_model(name)).eval()
@@ -75,7 +75,7 @@ def load_network(
 def _hub_model(name: str) -> Any:
     import timm
 
-    from models.hub import hub_file
+    from models.backbones.hub import hub_file
 
     name = name.removeprefix("timm/")
     if name not in timm.list_pretrained():

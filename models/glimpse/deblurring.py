@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from flaplab.geometry import Viewing
-from models.frames import between, blur_matrix, flap_mask
+from models.playing.frames import between, blur_matrix, flap_mask
 
 COSINES_PER_SIGMA = 1.12  # a finer cosine comes out of the blur weaker than the rounding
 MOST_COSINES = 96  # a frame that holds more is sharp enough as it is

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from flaplab.geometry import Viewing
-from models.frames import circles
+from models.playing.frames import circles
 
 
 @dataclass(frozen=True)

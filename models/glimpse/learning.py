@@ -10,12 +10,12 @@ from torch.utils.data import Dataset
 
 from flaplab.annotations.boxes import Target
 from flaplab.geometry import Viewing
-from models.frames import blurred
 from models.glimpse.clicking import choose_clicks
 from models.glimpse.deblurring import deblur
 from models.glimpse.frames import Frames
 from models.glimpse.reader import Reader
 from models.layouts.losses import object_loss, relation_loss
+from models.playing.frames import blurred
 from models.training.examples import Answer, Variations
 from models.training.loop import Course, Schedule, Updater, trainable
 from models.training.training_set import TrainingSet

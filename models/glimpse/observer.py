@@ -14,14 +14,14 @@ from flaplab.errors import InputError
 from flaplab.geometry import Point
 from flaplab.observers import Play, Trial
 from flaplab.rendering import Pixels, Scene
-from models.click_sources import SharpScene
+from models.devices.lanes import in_lanes
 from models.glimpse.config import GlimpseConfig
 from models.glimpse.deblurring import deblur
 from models.glimpse.frames import Frames
 from models.glimpse.network import Glimpse
 from models.glimpse.reader import Reader, Reading
-from models.lanes import in_lanes
 from models.layouts.prior import LayoutPrior
+from models.playing.click_sources import SharpScene
 
 LOADER = f"{__name__}:load"
 # Trials at once. A CPU gains nothing from more, and alone a trial's rounding depends on no other.

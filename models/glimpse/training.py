@@ -9,15 +9,15 @@ import torch
 from flaplab.annotations.boxes import Target
 from flaplab.cards import ModelCard
 from flaplab.errors import InputError
+from models.backbones.hub import found_from_anywhere
 from models.backbones.names import embed_names
-from models.examples import targets_digest
 from models.glimpse.config import GlimpseConfig, ReaderConfig
 from models.glimpse.learning import DINOV2, SIGLIP, reader_course
 from models.glimpse.network import Glimpse
 from models.glimpse.observer import LOADER
 from models.glimpse.reader import Reader
-from models.hub import found_from_anywhere
 from models.layouts.prior import fit_prior
+from models.targets import targets_digest
 from models.training.loop import Run, Schedule
 from models.training.saving import save_model
 from models.training.training_set import TrainingSet

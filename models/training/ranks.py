@@ -14,8 +14,8 @@ import torch
 import torch.distributed.nn
 from torch import distributed
 
+from models.playing.registry import choose_device
 from models.progress import console
-from models.registry import choose_device
 
 Item = TypeVar("Item")
 

@@ -11,8 +11,8 @@ from torch import Tensor
 from flaplab.annotations.boxes import Target
 from flaplab.cards import TrainingPictures
 from flaplab.errors import InputError
-from models.examples import hash_pictures, training_pictures
 from models.layouts.reading import Layouts, draw_chances, read_layouts
+from models.targets import hash_pictures, training_pictures
 from models.training.loop import Schedule
 
 EVENNESS = 0.6

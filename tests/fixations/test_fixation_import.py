@@ -27,7 +27,7 @@ from flaplab.cards import find_card
 from flaplab.errors import InputError
 from flaplab.geometry import Point
 from flaplab.observers import Trial
-from models.registry import load_observer
+from models.playing.registry import load_observer
 from tests.support.accessibility import assert_accessible
 from tests.support.databases import on_both_engines
 from tests.support.models import install_tiny_model

@@ -18,10 +18,10 @@ from models.baselines import deeplab
 from models.baselines.crf import dense_crf
 from models.baselines.crops import crop_at
 from models.baselines.hmm import fit_transitions, next_states
-from models.evaluation import evaluate
-from models.examples import read_targets
 from models.layouts.reading import read_layouts
-from models.registry import load_observer
+from models.playing.evaluation import evaluate
+from models.playing.registry import load_observer
+from models.targets import read_targets
 from tests.support.models import textured_scene, write_coloured_coco, write_tiny_backbone
 
 CPU = torch.device("cpu")

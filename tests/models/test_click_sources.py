@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from flaplab.geometry import Point, Rect, Viewing
 from flaplab.observers import Play, Trial
 from flaplab.rendering import Scene
-from models.click_sources import anywhere, beside_flap, draw_clicks, with_click_source
+from models.playing.click_sources import anywhere, beside_flap, draw_clicks, with_click_source
 from tests.support.models import textured_scene
 
 

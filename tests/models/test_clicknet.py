@@ -15,7 +15,6 @@ from flaplab.errors import InputError
 from flaplab.geometry import Point
 from flaplab.observers import Trial
 from models.backbones.vgg import Vgg
-from models.click_sources import SharpScene
 from models.clicknet import winograd
 from models.clicknet.activations import Activations
 from models.clicknet.backbones import VggBackbone
@@ -25,9 +24,10 @@ from models.clicknet.heads import Head
 from models.clicknet.look import Look
 from models.clicknet.observer import NetworkObserver, batches
 from models.clicknet.screens import Screens
-from models.frames import blurred
-from models.lanes import in_lanes, lane_count
-from models.precision import playing_precision
+from models.devices.lanes import in_lanes, lane_count
+from models.devices.precision import playing_precision
+from models.playing.click_sources import SharpScene
+from models.playing.frames import blurred
 from tests.support.models import textured_scene, tiny_layers
 
 CPU = torch.device("cpu")

@@ -7,7 +7,7 @@ from flaplab.cards import ENTRY_POINT_GROUP, available_cards
 from flaplab.geometry import Box, Viewing
 from flaplab.observers import Trial
 from flaplab.rendering import render_scene
-from models.registry import load_observer
+from models.playing.registry import load_observer
 from tests.support.models import textured_photograph
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "custom_model"

@@ -9,7 +9,7 @@ from app.cli.main import build_cli
 from flaplab.cards import ModelCard, TrainingPictures, write_card
 from flaplab.errors import InputError
 from flaplab.observers import Play
-from models.evaluation import category_mean
+from models.playing.evaluation import category_mean
 from tests.support.models import COLOURS, install_tiny_model, write_coloured_coco
 
 

@@ -11,10 +11,10 @@ from flaplab.errors import ConflictError, InputError
 from flaplab.geometry import Point
 from flaplab.observers import Trial
 from flaplab.rendering import Scene
-from models.evaluation import evaluate
-from models.examples import read_targets
 from models.glimpse import observer as playing
-from models.registry import load_observer
+from models.playing.evaluation import evaluate
+from models.playing.registry import load_observer
+from models.targets import read_targets
 from models.training import loop
 from tests.support.models import textured_scene, write_coloured_coco
 from tests.support.vision_transformers import save_tiny_dinov2, save_tiny_siglip

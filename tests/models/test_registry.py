@@ -13,7 +13,7 @@ from flaplab.errors import InputError
 from flaplab.observers import Trial
 from models.backbones.vgg import layers_sha256, read_layers
 from models.clicknet.loading import hub_layers
-from models.registry import choose_device, load_observer
+from models.playing.registry import choose_device, load_observer
 from tests.support.models import install_tiny_model, textured_scene, tiny_layers
 
 
@@ -74,7 +74,11 @@ def test_a_hub_out_of_reach_gives_a_plain_error(tmp_path):
             "NO_PROXY": "127.0.0.1",
             "no_proxy": "127.0.0.1",
         }
-        command = [sys.executable, "-c", "from models.hub import hub_file; hub_file('lab/vgg')"]
+        command = [
+            sys.executable,
+            "-c",
+            "from models.backbones.hub import hub_file; hub_file('lab/vgg')",
+        ]
         done = subprocess.run(command, env=os.environ | hub, capture_output=True, text=True)
     assert "InputError: Could not fetch lab/vgg" in done.stderr.splitlines()[-1]
 

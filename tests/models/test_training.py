@@ -18,8 +18,8 @@ from models.clicknet.config import ADDITIONS
 from models.clicknet.learning import exploration
 from models.clicknet.training import train
 from models.clicknet.views import draw_balanced
-from models.examples import read_targets, scene_of
-from models.registry import choose_device, load_observer
+from models.playing.registry import choose_device, load_observer
+from models.targets import read_targets, scene_of
 from models.training import loop
 from models.training.examples import Variations
 from models.training.ranks import Rank

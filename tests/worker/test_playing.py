@@ -23,7 +23,7 @@ from flaplab.cards import ModelCard, find_card, write_card
 from flaplab.errors import InputError
 from flaplab.geometry import Point
 from flaplab.observers import Play, Trial
-from models import registry
+from models.playing import registry
 from tests.support.databases import on_both_engines
 from tests.support.models import install_tiny_model
 from tests.support.studies import arrive, design, launch

@@ -35,7 +35,7 @@ class PlayingJobs:
 
     @cached_property
     def _job_size(self) -> int:
-        from models.registry import choose_device  # an idle worker needs no torch
+        from models.playing.registry import choose_device  # an idle worker needs no torch
 
         try:
             device = choose_device(self._database.settings.device).type

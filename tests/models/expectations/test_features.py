@@ -12,7 +12,7 @@ from scipy.ndimage import gaussian_filter
 
 from flaplab.errors import InputError
 from flaplab.geometry import Box
-from models import hub
+from models.backbones import hub
 from models.expectations import detector_networks
 from models.expectations.cache import FeatureCache
 from models.expectations.detectors import BuiltInDetector, best_scores

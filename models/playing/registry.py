@@ -7,7 +7,7 @@ import torch
 from flaplab.cards import ModelCard, file_sha256
 from flaplab.errors import InputError
 from flaplab.observers import Observer
-from models.click_sources import with_click_source
+from models.playing.click_sources import with_click_source
 
 
 def load_observer(card: ModelCard, device: str | None = None) -> Observer:

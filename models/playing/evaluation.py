@@ -15,9 +15,9 @@ from flaplab.cards import ModelCard
 from flaplab.errors import InputError
 from flaplab.geometry import Viewing
 from flaplab.observers import Observer, Trial, checked_plays
-from models.examples import hash_pictures, scene_of
+from models.playing.registry import choose_device, load_observer
 from models.progress import tracked
-from models.registry import choose_device, load_observer
+from models.targets import hash_pictures, scene_of
 
 BUDGETS = (1, 2, 4, 8)
 TRIALS_AT_ONCE = 32

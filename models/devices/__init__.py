@@ -1,0 +1,1 @@
+"""Getting the most from a processor or a GPU."""

@@ -1,0 +1,1 @@
+"""Loading any model, giving it clicks, and measuring it."""

@@ -2,10 +2,11 @@
 
 import mmap
 import os
-import uuid
 import zlib
 from contextlib import suppress
 from pathlib import Path
+
+from flaplab.files import atomic_write
 
 CHECKSUM_BYTES = 4
 
@@ -15,17 +16,8 @@ _sound: dict[Path, tuple[int, int]] = {}
 
 def keep_file(path: Path, content: bytes) -> None:
     """Readers find the whole file or none. A full disk costs only speed."""
-    partial = path.with_suffix(f".{uuid.uuid4().hex}")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with partial.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())  # or a power cut could leave the name on an empty file
-        partial.replace(path)
-    except OSError:
-        with suppress(OSError):
-            partial.unlink()
+    with suppress(OSError), atomic_write(path) as partial:
+        partial.write_bytes(content)
 
 
 def keep_checked(path: Path, content: bytes) -> None:

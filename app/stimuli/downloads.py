@@ -1,10 +1,6 @@
-"""Downloads that go on where they stopped: whole small files, and one member of a large zip."""
+"""Downloads that are tried again after a fault: whole small files, and one member of a zip."""
 
-import hashlib
-import io
-import shutil
 import time
-import uuid
 import zipfile
 import zlib
 from collections.abc import Callable
@@ -12,8 +8,10 @@ from pathlib import Path
 from typing import Any
 
 import httpx
+from fsspec.spec import AbstractBufferedFile
 
 from flaplab.errors import InputError
+from flaplab.files import atomic_write
 
 BLOCK_BYTES = 1 << 20
 RETRY_SECONDS = (0.5, 2, 5)
@@ -45,74 +43,42 @@ def request(client: httpx.Client, method: str, url: str, **options: Any) -> http
     raise DownloadError(url, cause)
 
 
-def save(path: Path, content: bytes) -> None:
-    """Whole or not at all, since a file that is there counts as done."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{uuid.uuid4().hex}")
-    partial.write_bytes(content)
-    partial.replace(path)
-
-
 def fetch_zip_member(
     client: httpx.Client, url: str, member: str, path: Path, progress: Callable[[int, int], None]
 ) -> None:
-    remote = _RemoteFile(client, url, path.parent)
     try:
-        with zipfile.ZipFile(io.BufferedReader(remote)) as archive, archive.open(member) as source:
-            size, content = archive.getinfo(member).file_size, bytearray()
+        with (
+            zipfile.ZipFile(_RemoteFile(client, url)) as archive,
+            archive.open(member) as source,
+            atomic_write(path) as partial,
+            partial.open("wb") as file,
+        ):
             while chunk := source.read(BLOCK_BYTES):
-                content += chunk
-                progress(len(content), size)
-    except (zipfile.BadZipFile, zlib.error, KeyError) as error:
-        shutil.rmtree(remote.blocks, ignore_errors=True)
+                file.write(chunk)
+                progress(file.tell(), archive.getinfo(member).file_size)
+    except InputError:
+        raise
+    except (zipfile.BadZipFile, zlib.error, KeyError, ValueError) as error:
         raise DownloadError(url, f"it is damaged, or lacks {member}") from error
-    save(path, bytes(content))
-    shutil.rmtree(remote.blocks, ignore_errors=True)
 
 
-class _RemoteFile(io.RawIOBase):
-    """A file on a server, read by range requests, with every block kept on disk."""
+class _RemoteFile(AbstractBufferedFile):
+    """A file on a server, read by range requests. fsspec's own HTTP file would need aiohttp."""
 
-    def __init__(self, client: httpx.Client, url: str, folder: Path) -> None:
+    def __init__(self, client: httpx.Client, url: str) -> None:
         head = request(client, "HEAD", url)
         if not head.is_success or not head.headers.get("content-length", "").isdecimal():
             raise DownloadError(url, "the server does not have it")
-        self._client, self._url, self._position = client, url, 0
-        self._size = int(head.headers["content-length"])
-        version = f"{self._size} {head.headers.get('etag')} {head.headers.get('last-modified')}"
-        self.blocks = folder / f"blocks-{hashlib.sha256(version.encode()).hexdigest()[:12]}"
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        self._position = max(0, offset + (0, self._position, self._size)[whence])
-        return self._position
-
-    def readinto(self, buffer: Any) -> int:
-        if self._position >= self._size:
-            return 0
-        index, offset = divmod(self._position, BLOCK_BYTES)
-        if not (self.blocks / str(index)).exists():
-            self._download(index)
-        with (self.blocks / str(index)).open("rb") as block:
-            block.seek(offset)
-            count = block.readinto(buffer)
-        self._position += count
-        return count
-
-    def _download(self, index: int) -> None:
-        start, end = index * BLOCK_BYTES, min((index + 1) * BLOCK_BYTES, self._size)
-        response = request(
-            self._client, "GET", self._url, headers={"Range": f"bytes={start}-{end - 1}"}
+        self._client, self._whole = client, b""
+        super().__init__(
+            None, url, block_size=BLOCK_BYTES, size=int(head.headers["content-length"])
         )
-        if response.status_code != 206:  # a server may ignore the range, and send it all
-            start, end = 0, self._size
-        if not response.is_success or len(response.content) != end - start:
-            raise DownloadError(self._url, "it changed on the server")
-        for offset in range(0, end - start, BLOCK_BYTES):
-            block = response.content[offset : offset + BLOCK_BYTES]
-            save(self.blocks / str((start + offset) // BLOCK_BYTES), block)
+
+    def _fetch_range(self, start: int, end: int) -> bytes:
+        if not self._whole:
+            headers = {"Range": f"bytes={start}-{end - 1}"}
+            response = request(self._client, "GET", self.path, headers=headers)
+            if response.status_code == 206:
+                return response.content
+            self._whole = response.content  # a server may ignore the range, and send it all
+        return self._whole[start:end]

@@ -8,12 +8,13 @@ from urllib.parse import quote
 import httpx
 
 from app.database.connection import Database
-from app.stimuli.downloads import DownloadError, fetch_zip_member, request, save
+from app.stimuli.downloads import DownloadError, fetch_zip_member, request
 from app.stimuli.importing import add_targets, read_annotation_file
 from app.stimuli.report import ImportReport
 from app.stimuli.storage import new_set
 from flaplab.annotations.boxes import Photograph
 from flaplab.errors import UnusableError
+from flaplab.files import atomic_write
 from flaplab.progress import Progress, no_progress
 
 COCO_URL = "http://images.cocodataset.org"  # its certificate is for another name
@@ -68,7 +69,8 @@ def _fetch_picture(
             raise UnusableError("picture is not on the server")
         if response.headers.get("content-type", "").startswith("text/html"):
             raise DownloadError(url, "a web page came instead, perhaps a network's login")
-        save(path, response.content)
+        with atomic_write(path) as unfinished:
+            unfinished.write_bytes(response.content)
     return path
 
 

@@ -1,6 +1,5 @@
 """A folder on the server that a browser fills one file at a time, and the state of its import."""
 
-import os
 import secrets
 import shutil
 import time
@@ -10,11 +9,13 @@ from pathlib import Path
 from typing import Literal
 
 import anyio
+from fastapi.concurrency import contextmanager_in_threadpool
 from pydantic import BaseModel, Field
 
 from app.settings import Settings
 from app.stimuli.archives import safe_parts
 from flaplab.errors import ConflictError, InputError, NotFoundError
+from flaplab.files import atomic_write
 
 KEPT_SECONDS = 24 * 3600
 SILENT_SECONDS = 600  # an import that says nothing for this long has been killed
@@ -50,17 +51,15 @@ class Upload:
         """Sending a file again replaces it. One that is cut short leaves nothing."""
         if shutil.disk_usage(self.folder).free < size + SPARE_BYTES:
             raise ConflictError("The server's disk is nearly full, so it takes no more files.")
-        path, partial = self.path_of(name), self.folder / f"{secrets.token_hex(8)}.part"
         try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            async with await anyio.open_file(partial, "wb") as file:
+            async with (
+                contextmanager_in_threadpool(atomic_write(self.path_of(name))) as partial,
+                await anyio.open_file(partial, "wb") as file,
+            ):
                 async for chunk in content:
                     await file.write(chunk)
-            os.replace(partial, path)
         except OSError as error:
             raise InputError(f"Cannot store {name!r}: {error.strerror}.") from error
-        finally:
-            partial.unlink(missing_ok=True)
 
     def record(self, state: UploadState) -> None:
         with self._log.open("a", encoding="utf-8") as log:

@@ -81,17 +81,17 @@ def test_only_what_is_needed_is_downloaded_and_only_once(database, mirror):
     assert requests["annotations"] < 10  # of over 100 blocks
 
 
-def test_a_broken_download_goes_on_where_it_stopped(database, mirror):
-    for _ in range(3):
-        mirror.answers_left = 3
-        with pytest.raises(InputError, match="Run the command again"):
+def test_a_broken_download_goes_on_from_the_last_whole_file(database, mirror):
+    for answers, cut_in in (1, "annotations"), (6, "val2017"), (1, "val2017"):
+        mirror.answers_left = answers
+        with pytest.raises(InputError, match=f"/{cut_in}/.*Run the command again"):
             fetch(database, mirror)
         with database.read() as connection:
             assert not set_names(connection)
     mirror.answers_left = 10**6
     report = fetch(database, mirror)
     assert (report.stimuli, report.skipped.counts) == (6, {})
-    assert set(mirror.served.values()) == {1}
+    assert [n for (path, _), n in mirror.served.items() if "/val2017/" in path] == [1] * 6
 
 
 def test_a_picture_that_the_server_lacks_is_replaced(database, mirror):

@@ -55,7 +55,7 @@ class Rig:
 
     def wait_for_pictures(self, count: int) -> None:
         folder = self.database.settings.cache_folder / "frames"
-        wait_until(lambda: len(list(folder.glob("*.blurred.png"))) >= count, seconds=600)
+        wait_until(lambda: len(list(folder.glob("*.blurred.webp"))) >= count, seconds=600)
 
     @property
     def cpu_seconds(self) -> float:
@@ -81,7 +81,7 @@ def rig(
         try:
             yield Rig(database, server)
         finally:
-            server.process.terminate()  # its helpers then end before the folder goes
+            server.process.terminate()  # its background processes then end before the folder goes
             server.process.wait()
             database.close()
 

@@ -84,6 +84,16 @@ def encode_png(pixels: Pixels) -> bytes:
     return file.getvalue()
 
 
+def encode_webp(pixels: Pixels, *, smallest: bool = False) -> bytes:
+    """Lossless too, even where it is transparent. `smallest` takes six times as long."""
+    file = io.BytesIO()
+    method, effort = (1, 50) if smallest else (0, 0)
+    Image.fromarray(pixels).save(
+        file, "WEBP", lossless=True, exact=True, method=method, quality=effort
+    )
+    return file.getvalue()
+
+
 def perceptual_hash(photograph: Image.Image) -> str:
     """16 hex digits that change little when a picture is resized or saved again."""
     import imagehash  # brings in scipy

@@ -29,9 +29,9 @@ def configured_address() -> str:
 def serve(host: Host = DEFAULT_HOST, port: Port = DEFAULT_PORT, worker: WithWorker = True) -> None:
     """Start the server."""
     with importing():
-        from app.web.helpers import LIVE_VIEW, for_live
+        from app.web.processes import for_live
 
-        for_live.start_for(LIVE_VIEW)
+        for_live.preload("app.results.live")  # while the server is still starting too
         from app.accounts.service import first_run_path
         from app.maintenance.upgrading import open_database
         from app.server import serving

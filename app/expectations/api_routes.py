@@ -1,6 +1,6 @@
 """Reliability, fits, predictions and fusions through the API."""
 
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from fastapi import APIRouter, Query, Response
 from fastapi.responses import FileResponse, JSONResponse
@@ -14,7 +14,14 @@ from app.expectations.steps import Step
 from app.exports.routes import Downloading
 from app.records.workers import worker_is_alive
 from app.web.dependencies import Db, RowId
-from app.web.helpers import for_analyses
+from app.web.processes import RemoteModule, for_analyses
+
+if TYPE_CHECKING:
+    from app.expectations import files, views
+else:
+    files = RemoteModule("app.expectations.files")
+    views = RemoteModule("app.expectations.views")
+
 
 router = APIRouter(prefix="/api/studies/{name}/expectations", tags=["expectations"])
 
@@ -67,19 +74,25 @@ def cancel(database: Db, _: EditableStudy, user: Staff, choice: Rated, run: RowI
 @router.get("/reliability", response_model=dict[str, Any])
 async def reliability(database: Db, choice: Rated) -> Response:
     """Of the ratings as they are now."""
-    return JSONResponse(await _ask("results", database, choice, step=None))
+    return JSONResponse(
+        await for_analyses.run(views.results, database, source=choice.source, step=None)
+    )
 
 
 @router.get("/results/{step}", response_model=dict[str, dict[str, Any]])
 async def results(database: Db, choice: Rated, step: Step) -> Response:
     """Notes and tables, as in the report's results.json."""
-    return JSONResponse(await _ask("results", database, choice, step=step))
+    return JSONResponse(
+        await for_analyses.run(views.results, database, source=choice.source, step=step)
+    )
 
 
 @router.get("/scene", response_model=dict[str, Any])
 async def rated_scene(database: Db, choice: Rated, stimulus: str) -> Response:
     """A scene's ratings, their means, and its held-out predictions."""
-    return JSONResponse(await _ask("scene", database, choice, stimulus=stimulus))
+    return JSONResponse(
+        await for_analyses.run(views.scene, database, source=choice.source, stimulus=stimulus)
+    )
 
 
 @router.get("/scene.jpg", response_class=Response)
@@ -87,30 +100,38 @@ async def rated_picture(
     database: Db, choice: Rated, stimulus: str, category: str, side: Side = 640, stamp: Stamp = None
 ) -> Response:
     """The same, drawn over the picture."""
-    asked = {"stimulus": stimulus, "category": category, "side": side, "fresh": not stamp}
-    return _jpeg(await _ask("rated_picture", database, choice, **asked), stamp)
+    jpeg = await for_analyses.run(
+        views.rated_picture,
+        database,
+        source=choice.source,
+        stimulus=stimulus,
+        category=category,
+        side=side,
+        fresh=not stamp,
+    )
+    return _jpeg(jpeg, stamp)
 
 
 @router.get("/prediction.jpg", response_class=Response)
 async def predicted_picture(
     database: Db, choice: Rated, stimulus: str, side: Side = 640, stamp: Stamp = None
 ) -> Response:
-    asked = {"stimulus": stimulus, "side": side, "fresh": not stamp}
-    return _jpeg(await _ask("predicted_picture", database, choice, **asked), stamp)
+    jpeg = await for_analyses.run(
+        views.predicted_picture,
+        database,
+        source=choice.source,
+        stimulus=stimulus,
+        side=side,
+        fresh=not stamp,
+    )
+    return _jpeg(jpeg, stamp)
 
 
 @router.get("/files/{file_name}", response_class=FileResponse)
 async def file(choice: Rated, download: Downloading, file_name: str) -> Response:
     """report.html, report.zip, predictions.zip, or a table or figure, such as roc.pdf."""
     what = f"expectations-{file_name.rpartition('.')[0]}"
-    asked = {"source": choice.source, "file_name": file_name}
-    return await download.make("app.expectations.files:download", what, **asked)
-
-
-async def _ask(view: str, database: Db, choice: Rated, **asked: Any) -> Any:
-    return await for_analyses.run(
-        f"app.expectations.views:{view}", database, source=choice.source, **asked
-    )
+    return await download.make(files.download, what, source=choice.source, file_name=file_name)
 
 
 def _jpeg(content: bytes, stamp: str | None) -> Response:

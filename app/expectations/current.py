@@ -1,4 +1,4 @@
-"""A study's ratings and finished runs as they stand. A helper process keeps them in memory."""
+"""A study's ratings and finished runs as they stand. A background process keeps them in memory."""
 
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache

@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from fastapi import APIRouter, FastAPI, Request, Response
 from markupsafe import Markup
@@ -16,15 +16,20 @@ from app.expectations.steps import Step
 from app.stimuli.listing import list_sets
 from app.studies.choice import Choice, results_page
 from app.web.dependencies import Db
-from app.web.helpers import for_analyses
+from app.web.processes import RemoteModule, for_analyses
 from app.web.watching import Watchers
 from flaplab.expectations.choices import DETECTORS, LEAST_SCENES
+
+if TYPE_CHECKING:
+    from app.expectations import views
+else:
+    views = RemoteModule("app.expectations.views")
 
 
 @asynccontextmanager
 async def _watchers(app: FastAPI) -> AsyncIterator[None]:
     app.state.rating_watchers = Watchers(
-        app.state.database, for_analyses, "app.expectations.views:live", rest=(0.5, 3)
+        app.state.database, for_analyses, views.live, rest=(0.5, 3)
     )
     yield
 
@@ -51,11 +56,11 @@ async def step_page(
     values = await run_in_threadpool(_form_values, database, choice, step)
     findings = ""
     if values["finished"]:
-        view = "app.expectations.views:withheld"
-        values["withheld"] = await for_analyses.run(view, database, source=choice.source)
+        values["withheld"] = await for_analyses.run(views.withheld, database, source=choice.source)
     if step in values["finished"]:
-        asked = {"source": choice.source, "step": step, "page": page}
-        findings = await for_analyses.run("app.expectations.views:findings", database, **asked)
+        findings = await for_analyses.run(
+            views.findings, database, source=choice.source, step=step, page=page
+        )
     return await run_in_threadpool(
         _page, request, choice, step, findings=Markup(findings), **values
     )

@@ -1,4 +1,4 @@
-"""The Expectations tab's parts and pictures. These run in a helper process."""
+"""The Expectations tab's parts and pictures. These run in a background process."""
 
 import hashlib
 from typing import Any

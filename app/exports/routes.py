@@ -2,9 +2,9 @@
 
 import shutil
 import tempfile
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.responses import FileResponse
@@ -15,18 +15,24 @@ from app.accounts.guards import Staff
 from app.exports.formats import Format
 from app.studies.choice import Choice, Chosen, PlanNumber, results_page
 from app.web.dependencies import Db
-from app.web.helpers import for_files
+from app.web.processes import RemoteModule, for_files
+
+if TYPE_CHECKING:
+    from app.exports import exporting
+else:
+    exporting = RemoteModule("app.exports.exporting")
+
 
 router = APIRouter(tags=["results"])
 
 
 class Download:
-    """Has a helper make a file in a folder that lasts as long as the reply."""
+    """Has a background process make a file, in a folder that lasts as long as the reply."""
 
     def __init__(self, database: Db, user: Staff, choice: Choice, folder: Path) -> None:
         self._database, self._user, self._choice, self._folder = database, user, choice, folder
 
-    async def make(self, job: str, what: str, **arguments: Any) -> FileResponse:
+    async def make(self, job: Callable[..., Path], what: str, **arguments: Any) -> FileResponse:
         study, mode = self._choice.study, self._choice.mode
         path = await for_files.run(job, self._database, folder=self._folder, **arguments)
         await run_in_threadpool(self._record, f"exported the {mode} data: {what}")
@@ -63,7 +69,7 @@ async def export_all(
 ) -> Response:
     """Every table from one moment, with the codebook: a workbook, or else a zip."""
     options = {"name": choice.study.name, "mode": choice.mode, "plan": plan, "format": format}
-    return await download.make("app.exports.exporting:export_file", format, table=None, **options)
+    return await download.make(exporting.export_file, format, table=None, **options)
 
 
 @router.get("/api/studies/{name}/export/{table}.csv", response_class=FileResponse)
@@ -75,4 +81,4 @@ async def export_table(
 ) -> Response:
     """One table, such as trials, clicks, ratings, assignments, screens or codebook."""
     options = {"name": choice.study.name, "mode": choice.mode, "plan": plan}
-    return await download.make("app.exports.exporting:export_file", table, table=table, **options)
+    return await download.make(exporting.export_file, table, table=table, **options)

@@ -10,17 +10,17 @@ from fastapi.concurrency import run_in_threadpool
 from sqlalchemy import func, select
 
 from app.accounts.guards import EditableStudy, ReadableStudy, Staff, UploadRoute
-from app.fixations.importing import timed_study
+from app.fixations.importing import import_fixations, timed_study
 from app.fixations.request import ImportSummary, Options
 from app.records.tables.fixations import recordings
 from app.records.tables.participation import assignments, trials
 from app.web.dependencies import Db
-from app.web.helpers import Helper
 from app.web.pages import page
+from app.web.processes import BackgroundProcess
 
 router = APIRouter(tags=["fixations"], route_class=UploadRoute)
 
-_importer = Helper(idle_seconds=60)  # long enough for an import to follow its check
+_importer = BackgroundProcess(idle_seconds=60)  # long enough for an import to follow its check
 
 
 class Upload(Options):
@@ -53,7 +53,7 @@ async def upload_report(
         with Path(folder, "report").open("wb") as file:
             await run_in_threadpool(shutil.copyfileobj, upload.report.file, file)
         return await _importer.run(
-            "app.fixations.importing:import_fixations",
+            import_fixations,
             database,
             name=study.name,
             source=Path(file.name),

@@ -1,7 +1,4 @@
-"""The routes that participants use. A token in the path is all they need: no cookies.
-
-Requests reach them through `app.web.shortcut`, so they take no dependencies.
-"""
+"""The routes that participants use. A token in the path is all they need: no cookies."""
 
 from asyncio import to_thread
 from functools import lru_cache, partial
@@ -57,14 +54,19 @@ class Receipt(BaseModel):
 async def save_action(
     request: Request, token: str, position: Count, index: Count, action: Action
 ) -> Response:
-    """Store a click and reply with the PNG that it reveals. `X-Action` is what was stored."""
+    """Store a click and reply with the picture that it reveals. `X-Action` is what was stored."""
     runtime = runtime_of(request)
     schedule = await runtime.schedule(token)
     trial = schedule.trial(position)
     repeat, stored = await runtime.saves.submit(Save(schedule, position, action, index))
     assert stored is not None
-    png = await runtime.png(partial(schedule.design.task_type.reveal, trial, stored, repeat=repeat))
-    return Response(png, media_type="image/png", headers={"X-Action": stored.model_dump_json()})
+    reveal = partial(schedule.design.task_type.reveal, trial, stored, repeat=repeat)
+    return _picture(await runtime.picture(reveal), {"X-Action": stored.model_dump_json()})
+
+
+def _picture(content: bytes, headers: dict[str, str] | None = None) -> Response:
+    media_type = "image/webp" if content.startswith(b"RIFF") else "image/png"
+    return Response(content, headers=headers, media_type=media_type)
 
 
 @router.put("/api/play/{token}/trials/{position}/response", response_model=Receipt)
@@ -97,8 +99,8 @@ def _judge(database: Database, plan_id: int, trial: Trial, answer: str) -> Feedb
 async def trial_picture(request: Request, token: str, position: Count) -> Response:
     runtime = runtime_of(request)
     schedule = await runtime.schedule(token)
-    png = await runtime.png(partial(schedule.design.task_type.picture, schedule.trial(position)))
-    return Response(png, media_type="image/png")
+    draw = partial(schedule.design.task_type.picture, schedule.trial(position))
+    return _picture(await runtime.picture(draw))
 
 
 @router.get("/api/play/{token}")

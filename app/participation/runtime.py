@@ -62,7 +62,7 @@ class Runtime:
         self._play_rate.check(token)
         return schedule
 
-    async def png(self, make: Callable[[FrameCache], bytes]) -> bytes:
+    async def picture(self, make: Callable[[FrameCache], bytes]) -> bytes:
         """Kept frames cost less than a thread would. Others wait their turn for a core."""
         try:
             return make(self._kept_frames)

@@ -14,7 +14,7 @@ from app.records.frames import FrameCache, NotRenderedError
 from app.records.studies import Version, plan_stimulus_ids, stimuli_by_id
 from app.records.tables.studies import State, studies, versions
 from app.tasks.interface import Trial
-from app.web.helpers import Helper
+from app.web.processes import BackgroundProcess
 
 log = logging.getLogger(__name__)
 
@@ -47,7 +47,7 @@ def render_pictures(
 
 
 def _keep_warm(database: Database) -> None:
-    helper = Helper(idle_seconds=10)
+    process = BackgroundProcess(idle_seconds=10)
     tried: set[int] = set()
     while True:
         time.sleep(LOOK_SECONDS)
@@ -56,18 +56,19 @@ def _keep_warm(database: Database) -> None:
                 new = set(connection.scalars(_LIVE_VERSIONS)) - tried
             for version_id in new:
                 tried.add(version_id)
-                _warm(database, helper, frozen_version(database, version_id))
+                _warm(database, process, frozen_version(database, version_id))
         except Exception as error:  # each picture is still rendered when it is asked for
             if threading.main_thread().is_alive():
                 log.warning("Pictures could not be rendered ahead: %s", error)
 
 
-def _warm(database: Database, helper: Helper, version: Version) -> None:
+def _warm(database: Database, process: BackgroundProcess, version: Version) -> None:
     with database.read() as connection:
         ids = version.practice_ids + plan_stimulus_ids(connection, version.plan_id)[:MOST_STIMULI]
     for some in pieces(ids, STIMULI_A_JOB):
         try:
             render_pictures(database, version_id=version.id, stimulus_ids=some, kept_only=True)
         except NotRenderedError:
-            job = f"{__name__}:render_pictures"
-            asyncio.run(helper.run(job, database, version_id=version.id, stimulus_ids=some))
+            asyncio.run(
+                process.run(render_pictures, database, version_id=version.id, stimulus_ids=some)
+            )

@@ -14,7 +14,7 @@ from app.records.stimuli import load_photograph
 from app.records.studies import plan_stimulus_ids, read_versions, stimuli_by_id
 from app.tasks.stimulus import Stimulus
 from flaplab.geometry import Box, Viewing
-from flaplab.pictures import encode_png
+from flaplab.pictures import encode_png, encode_webp
 from flaplab.rendering import Pixels, Scene, fit_frame, render_scene
 
 
@@ -51,6 +51,14 @@ class FrameCache:
         return self._png(
             "blurred", stimulus, viewing, lambda: self.scene(stimulus, viewing).blurred
         )
+
+    def blurred_webp(self, stimulus: Stimulus, viewing: Viewing) -> bytes:
+        """The same pixels in a third fewer bytes, for participants."""
+
+        def encode() -> bytes:
+            return encode_webp(self.scene(stimulus, viewing).blurred, smallest=True)
+
+        return bytes(self._kept("blurred.webp", stimulus, viewing, encode))
 
     def lifted_png(self, stimulus: Stimulus, viewing: Viewing) -> bytes:
         """Sharp, with nothing hidden."""

@@ -57,7 +57,7 @@ class Plan:
 
 
 class Source(NamedTuple):
-    """Names one body of data to a helper process."""
+    """Names one body of data to a background process."""
 
     study: str
     plan: int

@@ -25,8 +25,9 @@ from app.recruiting.recruiters.single_use import (
 )
 from app.recruiting.recruiters.sona import set_up_sona
 from app.recruiting.sheet import Payment, as_sheet, read_payments
+from app.trials.scoring.queue import read_queue
 from app.web.dependencies import Db, public_url
-from app.web.helpers import for_review
+from app.web.processes import for_review
 from flaplab.tabular import Sheet, csv_chunks
 
 router = APIRouter(prefix="/api/studies/{name}/recruiting", tags=["recruiting"])
@@ -161,7 +162,7 @@ async def ask_for_quote(staff: StudyStaff, asked: orders.PurchaseRequest) -> ord
     quote = await run_in_threadpool(orders.quote, staff.database, staff.study, asked)
     if asked.purchase in ("bonuses", "by_hand") and await run_in_threadpool(staff.pays_by_score):
         queue = await for_review.run(
-            "app.review.queue:read_queue",
+            read_queue,
             staff.database,
             study=staff.study.name,
             admin=staff.actor,

@@ -1,4 +1,4 @@
-"""The Analysis tab's parts and files. These run in a helper process."""
+"""The Analysis tab's parts and files. These run in a background process."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Draws the parts of the Live tab. It runs in a helper process."""
+"""Draws the parts of the Live tab. It runs in a background process."""
 
 from typing import Any
 from weakref import WeakKeyDictionary

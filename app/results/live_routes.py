@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from typing import TYPE_CHECKING
 
 from fastapi import APIRouter, FastAPI, Request, Response
 
@@ -12,15 +13,21 @@ from app.records.tables.studies import Mode
 from app.results.warming import keep_warm
 from app.studies.choice import Chosen, results_page
 from app.web.dependencies import Db, public_url
-from app.web.helpers import LIVE_VIEW, for_live
+from app.web.processes import RemoteModule, for_live
 from app.web.watching import Watchers
+
+if TYPE_CHECKING:
+    from app.results import live
+else:
+    live = RemoteModule("app.results.live")
+
 
 LINKS = {Mode.LIVE: "Participants", Mode.PILOT: "Pilot", Mode.PREVIEW: "Preview"}
 
 
 @asynccontextmanager
 async def _watchers(app: FastAPI) -> AsyncIterator[None]:
-    app.state.watchers = Watchers(app.state.database, for_live, LIVE_VIEW, rest=(0.12, 0.3))
+    app.state.watchers = Watchers(app.state.database, for_live, live.view, rest=(0.12, 0.3))
     warming = asyncio.create_task(keep_warm(app.state.database))
     yield
     warming.cancel()

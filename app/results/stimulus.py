@@ -1,4 +1,4 @@
-"""Stimuli one by one: accuracy, click maps, answers and replays. These run in a helper process."""
+"""Stimuli one by one: accuracy, click maps, answers and replays. Run in the background."""
 
 from typing import Any, Literal
 

@@ -1,7 +1,7 @@
 """The stimuli of a study, and one of them with its click maps, answers and replays."""
 
 import mimetypes
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from fastapi import APIRouter, Depends, Request, Response
 from starlette.concurrency import run_in_threadpool
@@ -13,9 +13,15 @@ from app.studies.choice import Choice, Chosen, results_page
 from app.tasks.stimulus import Stimulus
 from app.trials.walkthrough import trials_query
 from app.web.dependencies import Db, RowId
-from app.web.helpers import for_analyses
 from app.web.paging import Pages
+from app.web.processes import RemoteModule, for_analyses
 from flaplab.errors import NotFoundError
+
+if TYPE_CHECKING:
+    from app.results import stimulus as stimulus_views
+else:
+    stimulus_views = RemoteModule("app.results.stimulus")
+
 
 PAGE_SIZE = 48
 TRIALS_OFFERED = 200
@@ -37,8 +43,9 @@ async def stimuli_page(
     filters: Filtered,
     page: int = 1,
 ) -> Response:
-    asked = {"source": choice.source, "filters": filters}
-    stimuli = await for_analyses.run("app.results.stimulus:overview", database, **asked)
+    stimuli = await for_analyses.run(
+        stimulus_views.overview, database, source=choice.source, filters=filters
+    )
     values = await run_in_threadpool(filter_form, database, choice, filters)
     values |= {"stimuli": stimuli, "pages": Pages(request.url, len(stimuli), PAGE_SIZE, page)}
     return await run_in_threadpool(results_page, request, choice, "results/stimuli.html", **values)
@@ -86,9 +93,15 @@ async def stimulus_drawing(
 ) -> Response:
     """Every observer's click map and answers, or a trial step by step beside the models' runs."""
     await run_in_threadpool(_stimulus, database, choice, stimulus_id)
-    asked = {"source": choice.source, "filters": filters, "stimulus_id": stimulus_id}
     content = await for_analyses.run(
-        "app.results.stimulus:drawing", database, **asked, trial_id=trial, kind=kind, format=format
+        stimulus_views.drawing,
+        database,
+        source=choice.source,
+        filters=filters,
+        stimulus_id=stimulus_id,
+        trial_id=trial,
+        kind=kind,
+        format=format,
     )
     return Response(content, media_type=mimetypes.guess_type(f"{kind}.{format}")[0])
 

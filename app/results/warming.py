@@ -1,8 +1,9 @@
-"""Keeps large, running studies read in the live helper, so that their pages are quick."""
+"""Keeps large, running studies read in the live process, so that their pages are quick."""
 
 import asyncio
 import logging
 from datetime import timedelta
+from typing import TYPE_CHECKING
 
 from sqlalchemy import func, select
 
@@ -12,7 +13,13 @@ from app.records.plans import Source, find_plan
 from app.records.studies import read_studies
 from app.records.tables.participation import assignments
 from app.records.tables.studies import Mode, studies
-from app.web.helpers import for_live
+from app.web.processes import RemoteModule, for_live
+
+if TYPE_CHECKING:
+    from app.results import live
+else:
+    live = RemoteModule("app.results.live")
+
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +33,7 @@ async def keep_warm(database: Database) -> None:
     while True:
         try:
             for source in await asyncio.to_thread(large_studies, database):
-                await for_live.run("app.results.live:catch_up", database, source=source)
+                await for_live.run(live.catch_up, database, source=source)
         except Exception as error:
             log.warning("Results could not be prepared ahead: %s", error)
         await asyncio.sleep(PAUSE_SECONDS)

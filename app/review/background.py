@@ -1,4 +1,4 @@
-"""Has a helper process store the scores of new answers while the server runs."""
+"""Has a background process store the scores of new answers while the server runs."""
 
 import asyncio
 import logging
@@ -13,7 +13,8 @@ from app.database.connection import Database
 from app.records.tables.participation import responses
 from app.records.tables.worker import plays, replays
 from app.trials.scoring.lab_names import LAB_STAMP
-from app.web.helpers import for_review
+from app.trials.scoring.storing import store_scores
+from app.web.processes import for_review
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +36,7 @@ async def _repeat(database: Database) -> None:
         began = time.monotonic()
         try:
             if (stamp := await asyncio.to_thread(_stamp, database)) != stored:
-                await for_review.run("app.trials.scoring.storing:store_scores", database)
+                await for_review.run(store_scores, database)
                 stored = stamp
         except Exception as error:
             log.warning("Scores could not be stored, and will be tried again: %s", error)

@@ -6,11 +6,11 @@ from fastapi import APIRouter, Body, Query, Request, Response
 
 from app.accounts.guards import EditableStudy, Staff
 from app.review.background import storing_scores
-from app.review.rescoring import Rescoring
+from app.review.rescoring import Rescoring, preview, rescore
 from app.web.dependencies import Db
-from app.web.helpers import for_review
 from app.web.pages import page
 from app.web.paging import Pages
+from app.web.processes import for_review
 
 router = APIRouter(tags=["scoring"], lifespan=storing_scores)
 
@@ -20,7 +20,7 @@ CHANGES_A_PAGE = 100
 @router.get("/api/studies/{name}/rescoring")
 async def what_rescoring_changes(database: Db, study: EditableStudy) -> Rescoring:
     """Changes nothing."""
-    return await for_review.run("app.review.rescoring:preview", database, study=study.name)
+    return await for_review.run(preview, database, study=study.name)
 
 
 @router.post("/api/studies/{name}/rescoring")
@@ -28,9 +28,7 @@ async def rescore_study(
     database: Db, user: Staff, study: EditableStudy, token: Annotated[str, Body(embed=True)]
 ) -> Rescoring:
     """`token` is that of the preview. If the outcome has changed since, nothing is rescored."""
-    return await for_review.run(
-        "app.review.rescoring:rescore", database, study=study.name, token=token, actor=user.name
-    )
+    return await for_review.run(rescore, database, study=study.name, token=token, actor=user.name)
 
 
 @router.get("/studies/{name}/scores", include_in_schema=False)

@@ -13,15 +13,15 @@ from app.records.plans import MODES
 from app.records.studies import stimuli_by_id
 from app.records.tables.scoring import Verdict
 from app.records.tables.studies import Mode
-from app.review.queue import ReviewQueue, study_decisions
 from app.review.rescoring import is_kept
 from app.tasks.interface import TypedText
 from app.tasks.stimulus import Stimulus
 from app.trials.scoring.decisions import agreements, decide, in_force
+from app.trials.scoring.queue import ReviewQueue, read_queue, study_decisions
 from app.web.dependencies import Db, RowId
-from app.web.helpers import for_review
 from app.web.pages import page
 from app.web.paging import Pages
+from app.web.processes import for_review
 from app.web.revalidating import revalidated
 from flaplab.errors import NotFoundError
 from flaplab.geometry import Viewing
@@ -52,7 +52,7 @@ async def answers_to_review(
 ) -> ReviewQueue:
     """Unmatched and doubtful answers; with `second`, those that only others have decided."""
     return await for_review.run(
-        "app.review.queue:read_queue",
+        read_queue,
         database,
         study=study.name,
         admin=admin.name,

@@ -35,7 +35,8 @@ from app.studies.builder_routes import router as studies_builder
 from app.studies.routes import router as studies
 
 ROUTERS = [
-    studies_builder,  # first, or /studies/new would be taken for a study
+    participation,  # first, since a crowd asks for these
+    studies_builder,  # early, or /studies/new would be taken for a study
     accounts_audit,
     accounts_own,
     accounts,
@@ -47,7 +48,6 @@ ROUTERS = [
     participation_leaving,
     participation_preview,
     participation_returning,
-    participation,
     quality_api,
     quality_play,
     quality,

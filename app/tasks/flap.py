@@ -23,7 +23,7 @@ from app.tasks.stimulus import Stimulus
 from flaplab.errors import InputError
 from flaplab.geometry import Point
 from flaplab.phrases import listed
-from flaplab.quick_png import encode_rgba
+from flaplab.pictures import encode_webp
 
 MAX_CLICKS = 32
 
@@ -95,7 +95,7 @@ class Flap(Task):
         }
 
     def picture(self, trial: Trial, frames: FrameSource) -> bytes:
-        return frames.blurred_png(trial.stimulus, trial.design.viewing)
+        return frames.blurred_webp(trial.stimulus, trial.design.viewing)
 
     def actions_needed(self, trial: Trial) -> int:
         return trial.condition
@@ -110,7 +110,7 @@ class Flap(Task):
 
     def reveal(self, trial: Trial, action: Action, frames: FrameSource, *, repeat: bool) -> bytes:
         _, pixels = frames.scene(trial.stimulus, trial.design.viewing).circle(_point(action))
-        return encode_rgba(pixels)
+        return encode_webp(pixels)
 
     def simulate(self, trial: Trial, rng: random.Random) -> tuple[list[Action], dict[str, Any]]:
         width, height = trial.frame_size

@@ -79,7 +79,7 @@ class FrameSource(Protocol):
 
     def scene(self, stimulus: Stimulus, viewing: Viewing) -> Scene: ...
 
-    def blurred_png(self, stimulus: Stimulus, viewing: Viewing) -> bytes: ...
+    def blurred_webp(self, stimulus: Stimulus, viewing: Viewing) -> bytes: ...
 
     def flapped_png(self, stimulus: Stimulus, viewing: Viewing) -> bytes:
         """Sharp, with the flap."""
@@ -160,7 +160,7 @@ class Task(ABC):
 
     @abstractmethod
     def picture(self, trial: Trial, frames: FrameSource) -> bytes:
-        """The PNG that the browser may load ahead of the trial, as often as it likes."""
+        """The PNG or WebP that the browser may load before the trial, as often as it likes."""
 
     def actions_needed(self, trial: Trial) -> int:
         return 0
@@ -169,7 +169,7 @@ class Task(ABC):
         """Raise `InputError` to refuse an action."""
 
     def reveal(self, trial: Trial, action: Action, frames: FrameSource, *, repeat: bool) -> bytes:
-        """The PNG that a stored action earns. `repeat` says that it was asked for before."""
+        """The PNG or WebP that a stored action earns. `repeat` says it was asked for before."""
         raise NotImplementedError
 
     def check_response(self, trial: Trial, response: Any) -> None:  # noqa: B027

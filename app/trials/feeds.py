@@ -1,4 +1,4 @@
-"""The feeds that a helper process keeps for whoever is looking."""
+"""The feeds that a background process keeps for whoever is looking."""
 
 from cachetools import LRUCache
 from sqlalchemy import Connection

@@ -51,7 +51,7 @@ async def reply_to_error(request: Request, error: Exception) -> Response:
             status = next((code for kind, code in STATUS.items() if isinstance(error, kind)), 422)
             return _reply(request, status, str(error))
         case RequestValidationError():
-            return _reply(request, 422, describe_invalid(error))  # type: ignore[arg-type]
+            return _reply(request, 422, _describe_request(error))
         case HTTPException():
             response = _reply(request, error.status_code, error.detail)
             response.headers.update(error.headers or {})
@@ -60,6 +60,15 @@ async def reply_to_error(request: Request, error: Exception) -> Response:
             return Response(status_code=400)
     log.error("The database failed: %s", getattr(error, "orig", error))
     return _reply(request, 503, "The database cannot be used just now. Please try again.")
+
+
+def _describe_request(error: RequestValidationError) -> str:
+    match error.errors():
+        case [{"type": "json_invalid", "ctx": {"error": cause}}]:
+            return f"The body is not JSON: {cause}"
+    if isinstance(error.body, bytes):  # left unparsed, since another site's form could send it
+        return "The body must be sent as application/json"
+    return describe_invalid(error)  # type: ignore[arg-type]
 
 
 def _wants_page(request: Request) -> bool:

@@ -1,28 +1,24 @@
-"""Scripts and styles. Each arrival asks for about twenty, so they take no thread and no routing."""
+"""Scripts and styles, which a browser keeps only for as long as they are unchanged."""
 
 import mimetypes
+import os
+from pathlib import Path
 
-from fastapi import Request
-from starlette.types import ASGIApp, Receive, Scope, Send
+from fastapi import Request, Response
+from starlette.staticfiles import PathLike, StaticFiles
+from starlette.types import Scope
 
-from app.resources import resource_folder
 from app.web.revalidating import revalidated
 
 # Windows' registry often calls this plain text, which browsers refuse to run as a module.
 mimetypes.add_type("text/javascript", ".js")
 
 
-class StaticFiles:
-    def __init__(self, app: ASGIApp) -> None:
-        self.app = app
-        folder = resource_folder("static")
-        self._files = {
-            f"/static/{path.relative_to(folder).as_posix()}": path for path in folder.rglob("*.*")
-        }
+class RevalidatedFiles(StaticFiles):
+    """Starlette tells versions apart by size and date, which an upgrade may leave as they were."""
 
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        path = self._files.get(scope.get("path", ""))
-        if path is None or scope.get("method") not in ("GET", "HEAD"):
-            return await self.app(scope, receive, send)
-        response = revalidated(Request(scope), path.read_bytes(), mimetypes.guess_type(path)[0])
-        await response(scope, receive, send)
+    def file_response(
+        self, full_path: PathLike, stat_result: os.stat_result, scope: Scope, status_code: int = 200
+    ) -> Response:
+        path = Path(full_path)
+        return revalidated(Request(scope), path.read_bytes(), mimetypes.guess_type(path)[0])

@@ -1,4 +1,4 @@
-"""Streams a live page's changes. However many watch, the helper is asked once for all."""
+"""Streams a live page's changes. However many watch, each view is drawn once for all."""
 
 import asyncio
 import json
@@ -15,7 +15,7 @@ from fastapi.responses import StreamingResponse
 from sqlalchemy.exc import OperationalError
 
 from app.database.connection import Database
-from app.web.helpers import Helper
+from app.web.processes import BackgroundProcess
 from flaplab.errors import InputError
 
 # The browser then connects again, which checks its login afresh.
@@ -26,10 +26,15 @@ Asked = tuple[tuple[str, Any], ...]  # the job's arguments
 
 class Watchers:
     def __init__(
-        self, database: Database, helper: Helper, job: str, *, rest: tuple[float, float]
+        self,
+        database: Database,
+        process: BackgroundProcess,
+        job: Callable[..., dict[str, str]],
+        *,
+        rest: tuple[float, float],
     ) -> None:
         """`job` gives HTML by element id. `rest` is the least and the most seconds between jobs."""
-        self._run = partial(helper.run, job, database)
+        self._run = partial(process.run, job, database)
         self._rest = rest
         self._asked: LRUCache[Asked, asyncio.Task[dict[str, str]]] = LRUCache(64)
         self._rested_at = 0.0

@@ -78,7 +78,7 @@ export async function getJson(path) {
   return (await request("GET", path)).json();
 }
 
-/** Decodes a PNG to exactly the values that the server encoded. */
+/** Decodes a picture to exactly the values that the server encoded. */
 export function decode(blob) {
   return createImageBitmap(blob, { colorSpaceConversion: "none" });
 }

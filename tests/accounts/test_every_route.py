@@ -3,11 +3,14 @@
 import re
 
 import pytest
+from fastapi import Depends, Request
 from fastapi.routing import iter_route_contexts
 from fastapi.testclient import TestClient
 
 from app.accounts import guards
+from app.participation import routes as participant_routes
 from app.records.tables.studies import Mode
+from app.server.application import create_app
 from tests.support.studies import arrive, launch, link, session_cookie
 
 OPEN = re.compile(r"/(s/|play/|api/play/|welcome/|login$|healthz$|openapi\.json$|static$)")
@@ -76,3 +79,17 @@ def test_every_route_with_every_role(client, world):
                 wrong.append((caller, "was shown a secret", path))
     assert not wrong
     assert tried > 50
+
+
+def test_a_guard_on_a_participants_route_runs(database, monkeypatch):
+    router = participant_routes.router
+    monkeypatch.setattr(router, "routes", [*router.routes])
+
+    @router.get("/api/guarded", dependencies=[Depends(guards._staff)])
+    async def guarded(request: Request):
+        return "let in"
+
+    client = TestClient(create_app(database))
+    assert client.get("/api/guarded").status_code == 401
+    client.cookies.update(session_cookie(database))
+    assert client.get("/api/guarded").json() == "let in"

@@ -8,8 +8,7 @@ from PIL import Image
 
 from flaplab.errors import InputError
 from flaplab.geometry import Box, Point, Viewing
-from flaplab.pictures import encode_png
-from flaplab.quick_png import encode_rgba
+from flaplab.pictures import encode_png, encode_webp
 from flaplab.rendering import render_scene
 
 
@@ -37,8 +36,9 @@ def trials(draw):
 
 def everything_served(pixels, box, viewing, clicks):
     scene = render_scene(Image.fromarray(pixels), box, viewing)
-    circles = [encode_rgba(scene.circle(click)[1]) for click in clicks]
-    return [*map(encode_png, (scene.sharp, scene.blurred, scene.view(clicks))), *circles]
+    circles = [encode_webp(scene.circle(click)[1]) for click in clicks]
+    frames = map(encode_png, (scene.sharp, scene.blurred, scene.view(clicks)))
+    return [*frames, encode_webp(scene.blurred, smallest=True), *circles]
 
 
 @given(trials())
@@ -64,11 +64,11 @@ def test_the_flap_stays_black(trial):
 def test_circles_drawn_on_the_blurred_frame_give_the_view(trial):
     pixels, box, viewing, clicks = trial
     scene = render_scene(Image.fromarray(pixels), box, viewing)
-    canvas = Image.open(io.BytesIO(encode_png(scene.blurred))).convert("RGBA")
+    canvas = Image.open(io.BytesIO(encode_webp(scene.blurred, smallest=True))).convert("RGBA")
     for click in clicks:
         window, circle = scene.circle(click)
         assert not circle[circle[..., 3] == 0].any()
-        canvas.alpha_composite(Image.open(io.BytesIO(encode_rgba(circle))), window[:2])
+        canvas.alpha_composite(Image.open(io.BytesIO(encode_webp(circle))), window[:2])
     assert np.array_equal(canvas.convert("RGB"), scene.view(clicks))
 
 

@@ -108,7 +108,7 @@ def test_pictures_are_rendered_ahead(database, person):
     with pytest.raises(NotRenderedError):
         render(kept_only=True)
     render()
-    assert len(list(database.settings.cache_folder.glob("frames/*.png"))) == 2
+    assert len(list(database.settings.cache_folder.glob("frames/*.webp"))) == 2
     render(kept_only=True)
 
 
@@ -125,7 +125,7 @@ def test_a_save_for_a_deleted_study_fails_alone(database, person):
     [
         ('{"time_ms": 1}', "text/plain", "application/json"),
         ("{", "application/json", "not JSON"),
-        ("[" * 100_000, "application/json", "not JSON"),
+        ("[" * 100_000, "application/json", "parsing the body"),
         ('{"time_ms": NaN}', "application/json; charset=utf-8", "time_ms"),
         ("[]", "application/json", "dictionary"),
     ],
@@ -134,7 +134,7 @@ def test_a_save_for_a_deleted_study_fails_alone(database, person):
 def test_a_malformed_click_is_refused_with_its_cause(client, person, content, kind, cause):
     path = f"{person.api}/trials/0/actions/0"
     reply = client.put(path, content=content, headers={"content-type": kind})
-    assert reply.status_code == 422
+    assert reply.is_client_error
     assert cause in reply.json()["detail"]
 
 

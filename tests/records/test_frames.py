@@ -1,9 +1,11 @@
 """What is kept of pictures, on disk, in the server and in browsers, is never stale or damaged."""
 
+import io
 import os
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from app.participation.warming import render_pictures
 from app.records.frames import FrameCache
@@ -12,7 +14,7 @@ from app.stimuli.correcting import correct_stimulus
 from app.studies.deleting import delete_study
 from app.studies.service import create_study
 from flaplab.geometry import Box
-from tests.support.studies import SMALL_FRAME, arrive, design
+from tests.support.studies import SMALL_FRAME, arrive, design, launch
 
 
 def kept(database):
@@ -67,9 +69,29 @@ def test_a_box_corrected_after_its_study_was_deleted_is_the_one_shown(admin, dat
         staffs = admin.get(f"/studies/study/stimuli/{stimuli[0].id}/blurred.png")
         delete_study(database, study)
         assert "no-cache" in staffs.headers["cache-control"]
-        assert theirs.content == staffs.content
+        pixels = [Image.open(io.BytesIO(each.content)).tobytes() for each in (theirs, staffs)]
+        assert pixels[0] == pixels[1]
         return theirs.content
 
     before = shown()
     correct_stimulus(database, set_name="coco", name=stimuli[0].name, box=Box(1, 1, 30, 30))
     assert shown() != before
+
+
+def test_pictures_have_their_own_type_beside_an_older_versions_frames(client, database, stimuli):
+    def sent(name, **fields):
+        person = arrive(client, database, launch(database, name=name, **fields))
+        person.play(stop_at=0)
+        return f"{person.api}/trials/0"
+
+    for stimulus in stimuli:
+        FrameCache(database).blurred_png(stimulus, design().viewing)
+    flap = sent("flap", flap={"clicks": [1]})
+    replies = [
+        client.get(f"{flap}/picture"),
+        client.put(f"{flap}/actions/0", json={"x": 5, "y": 5, "time_ms": 1}),
+        client.get(f"{sent('naming', task='naming')}/picture"),
+    ]
+    types = [Image.open(io.BytesIO(reply.content)).get_format_mimetype() for reply in replies]
+    assert types == ["image/webp", "image/webp", "image/png"]
+    assert [reply.headers["content-type"] for reply in replies] == types

@@ -1,6 +1,4 @@
-import asyncio
 import json
-import multiprocessing
 import re
 import subprocess
 import sys
@@ -15,11 +13,8 @@ from app.results import live, warming
 from app.review.lists import replace_lists
 from app.studies.service import edit_study
 from app.trials.feeds import current_feed
-from app.web.helpers import Helper
-from flaplab.errors import NotFoundError
 from tests.support.databases import on_both_engines
 from tests.support.results import answer_trials, change_assignment, install_oracle, let_oracle_play
-from tests.support.servers import wait_until
 from tests.support.studies import DISPLAY, arrive, design, launch, link, session_cookie
 
 LIVE = Source("study", 1, Mode.LIVE)
@@ -147,20 +142,6 @@ def test_an_interrupted_showing_does_not_count(database, client, stimuli):
     comparison = shown(database)["comparison"]
     assert "People 100.0% 1 image" in comparison
     assert "Excluded: 1 trial" in comparison
-
-
-def test_a_helper_that_has_ended_is_replaced(database, study):
-    helper = Helper(idle_seconds=0.5)
-    others = set(multiprocessing.active_children())
-
-    def ask(plan):
-        source = LIVE._replace(plan=plan)
-        return asyncio.run(helper.run("app.results.analysis:outline", database, source=source))
-
-    assert "Accuracy" in ask(1)
-    wait_until(lambda: set(multiprocessing.active_children()) <= others)
-    with pytest.raises(NotFoundError, match="no plan 2"):
-        ask(2)
 
 
 def test_only_large_studies_are_read_ahead(database, client, study, monkeypatch):

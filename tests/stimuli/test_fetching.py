@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from typer.testing import CliRunner
 
-from app.cli.stimuli import cli
+from app.cli.main import build_cli
 from app.records.stimuli import set_names
 from app.stimuli import downloads
 from app.stimuli.fetching import ARCHIVE, MEMBER, fetch_coco_set
@@ -118,7 +118,7 @@ def test_a_damaged_archive_is_not_kept(database, mirror):
 
 def test_the_command_fetches(mirror):
     url = f"http://127.0.0.1:{mirror.server_port}"
-    result = CliRunner().invoke(cli, ["stimuli", "fetch", "--base-url", url])
+    result = CliRunner().invoke(build_cli(), ["stimuli", "fetch", "--base-url", url])
     assert "16 stimuli in 2 categories, from 16 photographs, as the set 'coco'" in result.stdout
 
 

@@ -1,4 +1,4 @@
-"""A helper process keeps a study's trials in memory. They must follow every change."""
+"""A background process keeps a study's trials in memory. They must follow every change."""
 
 from app.participation.leaving import withdraw
 from app.quality.exclusion import decide

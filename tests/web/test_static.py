@@ -1,3 +1,10 @@
+import os
+
+from fastapi.testclient import TestClient
+
+from app.web.static import RevalidatedFiles
+
+
 def test_a_script_is_sent_once_and_then_confirmed(client):
     first = client.get("/static/play/play.js")
     assert first.headers["content-type"].startswith("text/javascript")
@@ -10,3 +17,17 @@ def test_a_script_is_sent_once_and_then_confirmed(client):
 def test_nothing_but_the_folders_files_is_served(client):
     for path in ("missing.js", "play", "%2e%2e/pyproject.toml"):
         assert client.get(f"/static/{path}").status_code == 404
+
+
+def test_text_is_compressed(client):
+    assert client.get("/static/play/play.js").headers["content-encoding"] == "gzip"
+
+
+def test_a_script_that_changed_but_kept_its_size_and_date_is_sent_again(tmp_path):
+    client, headers = TestClient(RevalidatedFiles(directory=tmp_path)), {}
+    for script in "version(1)", "version(2)":
+        (tmp_path / "a.js").write_text(script, encoding="utf-8")
+        os.utime(tmp_path / "a.js", (0, 0))
+        reply = client.get("/a.js", headers=headers)
+        assert reply.text == script
+        headers = {"if-none-match": reply.headers["etag"]}

@@ -44,7 +44,7 @@ def _stimulus_ids(connection: Connection, study: Study) -> set[int]:
 
 
 def read_queue(database: Database, *, study: str, **asked: Any) -> ReviewQueue:
-    """It scores every distinct answer, so the server leaves it to a helper process."""
+    """It scores every distinct answer, so the server leaves it to a background process."""
     with database.snapshot() as connection:
         return review_queue(connection, find_study(connection, study), **asked)
 

@@ -34,6 +34,18 @@ class Play:
     # (budget, rows, columns) over the whole frame: the map before each click.
     attention: NDArray[np.float32] | None = None
 
+    @property
+    def answer(self) -> str:
+        """The guess that is scored."""
+        return self.guesses[-1]
+
+    def up_to(self, budget: int | None) -> "Play":
+        """The play at a smaller budget. With None, all of it."""
+        if budget is None:
+            return self
+        attention = None if self.attention is None else self.attention[:budget]
+        return Play(self.clicks[:budget], self.guesses[: budget + 1], attention)
+
 
 class Observer(Protocol):
     def play(self, trials: Sequence[Trial]) -> list[Play]:

@@ -14,8 +14,7 @@ from app.expectations.steps import Step
 from app.records.plans import Source, people_name
 from app.records.studies import find_study
 from app.studies.choice import Choice
-from app.trials.feed import Feed
-from app.trials.feeds import current_feed
+from app.trials.loaded import load_trials
 from app.trials.ratings import ratings_frame
 from flaplab.errors import ConflictError, NotFoundError
 from flaplab.expectations.galleries import RatedScenes, Tile, changed_tiles
@@ -35,7 +34,6 @@ _NOT_YET = {
 class StudyRatings:
     database: Database
     choice: Choice
-    revision: tuple[Feed, int]
     ratings: Ratings
     scenes: list[ScenePicture]
     finished: dict[Step, ExpectationRun]
@@ -100,24 +98,21 @@ _kept: LRUCache[tuple[Database, Source], StudyRatings] = LRUCache(4)
 def current_ratings(
     database: Database, source: Source, *, check: bool | None = True
 ) -> StudyRatings:
-    """`check` is that of `Feed.refresh`."""
+    """`check` is that of `load_trials`."""
     with database.snapshot() as connection:
-        feed = current_feed(database, connection, source, check=check)
-        choice = Choice(find_study(connection, source.study), feed.plan, source.mode)
+        loaded = load_trials(database, connection, source, check=check)
+        choice = Choice(find_study(connection, source.study), loaded.plan, source.mode)
         finished, kept = finished_runs(connection, choice), _kept.get((database, source))
-        revision = feed, feed.revision
-        if kept is None or (kept.revision, kept.finished) != (revision, finished):
-            frame = ratings_frame(
-                connection, database.settings, choice.study, source.mode, source.plan
-            )
-            ratings = select_ratings(frame, people_name(source.mode))
-            if kept and kept.choice.plan.id == feed.plan.id:  # not a deleted study's of this name
+        ratings = loaded.remember(
+            "ratings",
+            lambda: select_ratings(ratings_frame(connection, loaded), people_name(source.mode)),
+        )
+        if kept is None or kept.ratings is not ratings or kept.finished != finished:
+            if kept and kept.choice.plan.id == loaded.plan.id:  # not a deleted study's of this name
                 scenes = kept.scenes
             else:
-                scenes = plan_scenes(database, connection, feed.plan.id)
-            _kept[database, source] = StudyRatings(
-                database, choice, revision, ratings, scenes, finished
-            )
+                scenes = plan_scenes(database, connection, loaded.plan.id)
+            _kept[database, source] = StudyRatings(database, choice, ratings, scenes, finished)
     return _kept[database, source]
 
 

@@ -1,6 +1,6 @@
 """Every file of an export, the features' own included."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor
 
 import pyarrow as pa
@@ -8,19 +8,19 @@ from sqlalchemy import func, select
 
 from app.exports.parts import EXTRA_COLUMNS, EXTRA_SHEETS
 from app.exports.screens import screens_sheet
-from app.records.tables.participation import assignments, responses, session_times, trials
+from app.exports.trial_rows import ExportOrder
+from app.records.tables.participation import answered_trials, assignments, session_times, trials
 from app.records.tables.quality import TALLY_HOLDS, tallies
 from app.trials import arrow
 from app.trials.columns import condition_columns, distinct, named, response_columns
-from app.trials.people import read_assignments
-from app.trials.ratings import ratings_sheet
-from app.trials.rows import PlanRows
+from app.trials.ratings import RATING_COLUMNS, read_ratings
+from app.trials.reader import TrialReader
 from app.trials.sheets import Column, Extra, Scope, Sheet
 
 
-def sheets_of(scope: Scope, reader: Executor) -> list[Sheet]:
-    """Their rows are read only as they are asked for, the largest on the one thread of `reader`."""
-    parts = [PlanRows(scope, plan) for plan in scope.plans]
+def sheets_of(scope: Scope, thread: Executor) -> list[Sheet]:
+    """Their rows are read only as they are asked for, the largest on the one `thread`."""
+    parts = [ExportOrder(scope, plan, thread) for plan in scope.plans]
     extras = [extra for part in EXTRA_COLUMNS for extra in part(scope)]
     of_trials = [extra for extra in extras if extra.sheet == "trials"]
     of_assignments = [extra for extra in extras if extra.sheet == "assignments"]
@@ -28,7 +28,7 @@ def sheets_of(scope: Scope, reader: Executor) -> list[Sheet]:
     conditions = condition_columns(tasks)
     trial_columns = distinct(
         [
-            *named("study mode plan version assignment status excluded surplus trial position"),
+            *named("version assignment status excluded surplus trial position"),
             *named("observer stimulus category"),
             *conditions,
             *named("answer correct exact matched_name rule list_version matcher_version"),
@@ -39,36 +39,60 @@ def sheets_of(scope: Scope, reader: Executor) -> list[Sheet]:
             *named("flap_left flap_top flap_right flap_bottom"),
         ]
     )
+
+    def sheet(
+        name: str,
+        description: str,
+        columns: list[Column],
+        read: Callable[[ExportOrder], Iterable[pa.Table]],
+    ) -> Sheet:
+        """With the rows of each plan in turn."""
+        columns = named("study mode plan") + columns
+        names = [column.name for column in columns]
+        study = {"study": scope.study.name, "mode": scope.mode.value}
+        rows = (
+            arrow.labelled(part.reader.described(table, names), **study, plan=plan.number)
+            for plan, part in zip(scope.plans, parts, strict=True)
+            for table in read(part)
+        )
+        return Sheet(name, description, columns, rows)
+
     sheets = [
-        Sheet(
+        sheet(
             "trials",
             "One row a trial and observer. Cells that only models have played come last.",
             trial_columns + _columns(of_trials),
-            (table for part in parts for table in part.trials(of_trials, reader)),
+            lambda part: part.trials(of_trials),
         ),
-        Sheet(
+        sheet(
             "clicks",
             "One row a click or fixation. A -humanclick model has its participant's, and no rows.",
-            named("study mode plan assignment trial observer stimulus")
+            named("assignment trial observer stimulus")
             + conditions
             + named("index x y time_ms reveal_ms duration_ms"),
-            (table for part in parts for table in part.clicks(reader)),
+            ExportOrder.clicks,
         ),
-        ratings_sheet(parts),
-        Sheet(
+        sheet(
+            "ratings",
+            "Expectation ratings: one row a scene, rater and category. "
+            "A likelihood of 0 has no box.",
+            RATING_COLUMNS,
+            lambda part: read_ratings(scope.connection, part.reader),
+        ),
+        sheet(
             "assignments",
             "One row for each participant who entered.",
-            named("study mode plan version assignment person status excluded surplus")
+            named("version assignment person status excluded surplus")
             + named("trials_answered started_at ended_at duration_s seed")
             + _columns(of_assignments),
-            _assignments(scope, of_assignments),
+            lambda part: [_assignments(scope, part.reader, of_assignments)],
         ),
         screens_sheet(scope),
     ]
     if any(version.practice_ids for plan in scope.plans for version in plan.versions):
-        rows = (table for part in parts for table in part.practice())
-        sheets.append(Sheet("practice", "Practice trials, never analysed.", trial_columns, rows))
-    return sheets + [sheet for part in EXTRA_SHEETS for sheet in part(scope)]
+        about = "Practice trials, never analysed."
+        sheets.append(sheet("practice", about, trial_columns, ExportOrder.practice))
+    return sheets + [each for part in EXTRA_SHEETS for each in part(scope)]
 
 
 def codebook(sheets: Sequence[Sheet]) -> Sheet:
@@ -86,21 +110,13 @@ def _columns(extras: Sequence[Extra]) -> list[Column]:
     return [column for extra in extras for column in extra.columns]
 
 
-def _assignments(scope: Scope, extras: Sequence[Extra]) -> Iterator[pa.Table]:
-    count = (
-        select(func.count())
-        .select_from(trials.join(responses))
-        .where(trials.c.assignment_id == assignments.c.id, ~trials.c.practice)
-    )
+def _assignments(scope: Scope, reader: TrialReader, extras: Sequence[Extra]) -> pa.Table:
+    count = answered_trials(func.count()).where(trials.c.assignment_id == assignments.c.id)
     tallied = select(tallies.c.answered).where(TALLY_HOLDS)
     answered = func.coalesce(tallied.scalar_subquery(), count.scalar_subquery())
-    columns = [*assignments.c["person", "seed"], *session_times()]
-    times = arrow.schema_of(named("started_at ended_at"))
-    for plan in scope.plans:
-        table = read_assignments(
-            scope.connection, plan, scope.mode, *columns, answered.label("trials_answered")
-        )
-        start, end = (column.cast(pa.int64()) for column in arrow.conform(table, times).columns)
-        seconds = pa.compute.divide(pa.compute.subtract(end, start), 1000.0)
-        table = arrow.with_extras(table.append_column("duration_s", seconds), "assignment", extras)
-        yield arrow.labelled(table, study=scope.study.name, mode=scope.mode.value, plan=plan.number)
+    more = *assignments.c["person", "seed"], *session_times(), answered.label("trials_answered")
+    table = reader.read_assignments(scope.connection, *more)
+    times = arrow.conform(table, arrow.schema_of(named("started_at ended_at")))
+    start, end = (column.cast(pa.int64()) for column in times.columns)
+    seconds = pa.compute.divide(pa.compute.subtract(end, start), 1000.0)
+    return arrow.with_extras(table.append_column("duration_s", seconds), "assignment", extras)

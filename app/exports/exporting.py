@@ -44,11 +44,11 @@ def export_study(
             yield part
 
     store_scores(database, study=name)  # so that what is exported stays as it is
-    with database.snapshot() as connection, ThreadPoolExecutor(1) as reader:
+    with database.snapshot() as connection, ThreadPoolExecutor(1) as thread:
         study = find_study(connection, name)
         plans = [find_plan(connection, study, plan)] if plan else _in_use(connection, study, mode)
         scope = Scope(connection, database.settings, study, mode, plans)
-        sheets = sheets_of(scope, reader)
+        sheets = sheets_of(scope, thread)
         if table not in (None, "codebook", *(sheet.name for sheet in sheets)):
             names = ", ".join(sheet.name for sheet in sheets)
             raise NotFoundError(f"There is no table {table!r}. Tables: {names}, codebook.")

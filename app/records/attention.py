@@ -14,6 +14,6 @@ def pack_attention(maps: NDArray[np.float32] | None) -> bytes | None:
     return file.getvalue()
 
 
-def unpack_attention(stored: bytes) -> NDArray[np.float32]:
+def unpack_attention(stored: bytes | None) -> NDArray[np.float32] | None:
     """(clicks, rows, columns): the map before each click."""
-    return np.load(io.BytesIO(stored)).astype(np.float32)
+    return np.load(io.BytesIO(stored)).astype(np.float32) if stored else None

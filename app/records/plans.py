@@ -38,6 +38,10 @@ class Plan:
         """Other tasks' actions are showings."""
         return self.condition == "click_budget"
 
+    def budget(self, condition: int) -> int | None:
+        """The clicks that a model gets. None in timed viewing: one play serves every exposure."""
+        return condition if self.has_clicks else None
+
     @property
     def players(self) -> dict[str, Player]:
         """The models that play by themselves, by observer name."""

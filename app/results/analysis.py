@@ -9,7 +9,7 @@ from app.results.display import html_of, inline_svg, shown_tables
 from app.results.figures import file_of
 from app.results.filters import Filters
 from app.results.findings import Findings, analyses_for, findings_of
-from app.trials.feeds import current_feed
+from app.trials.loaded import load_trials
 from flaplab.analysis.registry import ANALYSES
 
 
@@ -60,5 +60,5 @@ def _findings(
 ) -> Findings:
     clicks = name is None or (name in ANALYSES and ANALYSES[name].needs_clicks)
     with database.snapshot() as connection:
-        feed = current_feed(database, connection, source, check=check)
-        return findings_of(connection, feed, filters, clicks=clicks)
+        loaded = load_trials(database, connection, source, check=check)
+        return findings_of(connection, loaded, filters, clicks=clicks)

@@ -1,19 +1,16 @@
-"""Runs the library's analyses on a feed, and remembers them until its trials change."""
+"""Runs the library's analyses on a plan's trials, and remembers them until those change."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from weakref import WeakKeyDictionary
 
 import pandas as pd
-from cachetools import LRUCache
 from sqlalchemy import Connection
 
 from app.records.plans import Plan
 from app.results.filters import Filters
 from app.tasks.stimulus import Stimulus
-from app.trials.feed import Feed
-from app.trials.titles import titles_of
+from app.trials.loaded import LoadedTrials
 from flaplab.analysis.registry import ANALYSES, Analysis, Finding, Inputs
 from flaplab.analysis.sample import GEOMETRY, Sample, Selection
 from flaplab.errors import InputError, NotFoundError
@@ -23,7 +20,6 @@ COLUMNS = (
     *("category", "answer", "answer_category", "correct", "exact", "trained_on"),
     *("cannot_name", "file_name", "context_object_ratio", *GEOMETRY),
 )
-FILTERS_IN_MEMORY = 3
 
 
 def analyses_for(plan: Plan) -> dict[str, Analysis]:
@@ -37,10 +33,10 @@ def analyses_for(plan: Plan) -> dict[str, Analysis]:
     return {name: analysis for name, analysis in ANALYSES.items() if name not in idle}
 
 
-def selection_of(feed: Feed, filters: Filters) -> Selection:
+def selection_of(loaded: LoadedTrials, filters: Filters) -> Selection:
     """Refuses a value that the plan lacks, which would otherwise look like missing data."""
-    plan, design = feed.plan, feed.plan.design
-    hidden = sorted({each.category or "" for each in feed.catalogue.stimuli.values()})
+    plan, design = loaded.plan, loaded.plan.design
+    hidden = sorted({each.category or "" for each in loaded.stimuli.values()})
     offered: dict[str, Sequence[object]] = {
         "condition": design.conditions if plan.condition else [],
         "category": hidden if design.task_type.has_target else design.options.categories,
@@ -61,14 +57,14 @@ def selection_of(feed: Feed, filters: Filters) -> Selection:
     )
 
 
-def chosen_stimuli(feed: Feed, filters: Filters) -> list[Stimulus]:
-    stimuli = (feed.catalogue.stimuli[id_] for id_ in feed.catalogue.main_ids)
+def chosen_stimuli(loaded: LoadedTrials, filters: Filters) -> list[Stimulus]:
+    stimuli = (loaded.stimuli[id_] for id_ in loaded.main_ids)
     return [each for each in stimuli if not filters.category or each.category in filters.category]
 
 
 @dataclass
 class Findings:
-    """Of one feed as it stood at one revision, under one set of filters."""
+    """Of the trials as they stood at one moment, under one set of filters."""
 
     plan: Plan
     sample: Sample
@@ -99,20 +95,19 @@ class Findings:
         return Inputs(self.sample, clicks, 0, self.half_width, self.set_size)
 
 
-_kept: WeakKeyDictionary[Feed, tuple[int, LRUCache[Filters, Findings]]] = WeakKeyDictionary()
-
-
-def findings_of(connection: Connection, feed: Feed, filters: Filters, *, clicks: bool) -> Findings:
+def findings_of(
+    connection: Connection, loaded: LoadedTrials, filters: Filters, *, clicks: bool
+) -> Findings:
     """Reading the clicks is the slow part, so only those who need them ask."""
-    if feed not in _kept or _kept[feed][0] != feed.revision:
-        _kept[feed] = feed.revision, LRUCache(FILTERS_IN_MEMORY)
-    by_filters = _kept[feed][1]
-    if filters not in by_filters:
-        selection = selection_of(feed, filters)
-        sample = Sample(feed.trials(COLUMNS), feed.condition, selection, titles_of(feed))
-        size = len(chosen_stimuli(feed, filters))
-        by_filters[filters] = Findings(feed.plan, sample, filters.points / 100, size)
-    findings = by_filters[filters]
+
+    def prepare() -> Findings:
+        selection = selection_of(loaded, filters)
+        sample = Sample(loaded.trials(COLUMNS), loaded.condition, selection, loaded.titles)
+        return Findings(
+            loaded.plan, sample, filters.points / 100, len(chosen_stimuli(loaded, filters))
+        )
+
+    findings = loaded.remember(filters, prepare)
     if clicks and findings.clicks is None:
-        findings.clicks = feed.clicks(connection)
+        findings.clicks = loaded.clicks(connection)
     return findings

@@ -1,18 +1,16 @@
 """Draws the parts of the Live tab. It runs in a background process."""
 
 from typing import Any
-from weakref import WeakKeyDictionary
+from weakref import WeakSet
 
 import pandas as pd
 from sqlalchemy import Connection
 
 from app.database.connection import Database
 from app.records.plans import Source
-from app.records.progress import progress_from, recent_backlog
+from app.records.progress import recent_backlog
 from app.results.display import html_of, inline_svg
-from app.trials.feed import Feed
-from app.trials.feeds import current_feed
-from app.trials.titles import titles_of
+from app.trials.loaded import LoadedTrials, load_trials
 from flaplab.analysis.accuracy import accuracy
 from flaplab.analysis.result import Result
 from flaplab.analysis.sample import Sample
@@ -34,63 +32,59 @@ COLUMNS = (
     "interrupted",
 )
 
-_drawn: WeakKeyDictionary[Feed, tuple[int, str]] = WeakKeyDictionary()
+_drawn: WeakSet[LoadedTrials] = WeakSet()
 
 
 def view(database: Database, *, source: Source) -> dict[str, str]:
     """The HTML of each part, by the id of its element."""
     with database.snapshot() as connection:
-        feed = current_feed(database, connection, source, check=None)
-        models = _models(connection, feed)
-    progress = progress_from(feed.plan, feed.counts, len(feed.people))
+        loaded = load_trials(database, connection, source, check=None)
+        models = _models(connection, loaded)
     parts = {
-        "progress": html_of("progress", progress=progress),
+        "progress": html_of("progress", progress=loaded.progress),
         "models": html_of("models", **models),
     }
-    if feed.plan.design.task_type.has_target:
-        if feed not in _drawn or _drawn[feed][0] != feed.revision:
-            _drawn[feed] = feed.revision, _comparison(feed)
-        parts["comparison"] = _drawn[feed][1]
+    if loaded.plan.design.task_type.has_target:
+        parts["comparison"] = loaded.remember("comparison", lambda: _comparison(loaded))
+    _drawn.add(loaded)
     return parts
 
 
 def catch_up(database: Database, *, source: Source) -> None:
     """Read what is new, and draw it only if nothing has been drawn yet."""
     with database.snapshot() as connection:
-        feed = current_feed(database, connection, source, check=None)
-    if feed not in _drawn:
+        loaded = load_trials(database, connection, source, check=None)
+    if loaded not in _drawn:
         view(database, source=source)
 
 
-def _models(connection: Connection, feed: Feed) -> dict[str, Any]:
-    plan, budgets = feed.plan, len(feed.plan.design.conditions)
-    played = {own.name: len(own.answers) // budgets for own in feed.own_plays}
-    stimuli, rows = feed.catalogue.main_ids, []
+def _models(connection: Connection, loaded: LoadedTrials) -> dict[str, Any]:
+    plan, rows = loaded.plan, []
     for name, player in (plan.players | plan.replayers).items():
-        alone = name in played
-        done = played[name] if alone else len(feed.replayed[name])
-        total = len(stimuli) if alone else len(feed.people)
+        alone = name in plan.players
+        done = loaded.stimuli_played(name) if alone else len(loaded.replayed[name])
+        total = len(loaded.main_ids) if alone else len(loaded.people)
         if not alone and plan.design.task_type.takes_fixations:
             # Only trials with fixations are replayed, and most timed studies have none.
-            total = done + recent_backlog(connection, player, feed.mode).unreplayed
+            total = done + recent_backlog(connection, player, loaded.mode).unreplayed
             if not total and player.pin.plays_alone:
                 continue
-        reason = recent_backlog(connection, player, feed.mode).reason if done < total else None
+        reason = recent_backlog(connection, player, loaded.mode).reason if done < total else None
         rows.append(
             {
-                "name": titles_of(feed).get(player.model, player.model),
+                "name": loaded.titles.get(player.model, player.model),
                 "alone": alone,
                 "done": done,
                 "total": total,
                 "reason": reason,
-                "installed": feed.catalogue.cards[player.model] is not None,
+                "installed": loaded.cards[player.model] is not None,
             }
         )
-    return {"models": rows, "mode": feed.mode}
+    return {"models": rows, "mode": loaded.mode}
 
 
-def _comparison(feed: Feed) -> str:
-    result = accuracy(Sample(feed.trials(COLUMNS), feed.condition, titles=titles_of(feed)))
+def _comparison(loaded: LoadedTrials) -> str:
+    result = accuracy(Sample(loaded.trials(COLUMNS), loaded.condition, titles=loaded.titles))
     if not result.enough_data:
         return html_of("comparison", figure=None)
     return html_of("comparison", figure=inline_svg(accuracy_figure(result)), **_table(result))

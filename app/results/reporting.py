@@ -14,7 +14,6 @@ from app.database.connection import Database
 from app.database.schema import now
 from app.exports.folders import as_one_file
 from app.records.plans import Source, find_plan
-from app.records.progress import progress_from
 from app.records.studies import Study, find_study
 from app.records.tables.studies import Mode
 from app.resources import resource_folder
@@ -25,10 +24,9 @@ from app.results.findings import chosen_stimuli, findings_of, selection_of
 from app.results.methods import methods
 from app.results.stimulus import detail_of, scene_of, steps_figure
 from app.tasks.stimulus import Stimulus
-from app.trials.feed import Feed
+from app.trials.loaded import LoadedTrials
 from app.trials.ratings import ratings_frame
 from app.trials.scoring.storing import store_scores
-from app.trials.titles import describing_card
 from app.web.pages import templates
 from flaplab.analysis.registry import RATINGS, Finding
 from flaplab.analysis.result import Result
@@ -63,9 +61,11 @@ def write_report(
     store_scores(database, study=name)  # so that what is reported stays as it is
     with database.snapshot() as connection:
         study = find_study(connection, name)
-        feed = Feed(connection, database.settings, find_plan(connection, study, plan), mode)
-        findings, example = _analysed(database, connection, study, feed, filters)
-        summary = _summary(connection, study, feed, filters)
+        loaded = LoadedTrials(
+            connection, database.settings, find_plan(connection, study, plan), mode
+        )
+        findings, example = _analysed(database, connection, loaded, filters)
+        summary = _summary(connection, study, loaded, filters)
     folder.mkdir(parents=True, exist_ok=True)
     figures = {key: finding.figure() for key, finding in findings.items()}
     files: dict[str, bytes] = {}
@@ -97,30 +97,34 @@ def report_file(
 
 
 def _analysed(
-    database: Database, connection: Connection, study: Study, feed: Feed, filters: Filters
+    database: Database, connection: Connection, loaded: LoadedTrials, filters: Filters
 ) -> tuple[dict[str, Finding], Example | None]:
-    if not feed.plan.design.task_type.has_target:
-        ratings = ratings_frame(connection, database.settings, study, feed.mode, feed.plan.number)
-        chosen = selection_of(feed, filters)
+    if not loaded.plan.design.task_type.has_target:
+        ratings = ratings_frame(connection, loaded)
+        chosen = selection_of(loaded, filters)
         return {"ratings": Finding(RATINGS, RATINGS.compute(_kept(ratings, chosen)))}, None
-    findings = findings_of(connection, feed, filters, clicks=True)
-    return findings.all(), _example(database, connection, feed, filters, findings.sample)
+    findings = findings_of(connection, loaded, filters, clicks=True)
+    return findings.all(), _example(database, connection, loaded, filters, findings.sample)
 
 
 def _example(
-    database: Database, connection: Connection, feed: Feed, filters: Filters, sample: Sample
+    database: Database,
+    connection: Connection,
+    loaded: LoadedTrials,
+    filters: Filters,
+    sample: Sample,
 ) -> Example | None:
     """Of the trials with the most clicks, one whose flap shows well, whatever its answer."""
     people = (sample.matches[0].people if sample.matches else sample.people).rows
-    if people.empty or not feed.plan.has_clicks:
+    if people.empty or not loaded.plan.has_clicks:
         return None
     longest = people[people["level"] == people["level"].max()]
     trial = longest.loc[(longest["context_object_ratio"] - EXAMPLE_RATIO).abs().idxmin()]
     name = sample.stimuli[trial["image"]]
-    stimulus = next(each for each in chosen_stimuli(feed, filters) if each.name == name)
-    detail = detail_of(connection, feed, filters, stimulus.id)
-    scene = scene_of(database, feed, stimulus.id)
-    replay = steps_figure(connection, feed, filters, scene, stimulus.id, int(trial["trial"]))
+    stimulus = next(each for each in chosen_stimuli(loaded, filters) if each.name == name)
+    detail = detail_of(connection, loaded, filters, stimulus.id)
+    scene = scene_of(database, loaded, stimulus.id)
+    replay = steps_figure(connection, loaded, filters, scene, stimulus.id, int(trial["trial"]))
     figures = {"example-clicks": stimulus_figure(detail, scene), "example-replay": replay}
     return Example(stimulus, detail, figures)
 
@@ -133,26 +137,28 @@ def _kept(ratings: pd.DataFrame, selection: Selection) -> pd.DataFrame:
     return ratings if selection.include_excluded else ratings[ratings["excluded"] == 0]
 
 
-def _summary(connection: Connection, study: Study, feed: Feed, filters: Filters) -> dict[str, Any]:
-    plan = feed.plan
+def _summary(
+    connection: Connection, study: Study, loaded: LoadedTrials, filters: Filters
+) -> dict[str, Any]:
+    plan = loaded.plan
     about = {"title", "description", "backbone", "data", "licence", "limits"}
     return {
         "study": study.name,
         "task": plan.design.task,
-        "mode": feed.mode,
-        "simulated": feed.mode == Mode.SIMULATED,
+        "mode": loaded.mode,
+        "simulated": loaded.mode == Mode.SIMULATED,
         "plan": plan.number,
         "versions": sorted(each.number for each in plan.versions),
         "flaplab": version("flaplab"),
         "made_at": now().isoformat(timespec="seconds"),
         "filters": filters._asdict(),
-        "progress": progress_from(plan, feed.counts, len(feed.people)).model_dump(),
-        "methods": methods(connection, feed, filters),
+        "progress": loaded.progress.model_dump(),
+        "methods": methods(connection, loaded, filters),
         "design": plan.design.as_dict(),
         "models": {
             model: {"card": pin.card, "weights": pin.weights}
             | {"plays_alone": pin.plays_alone, "replays": pin.replays}
-            | (card.model_dump(include=about) if (card := describing_card(feed, model)) else {})
+            | (card.model_dump(include=about) if (card := loaded.pinned_card(model)) else {})
             for model, pin in plan.versions[0].pins.items()
             if model in (filters.model or plan.design.models)
         },

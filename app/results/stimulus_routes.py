@@ -11,7 +11,7 @@ from app.results.filters import Filtered, filter_form
 from app.results.trial_routes import Filter, stimulus_of
 from app.studies.choice import Choice, Chosen, results_page
 from app.tasks.stimulus import Stimulus
-from app.trials.walkthrough import trials_query
+from app.trials.plays import trials_query
 from app.web.dependencies import Db, RowId
 from app.web.paging import Pages
 from app.web.processes import RemoteModule, for_analyses

@@ -14,16 +14,11 @@ from app.records.studies import Study, plan_stimulus_ids, stimuli_by_id
 from app.records.tables.participation import assignments, responses, trials
 from app.records.tables.stimuli import stimuli
 from app.records.tables.studies import Mode
+from app.results.walkthrough import PictureKind, Walkthrough, picture_png, walkthroughs
 from app.studies.choice import Choice, Chosen, results_page
 from app.tasks.stimulus import Stimulus
+from app.trials.plays import trials_query
 from app.trials.titles import cards_of, model_titles
-from app.trials.walkthrough import (
-    PictureKind,
-    Walkthrough,
-    Walkthroughs,
-    picture_png,
-    trials_query,
-)
 from app.web.dependencies import Db, RowId
 from app.web.revalidating import revalidated
 from flaplab.errors import NotFoundError
@@ -65,7 +60,7 @@ def trials_page(
     with database.snapshot() as connection:
         categories = categories_of(connection, plan)
         rows = connection.execute(query.order_by(responses.c.id.desc()).limit(PAGE_SIZE + 1)).all()
-        shown = Walkthroughs(connection, plan, cards, rows[:PAGE_SIZE]).all()
+        shown = walkthroughs(connection, plan, cards, rows[:PAGE_SIZE])
     return results_page(
         request,
         choice,
@@ -128,5 +123,5 @@ def _read_trial(
             raise NotFoundError(f"{study.name!r} has no trial {trial_id}")
         plan = plan_of_version(connection, study.id, row.version_id)
         cards = cards_of(database.settings, plan)
-        [trial] = Walkthroughs(connection, plan, cards, [row], attention=attention).all()
+        [trial] = walkthroughs(connection, plan, cards, [row], attention=attention)
     return Choice(study, plan, Mode(row.mode)), row, trial

@@ -12,14 +12,9 @@ from app.records.frames import FrameCache
 from app.records.plans import plan_of_version
 from app.records.progress import recent_backlog
 from app.records.tables.participation import Status, assignments, trials
+from app.results.walkthrough import PictureKind, Walkthrough, picture_png, walkthroughs
+from app.trials.plays import trials_query
 from app.trials.titles import cards_of
-from app.trials.walkthrough import (
-    PictureKind,
-    Walkthrough,
-    Walkthroughs,
-    picture_png,
-    trials_query,
-)
 from app.web.dependencies import Db
 from app.web.errors import ForbiddenError
 
@@ -59,7 +54,7 @@ def own_results(database: Db, schedule: FinishedSchedule) -> OwnResults:
     with database.snapshot() as connection:
         plan = plan_of_version(connection, schedule.version.study_id, schedule.version.id)
         rows = connection.execute(query.order_by(trials.c.position)).all()
-        played = Walkthroughs(connection, plan, cards_of(database.settings, plan), rows).all()
+        played = walkthroughs(connection, plan, cards_of(database.settings, plan), rows)
         waiting = {run.observer for trial in played for run in trial.runs if run.waiting}
         behind = {
             player.model: recent_backlog(connection, player, schedule.mode).reason or PLAYING

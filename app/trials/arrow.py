@@ -1,6 +1,5 @@
 """Moves rows into Arrow tables, which are joined and written a whole column at a time."""
 
-import sys
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
@@ -9,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import json
+from sqlalchemy import Connection, Select, func, select
 
 from app.database.pieces import pieces
 from app.trials.sheets import Column, Extra, Sheet
@@ -23,23 +23,20 @@ TYPES = {
 }
 
 
-def do_without_pandas() -> None:
-    """Arrow's first array imports pandas if it can, which takes a sixth of a large export."""
-
-    class NoPandas:
-        def find_spec(self, name: str, *_where: object) -> None:
-            if name == "pandas":
-                raise ImportError(name)
-
-    sys.meta_path.insert(0, NoPandas())
-    try:
-        pa.array([])
-    finally:
-        del sys.meta_path[0]
-
-
 def schema_of(columns: Iterable[Column]) -> pa.Schema:
     return pa.schema([(column.name, TYPES[column.kind]) for column in columns])
+
+
+def fetch(connection: Connection, query: Select) -> pa.Table:
+    """The driver's own values, unconverted: SQLite gives flags as numbers and times as text."""
+    if connection.dialect.name != "postgresql":
+        with connection.execute(query) as result:
+            return from_rows(result.cursor.fetchall(), list(result.keys()))
+    # Whole columns take half as long to read as rows. A sorted subquery keeps its order.
+    columns = query.subquery().c
+    with connection.execute(select(*map(func.array_agg, columns))) as result:
+        [values] = result.cursor.fetchall()
+    return pa.table([pa.array(column or []) for column in values], columns.keys())
 
 
 def from_rows(rows: Sequence[Sequence[Any]], names: Sequence[str]) -> pa.Table:
@@ -74,8 +71,7 @@ def integers(column: pa.ChunkedArray) -> np.ndarray:
 
 def places_in(keys: Any, among: Any) -> pa.Array:
     """Where each integer key stands among the others; null if it is not there."""
-    as_integers = (pc.cast(each, pa.int64()) for each in (keys, among))
-    return pc.index_in(next(as_integers), value_set=next(as_integers))
+    return pc.index_in(pc.cast(keys, pa.int64()), value_set=pc.cast(among, pa.int64()))
 
 
 def beside(table: pa.Table, other: pa.Table) -> pa.Table:
@@ -84,9 +80,24 @@ def beside(table: pa.Table, other: pa.Table) -> pa.Table:
     return pa.table(columns | dict(zip(table.column_names, table.columns, strict=True)))
 
 
-def joined(table: pa.Table, lookup: pa.Table, key: str) -> pa.Table:
-    """A left join on a key that is unique in `lookup`, keeping the rows' order."""
-    return beside(table, lookup.take(places_in(table[key], lookup[key])))
+def joined(table: pa.Table, lookup: pa.Table, key: str, *, inner: bool = False) -> pa.Table:
+    """A left or inner join on a key that is unique in `lookup`, keeping the rows' order."""
+    places = places_in(table[key], lookup[key])
+    if inner:
+        table, places = table.filter(places.is_valid()), places.drop_null()
+    return beside(table, lookup.take(places))
+
+
+def unnested(table: pa.Table, name: str) -> pa.Table:
+    """One row for each record in a column of lists, with the record's fields as columns."""
+    lists = table[name].combine_chunks()
+    owners = table.drop_columns(name).take(pc.list_parent_indices(lists))
+    return beside(pa.Table.from_struct_array(lists.flatten()), owners)
+
+
+def in_pieces(table: pa.Table) -> Iterator[pa.Table]:
+    for start in range(0, len(table), ROWS_AT_ONCE):
+        yield table.slice(start, ROWS_AT_ONCE)
 
 
 def labelled(table: pa.Table, **constants: Any) -> pa.Table:
@@ -110,15 +121,15 @@ def with_extras(table: pa.Table, key: str, extras: Iterable[Extra]) -> pa.Table:
     return table
 
 
-def json_column(texts: pa.ChunkedArray, name: str, kind: pa.DataType) -> pa.Array:
-    """One field of each row's JSON object, which must be on one line; null where it is absent."""
+def from_json(texts: pa.ChunkedArray, fields: Sequence[pa.Field]) -> pa.Table:
+    """These fields of each row's JSON object, which must be on one line; null where absent."""
+    schema = pa.schema(f.with_type(pa.bool_()) if f.type == TYPES["flag"] else f for f in fields)
     if not len(texts):
-        return pa.array([], kind)
-    lines = pc.binary_join(pa.ListArray.from_arrays([0, len(texts)], texts.combine_chunks()), "\n")
-    content = lines[0].as_buffer()
-    reading = json.ReadOptions(use_threads=False, block_size=content.size + 1)
-    parsing = json.ParseOptions(pa.schema({name: kind}), unexpected_field_behavior="ignore")
-    return json.read_json(pa.BufferReader(content), reading, parsing)[name].combine_chunks()
+        return schema.empty_table()
+    content = "\n".join(texts.to_pylist()).encode()
+    reading = json.ReadOptions(use_threads=False, block_size=len(content) + 1)
+    parsing = json.ParseOptions(schema, unexpected_field_behavior="ignore")
+    return json.read_json(pa.BufferReader(content), reading, parsing)
 
 
 def tables_of(sheet: Sheet) -> Iterator[pa.Table]:
@@ -128,7 +139,3 @@ def tables_of(sheet: Sheet) -> Iterator[pa.Table]:
         if not isinstance(first, pa.Table):
             first = from_rows([first, *islice(rest, ROWS_AT_ONCE - 1)], schema.names)
         yield conform(first, schema)
-
-
-def whole(sheet: Sheet) -> pa.Table:
-    return pa.concat_tables([schema_of(sheet.columns).empty_table(), *tables_of(sheet)])

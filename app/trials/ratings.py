@@ -1,21 +1,17 @@
 """The expectation task's ratings: one row for each scene, rater and category."""
 
+import json
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 from sqlalchemy import Connection
 
-from app.records.plans import find_plan
-from app.records.studies import Study
-from app.records.tables.studies import Mode
-from app.settings import Settings
+from app.database.pieces import pieces
 from app.trials import arrow
 from app.trials.columns import named
-from app.trials.fetching import fetch
-from app.trials.people import DETAILS, TRIAL, answered, details_of
-from app.trials.rows import PlanRows
-from app.trials.sheets import Column, Scope, Sheet
+from app.trials.reader import TrialReader
+from app.trials.sheets import Column
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -30,43 +26,32 @@ _MEASURES = [
     Column("area", "number", "The box's area, as a fraction of the scene's"),
     Column("aspect_ratio", "number", "The box's height over its width, in pixels"),
 ]
+RATING_COLUMNS = [
+    *named("assignment status observer excluded surplus trial stimulus file_name"),
+    *_MEASURES,
+]
 
 
-def ratings_sheet(parts: list[PlanRows]) -> Sheet:
-    return Sheet(
-        "ratings",
-        "Expectation ratings: one row a scene, rater and category. A likelihood of 0 has no box.",
-        named(
-            "study mode plan assignment status observer excluded surplus trial stimulus file_name"
-        )
-        + _MEASURES,
-        (table for part in parts for table in _ratings(part)),
-    )
-
-
-def ratings_frame(
-    connection: Connection, settings: Settings, study: Study, mode: Mode, plan: int | None = None
-) -> "pd.DataFrame":
-    """The table of ratings.csv for one plan, by default the current one."""
-    chosen = find_plan(connection, study, plan)
-    scope = Scope(connection, settings, study, mode, [chosen])
-    return arrow.whole(ratings_sheet([PlanRows(scope, chosen)])).to_pandas()
-
-
-def _ratings(part: PlanRows) -> Iterator[pa.Table]:
-    if "ratings" not in part.plan.design.task_type.Response.model_fields:
+def read_ratings(connection: Connection, reader: TrialReader) -> Iterator[pa.Table]:
+    if "ratings" not in reader.plan.design.task_type.Response.model_fields:
         return
     names = ["trial", *(column.name for column in _MEASURES)]
-    for group in part.groups:
-        answers = fetch(part.connection, answered(group, *TRIAL, DETAILS))
-        keys = zip(answers["trial"].to_pylist(), answers["stimulus_id"].to_pylist(), strict=True)
+    for ids in pieces(reader.read_trial_ids(connection)):
+        people = reader.read_people(connection, ids, pa.schema({"details": pa.string()}))
         rows = [
-            (trial, *_measures(rating, part.catalogue.stimuli[stimulus_id].size))
-            for (trial, stimulus_id), details in zip(keys, details_of(answers), strict=True)
-            for rating in details["ratings"]
+            (row["trial"], *_measures(rating, reader.stimuli[row["stimulus_id"]].size))
+            for row in people.select(["trial", "stimulus_id", "details"]).to_pylist()
+            for rating in json.loads(row["details"])["ratings"]
         ]
-        table = arrow.joined(arrow.from_rows(rows, names), answers.drop_columns("details"), "trial")
-        yield part.described(arrow.labelled(table, observer=part.people))
+        yield arrow.joined(arrow.from_rows(rows, names), people.drop_columns("details"), "trial")
+
+
+def ratings_frame(connection: Connection, reader: TrialReader) -> "pd.DataFrame":
+    """As in ratings.csv."""
+    schema = arrow.schema_of(RATING_COLUMNS)
+    parts = (reader.described(rows, schema.names) for rows in read_ratings(connection, reader))
+    tables = [schema.empty_table(), *(arrow.conform(part, schema) for part in parts)]
+    return pa.concat_tables(tables).to_pandas()
 
 
 def _measures(rating: dict[str, Any], scene: tuple[int, int]) -> tuple[Any, ...]:

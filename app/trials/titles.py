@@ -4,16 +4,12 @@ import threading
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from cachetools import TTLCache, cached
 
 from app.records.plans import Plan
 from app.settings import Settings
 from flaplab.cards import ModelCard, available_cards
-
-if TYPE_CHECKING:
-    from app.trials.feed import Feed
 
 Cards = Mapping[str, ModelCard | None]
 CARD_SECONDS = 30
@@ -25,12 +21,6 @@ def cards_of(settings: Settings, plan: Plan) -> Cards:
         model: pin.frozen_card or _installed(settings.models_folder).get(pin.card)
         for model, pin in plan.versions[0].pins.items()
     }
-
-
-def describing_card(feed: "Feed", model: str) -> ModelCard | None:
-    """None if the only card at hand is that of a later model of the same name."""
-    card, pin = feed.catalogue.cards[model], feed.plan.versions[0].pins[model]
-    return card if card and card.weights_sha256 == pin.weights else None
 
 
 @cached(TTLCache(1, CARD_SECONDS), lock=threading.Lock())
@@ -46,11 +36,10 @@ def model_titles(cards: Cards) -> dict[str, str]:
     return {model: title if uses[title] == 1 else model for model, title in titles.items()}
 
 
-def titles_of(feed: "Feed") -> dict[str, str]:
-    """By observer: a model's replays are named as the model is, with the same ending."""
-    titles = model_titles(feed.catalogue.cards)
-    players = feed.plan.players | feed.plan.replayers
+def observer_titles(plan: Plan, cards: Cards) -> dict[str, str]:
+    """A model's replays are named as the model is, with the same ending."""
+    titles = model_titles(cards)
     return {
         name: titles[player.model] + name.removeprefix(player.model)
-        for name, player in players.items()
+        for name, player in (plan.players | plan.replayers).items()
     }

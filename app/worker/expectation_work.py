@@ -13,6 +13,7 @@ from app.expectations.steps import Step
 from app.records.plans import people_name
 from app.studies.choice import Choice
 from app.trials.ratings import ratings_frame
+from app.trials.reader import TrialReader
 from flaplab.errors import InputError
 from flaplab.expectations.choices import Networks
 from flaplab.expectations.ratings import select_ratings
@@ -40,9 +41,8 @@ class ExpectationWork:
         with database.snapshot() as connection:
             if order.step == Step.FIT:
                 self._scenes = plan_scenes(database, connection, choice.plan.id)
-                self._ratings = ratings_frame(
-                    connection, settings, choice.study, choice.mode, choice.plan.number
-                )
+                reader = TrialReader(connection, settings, choice.plan, choice.mode)
+                self._ratings = ratings_frame(connection, reader)
             else:
                 self._scenes = set_scenes(database, connection, order.stimuli or "")
                 stored = select(runs.c.card, runs.c.weights, runs.c.options)

@@ -6,11 +6,13 @@ from typer.testing import CliRunner
 from app.cli.main import build_cli
 from app.database.schema import now
 from app.exports import contents
+from app.records.plans import find_plan
 from app.records.tables.participation import actions, assignments, screen_replies
 from app.records.tables.studies import Mode
 from app.studies.service import edit_study
-from app.trials import arrow, people
+from app.trials import arrow
 from app.trials.ratings import ratings_frame
+from app.trials.reader import TrialReader
 from app.trials.sheets import Column, Extra, Sheet
 from flaplab.errors import NotFoundError
 from tests.support.databases import on_both_engines
@@ -199,8 +201,7 @@ def test_reading_in_pieces_changes_nothing(database, client, study, tmp_path, mo
         let_oracle_play(database, study)
     arrive(client, database, study).play()
     whole = exported(database, tmp_path)
-    for module in arrow, people:
-        monkeypatch.setattr(module, "ROWS_AT_ONCE", 3)
+    monkeypatch.setattr(arrow, "ROWS_AT_ONCE", 3)
     for name, frame in exported(database, tmp_path).items():
         pd.testing.assert_frame_equal(frame, whole[name])
 
@@ -239,8 +240,8 @@ def test_a_feature_adds_columns_and_files(database, client, study, tmp_path, mon
         rows = scope.connection.execute(select(actions.c.x, actions.c.stored_at).limit(2))
         return [Sheet("more", "More", [Column("x", "number", "X"), Column("at", "time", "")], rows)]
 
-    added = {"extra_columns": [extra_columns], "extra_sheets": [extra_sheets]}
-    monkeypatch.setattr(contents, "hooks", added.get)
+    monkeypatch.setattr(contents, "EXTRA_COLUMNS", [extra_columns])
+    monkeypatch.setattr(contents, "EXTRA_SHEETS", [extra_sheets])
     files = exported(database, tmp_path)
     assert list(files["trials"]["odd"].fillna(0)) == [0, 1, 0, 0]
     assert list(files["assignments"]["why"]) == ["'="]
@@ -270,7 +271,8 @@ def test_ratings_give_the_boxs_centre_area_and_shape_in_pixels(database, client,
     ]
     answer_trials(client, person, [""], ratings=ratings)
     with database.snapshot() as connection:
-        car, nobody = ratings_frame(connection, database.settings, study, Mode.LIVE).iloc
+        reader = TrialReader(connection, database.settings, find_plan(connection, study), Mode.LIVE)
+        car, nobody = ratings_frame(connection, reader).iloc
     measures = ["x", "y", "width", "height", "area", "aspect_ratio"]
     assert list(car[measures]) == pytest.approx([0.2, 0.7, 0.2, 0.4, 0.08, 0.4 * 120 / (0.2 * 160)])
     assert list(car[["category", "likelihood", "observer"]]) == ["car", 0.75, "human"]

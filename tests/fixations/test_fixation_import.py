@@ -20,7 +20,7 @@ from app.records.tables.studies import Mode
 from app.records.tables.worker import plays, replays
 from app.results.filters import Filters
 from app.results.findings import findings_of
-from app.trials.feeds import current_feed
+from app.trials.loaded import load_trials
 from app.worker.process import Worker
 from flaplab.analysis.registry import analyse
 from flaplab.cards import find_card
@@ -136,8 +136,8 @@ def test_a_watched_study_shows_fixations_that_were_imported_again(
 ):
     def shown():
         with database.snapshot() as connection:
-            feed = current_feed(database, connection, Source("study", 1, Mode.LIVE), check=False)
-            return findings_of(connection, feed, Filters(), clicks=True).clicks["y"].tolist()
+            loaded = load_trials(database, connection, Source("study", 1, Mode.LIVE), check=False)
+            return findings_of(connection, loaded, Filters(), clicks=True).clicks["y"].tolist()
 
     rows, options = own_session("ada", stimuli[:1]), {}
     if run_here:

@@ -12,7 +12,7 @@ from app.records.tables.studies import Mode
 from app.results import live, warming
 from app.review.lists import replace_lists
 from app.studies.service import edit_study
-from app.trials.feeds import current_feed
+from app.trials.loaded import load_trials
 from tests.support.databases import on_both_engines
 from tests.support.results import answer_trials, change_assignment, install_oracle, let_oracle_play
 from tests.support.studies import DISPLAY, arrive, design, launch, link, session_cookie
@@ -74,10 +74,10 @@ def test_simulated_data_is_marked_and_never_called_peoples(database, admin, stud
         assert "No person gave" in admin.get(f"/studies/study{tab}?mode=simulated").text
 
 
-def test_the_feed_notices_erased_late_and_rescored_answers(database, client, study):
+def test_loaded_trials_notice_erased_late_and_rescored_answers(database, client, study):
     def held():
         with database.snapshot() as connection:
-            return current_feed(database, connection, LIVE)
+            return load_trials(database, connection, LIVE)
 
     arrive(client, database, study).play(stop_at=3)
     assert len(held().people) == 3
@@ -89,12 +89,12 @@ def test_the_feed_notices_erased_late_and_rescored_answers(database, client, stu
         connection.execute(insert(responses), first._asdict())
     assert len(held().people) == 3
 
-    catalogue = held().catalogue
-    assert held().catalogue is catalogue
+    before = held()
+    assert held() is before
     with database.write() as connection:
-        category = next(iter(catalogue.stimuli.values())).category
+        category = next(iter(before.stimuli.values())).category
         replace_lists(connection, {category: ["vessel"]}, actor="admin")
-    assert held().catalogue is not catalogue
+    assert held() is not before
 
 
 def test_the_page_streams_its_parts_and_keeps_links_from_analysts(database, admin, study):

@@ -16,7 +16,7 @@ from app.records.tables.worker import plays
 from app.results.filters import Filters
 from app.results.methods import methods
 from app.studies.service import edit_study
-from app.trials.feed import Feed
+from app.trials.loaded import LoadedTrials
 from flaplab.answers import MATCHER_VERSION
 from tests.support.databases import on_both_engines
 from tests.support.photographs import import_test_set
@@ -34,8 +34,8 @@ FIELDS = {"models": ["oracle"], "trials": 12, "flap": {"clicks": [1, 4]}}
 
 def paragraph(database, study, mode=Mode.LIVE):
     with database.snapshot() as connection:
-        feed = Feed(connection, database.settings, find_plan(connection, study), mode)
-        return methods(connection, feed, Filters())
+        loaded = LoadedTrials(connection, database.settings, find_plan(connection, study), mode)
+        return methods(connection, loaded, Filters())
 
 
 def test_the_methods_claim_only_what_a_model_has_played(database, client, stimuli):

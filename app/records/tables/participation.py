@@ -10,11 +10,13 @@ from sqlalchemy import (
     ForeignKey,
     Index,
     Integer,
+    Select,
     Table,
     Text,
     UniqueConstraint,
     bindparam,
     case,
+    select,
     update,
 )
 
@@ -119,6 +121,12 @@ screen_replies = Table(
     Column("done", Boolean, nullable=False),
     Column("stored_at", Timestamp, nullable=False, default=now),
 )
+
+
+def answered_trials(*columns: ColumnElement | Table, practice_too: bool = False) -> Select:
+    """Selects from the trials that have a response, joined to it."""
+    query = select(*columns).select_from(trials.join(responses))
+    return query if practice_too else query.where(~trials.c.practice)
 
 
 def count_rewrite(connection: Connection, assignment_id: int) -> None:

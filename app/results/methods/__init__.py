@@ -7,21 +7,21 @@ from sqlalchemy import Connection
 from app.results.filters import Filters
 from app.results.methods import analysis, models, participants, procedure
 from app.results.methods.sessions import read_sessions
-from app.trials.feed import Feed
+from app.trials.loaded import LoadedTrials
 
 
-def methods(connection: Connection, feed: Feed, filters: Filters) -> str:
-    sessions = read_sessions(connection, feed)
-    chosen = dict.fromkeys(filters.model or feed.plan.design.models)
+def methods(connection: Connection, loaded: LoadedTrials, filters: Filters) -> str:
+    sessions = read_sessions(connection, loaded)
+    chosen = dict.fromkeys(filters.model or loaded.plan.design.models)
     sentences = chain(
-        participants.entered(feed),
-        procedure.stimuli(feed, sessions),
-        procedure.in_browsers(feed, [each for each in sessions if not each.imported]),
-        procedure.imported(feed, [each for each in sessions if each.imported]),
-        participants.excluded(connection, feed, sessions),
-        analysis.scoring(feed),
-        *(models.described(feed, model, sessions) for model in chosen),
-        analysis.statistics(feed, filters),
-        analysis.mixed_model(connection, feed, filters),
+        participants.entered(loaded),
+        procedure.stimuli(loaded, sessions),
+        procedure.in_browsers(loaded, [each for each in sessions if not each.imported]),
+        procedure.imported(loaded, [each for each in sessions if each.imported]),
+        participants.excluded(connection, loaded, sessions),
+        analysis.scoring(loaded),
+        *(models.described(loaded, model, sessions) for model in chosen),
+        analysis.statistics(loaded, filters),
+        analysis.mixed_model(connection, loaded, filters),
     )
     return " ".join(sentences)

@@ -8,18 +8,18 @@ from sqlalchemy import Connection
 
 from app.results.filters import Filters
 from app.results.findings import findings_of
-from app.trials.feed import Feed
+from app.trials.loaded import LoadedTrials
 from flaplab.phrases import counted, listed
 
 
-def scoring(feed: Feed) -> Iterator[str]:
+def scoring(loaded: LoadedTrials) -> Iterator[str]:
     """A source of names is cited only if it gave one."""
-    design, catalogue = feed.plan.design, feed.catalogue
+    design = loaded.plan.design
     if not design.task_type.has_target:
         return
     given: Counter[str] = Counter()
-    for stimulus in map(catalogue.stimuli.__getitem__, catalogue.main_ids):
-        names = catalogue.scorer.name_list(stimulus)
+    for stimulus in map(loaded.stimuli.__getitem__, loaded.main_ids):
+        names = loaded.scorer.name_list(stimulus)
         given.update({kind for name, kind in names.sources.items() if name != stimulus.category})
         given["rejected"] += bool(names.rejected)
     naming = (
@@ -33,19 +33,21 @@ def scoring(feed: Feed) -> Iterator[str]:
     used = ["the category's own", *(words for kind, words in sources.items() if given[kind])]
     yield (
         "An answer was correct if it matched an accepted name of the object, allowing for plurals "
-        f"and typing errors (Flaplab's matcher, version {catalogue.scorer.matcher}); the names "
+        f"and typing errors (Flaplab's matcher, version {loaded.scorer.matcher}); the names "
         f"were {listed(used)}."
     )
     if given["rejected"]:
         yield f"Some answers to {counted(given['rejected'], 'object')} were rejected in review."
 
 
-def statistics(feed: Feed, filters: Filters) -> Iterator[str]:
-    design = feed.plan.design
+def statistics(loaded: LoadedTrials, filters: Filters) -> Iterator[str]:
+    design = loaded.plan.design
     who = "participants who finished" if filters.completed_only else "all participants"
     excluded = "including" if filters.include_excluded else "apart from"
     interrupted = (
-        " and interrupted showings" if 1 in feed.people["interrupted"].unique().to_pylist() else ""
+        " and interrupted showings"
+        if 1 in loaded.people["interrupted"].unique().to_pylist()
+        else ""
     )
     yield (
         f"The analyses, made with Flaplab {version('flaplab')}, take the trials of {who}, "
@@ -66,11 +68,11 @@ def statistics(feed: Feed, filters: Filters) -> Iterator[str]:
         yield "Participants and each model are compared on the same images and conditions."
 
 
-def mixed_model(connection: Connection, feed: Feed, filters: Filters) -> Iterator[str]:
+def mixed_model(connection: Connection, loaded: LoadedTrials, filters: Filters) -> Iterator[str]:
     """Only if the data could carry it."""
-    if not feed.plan.design.task_type.has_target:
+    if not loaded.plan.design.task_type.has_target:
         return
-    result = findings_of(connection, feed, filters, clicks=False).get("mixed_model").result
+    result = findings_of(connection, loaded, filters, clicks=False).get("mixed_model").result
     if result.enough_data:
         yield (
             "Participants' answers were also fitted with a logistic mixed model (GPBoost "

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+import pyarrow.compute as pc
+
 from app.results.methods.sessions import Session
-from app.trials.feed import Feed
-from app.trials.models import OwnPlays
-from app.trials.titles import describing_card
+from app.trials.loaded import LoadedTrials
 from flaplab.cards import ClickSource, ModelCard
 from flaplab.phrases import counted, listed
 
@@ -23,34 +23,34 @@ CLICKS: dict[ClickSource, str] = {
 }
 
 
-def described(feed: Feed, model: str, sessions: list[Session]) -> Iterator[str]:
-    pin, card = feed.plan.versions[0].pins[model], describing_card(feed, model)
+def described(loaded: LoadedTrials, model: str, sessions: list[Session]) -> Iterator[str]:
+    pin, card = loaded.plan.versions[0].pins[model], loaded.pinned_card(model)
     about = [f"backbone {card.backbone}"] if card and card.backbone else []
     about += [f"weights SHA-256 {pin.weights[:12]}"] if pin.weights else []
     details = f" ({'; '.join(about)})" if about else ""
-    played = listed(_plays(feed, model, card)) or "played no trial"
+    played = listed(_plays(loaded, model, card)) or "played no trial"
     yield f"The model {card.title if card else pin.card}{details} {played}."
     if card:
         yield from filter(None, [SEES.get(card.sees), card.method, _choice(card, sessions)])
-    yield from _left_out(feed, model, card)
+    yield from _left_out(loaded, model, card)
 
 
-def _plays(feed: Feed, model: str, card: ModelCard | None) -> Iterator[str]:
+def _plays(loaded: LoadedTrials, model: str, card: ModelCard | None) -> Iterator[str]:
     """What it has done so far, which is less than the design asks while it is behind."""
-    plan, stimuli = feed.plan, len(feed.catalogue.main_ids)
-    for own in feed.own_plays:
-        if own.name == model and (played := len(own.answers) // len(plan.design.conditions)):
-            how = " ".join(_how(feed, own, card))
-            yield f"played {_share(played, stimuli, 'stimulus', 'stimuli')} {how}".strip()
+    plan, stimuli = loaded.plan, len(loaded.main_ids)
+    if model in plan.players and (played := loaded.stimuli_played(model)):
+        how = " ".join(_how(loaded, model, card))
+        yield f"played {_share(played, stimuli, 'stimulus', 'stimuli')} {how}".strip()
     points = "clicks" if plan.has_clicks else "fixations"
     for name, player in plan.replayers.items():
-        if player.model == model and (replayed := len(feed.replayed[name])):
-            trials = _share(replayed, len(feed.people), "trial", "trials")
+        if player.model == model and (replayed := len(loaded.replayed[name])):
+            trials = _share(replayed, len(loaded.people), "trial", "trials")
             yield f"was given participants' {points} on {trials}"
 
 
-def _how(feed: Feed, own: OwnPlays, card: ModelCard | None) -> Iterator[str]:
-    timed, clicks = not feed.plan.has_clicks, int(own.counts.max())
+def _how(loaded: LoadedTrials, model: str, card: ModelCard | None) -> Iterator[str]:
+    timed = not loaded.plan.has_clicks
+    clicks = pc.max(pc.list_value_length(loaded.own_plays[model]["clicks"])).as_py()
     if card and (clicks or card.click_source in ("blur", "fullres")):
         yield CLICKS[card.click_source]
     elif card and timed and card.sees == "screen" and card.click_source == "own":
@@ -71,8 +71,8 @@ def _choice(card: ModelCard, sessions: list[Session]) -> str:
     return f"It chooses among {counted(len(card.categories), 'category', 'categories')}{people}."
 
 
-def _left_out(feed: Feed, model: str, card: ModelCard | None) -> Iterator[str]:
-    rows = feed.catalogue.left_out(model).to_pylist()
+def _left_out(loaded: LoadedTrials, model: str, card: ModelCard | None) -> Iterator[str]:
+    rows = loaded.left_out[model].to_pylist()
     trained = sum(bool(row["trained_on"]) for row in rows)
     if card is None:
         yield "The card of these weights is not installed, so its training data are not known."

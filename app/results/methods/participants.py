@@ -10,7 +10,7 @@ from app.records.tables.participation import Status, assignments
 from app.records.tables.quality import exclusions
 from app.records.tables.studies import Mode
 from app.results.methods.sessions import Session
-from app.trials.feed import Feed
+from app.trials.loaded import LoadedTrials
 from flaplab.phrases import counted, listed
 
 NOT_FINISHED = {
@@ -22,30 +22,32 @@ NOT_FINISHED = {
 }
 
 
-def entered(feed: Feed) -> Iterator[str]:
-    if feed.mode == Mode.SIMULATED:
+def entered(loaded: LoadedTrials) -> Iterator[str]:
+    if loaded.mode == Mode.SIMULATED:
         yield "These data are simulated: no person gave these answers."
-    elif feed.mode != Mode.LIVE:
-        yield f"These are {feed.mode} data."
-    who = "simulated participant" if feed.mode == Mode.SIMULATED else "participant"
-    everyone = sum(count for _, _, count, _ in feed.counts)
-    kept = {status: count for status, excluded, count, _ in feed.counts if not excluded}
+    elif loaded.mode != Mode.LIVE:
+        yield f"These are {loaded.mode} data."
+    who = "simulated participant" if loaded.mode == Mode.SIMULATED else "participant"
+    everyone = sum(count for _, _, count, _ in loaded.counts)
+    kept = {status: count for status, excluded, count, _ in loaded.counts if not excluded}
     surplus = kept.get(SURPLUS, 0)
     others = "".join(f", {kept[s]:,} {words}" for s, words in NOT_FINISHED.items() if s in kept)
     yield (
         f"In all, {counted(everyone, who)} entered ({kept.get(Status.COMPLETED, 0) + surplus:,} "
         f"finished and kept, {everyone - sum(kept.values()):,} excluded{others}) and answered "
-        f"{counted(len(feed.people), 'trial')}."
+        f"{counted(len(loaded.people), 'trial')}."
     )
     if surplus:
         yield f"Of those kept, {surplus:,} finished after another had filled their place."
 
 
-def excluded(connection: Connection, feed: Feed, sessions: list[Session]) -> Iterator[str]:
+def excluded(
+    connection: Connection, loaded: LoadedTrials, sessions: list[Session]
+) -> Iterator[str]:
     """Each set of rules that somebody was under, since an edit may have changed them."""
     played = {each.version_id for each in sessions}
     stated: dict[str, list[int]] = {}
-    for each in reversed(feed.plan.versions):
+    for each in reversed(loaded.plan.versions):
         rules = each.design.exclusion
         text = "; ".join(words for _, words in stated_rules(rules).values())
         if text and each.id in played:
@@ -57,7 +59,7 @@ def excluded(connection: Connection, feed: Feed, sessions: list[Session]) -> Ite
     if played and not stated:
         yield "No automatic exclusion rule was in force."
     decisions = select(assignments.c.id, exclusions.c.actor).join_from(exclusions, assignments)
-    decisions = decisions.where(feed.plan.holds(feed.mode), assignments.c.excluded)
+    decisions = decisions.where(loaded.plan.holds(loaded.mode), assignments.c.excluded)
     last_actors = dict(connection.execute(decisions.order_by(exclusions.c.id)).all())
     if by_hand := sum(actor is not None for actor in last_actors.values()):
         yield f"An experimenter decided {counted(by_hand, 'exclusion')}."

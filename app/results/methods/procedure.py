@@ -7,13 +7,13 @@ import pyarrow.compute as pc
 
 from app.records.tables.studies import Mode
 from app.results.methods.sessions import Session
-from app.trials.feed import Feed
+from app.trials.loaded import LoadedTrials
 from flaplab.phrases import counted, listed
 
 
-def stimuli(feed: Feed, sessions: list[Session]) -> Iterator[str]:
-    design = feed.plan.design
-    planned = [feed.catalogue.stimuli[id_] for id_ in feed.catalogue.main_ids]
+def stimuli(loaded: LoadedTrials, sessions: list[Session]) -> Iterator[str]:
+    design = loaded.plan.design
+    planned = [loaded.stimuli[id_] for id_ in loaded.main_ids]
     text = counted(len({each.picture for each in planned}), "photograph")
     if all(each.coco_id is not None for each in planned):
         text += " from MS-COCO (Lin et al. 2014)"
@@ -21,21 +21,21 @@ def stimuli(feed: Feed, sessions: list[Session]) -> Iterator[str]:
         categories = counted(len({each.category for each in planned}), "category", "categories")
         text = f"{counted(len(planned), 'object')} of {categories} in {text}"
     if not any(each.imported for each in sessions):
-        text += f", {_fitted(feed)}"
+        text += f", {_fitted(loaded)}"
     yield f"The stimuli were {text}."
-    if 0 < (answered := len(pc.unique(feed.people["stimulus_id"]))) < len(planned):
+    if 0 < (answered := len(pc.unique(loaded.people["stimulus_id"]))) < len(planned):
         yield f"Participants answered {answered:,} of the {len(planned):,}."
     if any(each.imported for each in sessions):
-        yield f"Positions are given in the picture {_fitted(feed)}."
+        yield f"Positions are given in the picture {_fitted(loaded)}."
 
 
-def in_browsers(feed: Feed, sessions: list[Session]) -> Iterator[str]:
+def in_browsers(loaded: LoadedTrials, sessions: list[Session]) -> Iterator[str]:
     if not sessions:
         return
-    design, played = feed.plan.design, {each.version_id for each in sessions}
-    versions = [each for each in reversed(feed.plan.versions) if each.id in played]
+    design, played = loaded.plan.design, {each.version_id for each in sessions}
+    versions = [each for each in reversed(loaded.plan.versions) if each.id in played]
     releases = dict.fromkeys(each.flaplab or "0.2.0 or earlier" for each in versions)
-    where = "" if feed.mode == Mode.SIMULATED else " in web browsers"
+    where = "" if loaded.mode == Mode.SIMULATED else " in web browsers"
     yield (
         f"The study ran{where} for {counted(len(sessions), 'participant')} (design version "
         f"{listed(each.number for each in versions)}, made with Flaplab {listed(releases)}; "
@@ -46,17 +46,17 @@ def in_browsers(feed: Feed, sessions: list[Session]) -> Iterator[str]:
     for trials, people in sorted(practised.items()):
         who = "Each" if people == len(sessions) else f"Of these participants, {people:,}"
         yield f"{who} first did {counted(trials, 'practice trial')}."
-    yield design.task_type.methods(design, _conditions(feed, sessions))
+    yield design.task_type.methods(design, _conditions(loaded, sessions))
     if tracked := sum(each.tracked for each in sessions):
         yield f"Eye fixations were imported for {tracked:,} of these trials."
 
 
-def imported(feed: Feed, sessions: list[Session]) -> Iterator[str]:
+def imported(loaded: LoadedTrials, sessions: list[Session]) -> Iterator[str]:
     if sessions:
         yield (
             f"The answers and eye fixations of {counted(len(sessions), 'participant')} were "
             f"imported from an eye tracker's report: {_trials(sessions)} each, with exposures of "
-            f"{listed(_conditions(feed, sessions), 'or')} ms by that report."
+            f"{listed(_conditions(loaded, sessions), 'or')} ms by that report."
         )
         yield (
             "Other software ran those sessions, so their display, instructions, practice and way "
@@ -64,8 +64,8 @@ def imported(feed: Feed, sessions: list[Session]) -> Iterator[str]:
         )
 
 
-def _fitted(feed: Feed) -> str:
-    viewing = feed.plan.design.viewing
+def _fitted(loaded: LoadedTrials) -> str:
+    viewing = loaded.plan.design.viewing
     how = "fitted within" if viewing.keep_aspect else "resized to"
     return f"{how} {viewing.width} × {viewing.height} pixels"
 
@@ -75,6 +75,8 @@ def _trials(sessions: list[Session]) -> str:
     return f"{least:,} to " * (least < most) + counted(most, "trial")
 
 
-def _conditions(feed: Feed, sessions: list[Session]) -> list[int]:
-    theirs = feed.people.filter(pc.field("assignment").isin([each.assignment for each in sessions]))
+def _conditions(loaded: LoadedTrials, sessions: list[Session]) -> list[int]:
+    theirs = loaded.people.filter(
+        pc.field("assignment").isin([each.assignment for each in sessions])
+    )
     return sorted(pc.unique(theirs["condition"]).to_pylist())

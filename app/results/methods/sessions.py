@@ -6,7 +6,7 @@ from sqlalchemy import Connection, func, select
 
 from app.records.tables.fixations import recordings
 from app.records.tables.participation import assignments, responses, trials, was_imported
-from app.trials.feed import Feed
+from app.trials.loaded import LoadedTrials
 
 
 class Session(NamedTuple):
@@ -18,7 +18,7 @@ class Session(NamedTuple):
     tracked: int  # trials with imported eye movements
 
 
-def read_sessions(connection: Connection, feed: Feed) -> list[Session]:
+def read_sessions(connection: Connection, loaded: LoadedTrials) -> list[Session]:
     """Of those who answered a trial that is no practice."""
     answers = func.count(responses.c.id)
     query = (
@@ -31,7 +31,7 @@ def read_sessions(connection: Connection, feed: Feed) -> list[Session]:
             func.count(recordings.c.trial_id),
         )
         .select_from(assignments.join(trials).outerjoin(responses).outerjoin(recordings))
-        .where(feed.plan.holds(feed.mode))
+        .where(loaded.plan.holds(loaded.mode))
         .group_by(assignments.c.id)
         .having(answers.filter(~trials.c.practice) > 0)
     )

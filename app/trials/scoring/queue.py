@@ -11,8 +11,8 @@ from app.records.plans import Plan, plans_of
 from app.records.studies import Study, find_study, stimuli_by_id
 from app.records.tables.participation import assignments, trials
 from app.records.tables.studies import Mode, plans
-from app.records.tables.worker import plays, replays
 from app.tasks.stimulus import Stimulus
+from app.trials.plays import read_cells, read_replays
 from app.trials.scoring.answers import count_answers
 from app.trials.scoring.decisions import Decision, latest_decisions
 from app.trials.scoring.lab_names import naming_answers
@@ -124,15 +124,13 @@ def _item(
 
 def _guesses(connection: Connection, plan: Plan, mode: Mode) -> set[Answer]:
     """A model repeats itself, so each of its guesses counts once."""
-    replayed = (
-        select(trials.c.stimulus_id, replays.c.guesses)
-        .select_from(replays.join(trials).join(assignments))
-        .where(plan.holds(mode), ~assignments.c.excluded, ~trials.c.practice)
-    )
-    guesses = {(id_, made[-1]) for id_, made in connection.execute(replayed)}
-    played = select(plays.c.stimulus_id, plays.c.guesses).filter_by(plan_id=plan.id)
-    for id_, made in connection.execute(played):
-        guesses |= {(id_, made[min(budget, len(made) - 1)]) for budget in plan.design.conditions}
+    kept = select(assignments.c.id).where(plan.holds(mode), ~assignments.c.excluded)
+    guesses = set()
+    for player in plan.replayers.values():
+        replayed = read_replays(connection, player, trials.c.assignment_id.in_(kept))
+        guesses |= {(id_, play.answer) for _, id_, play in replayed}
+    for player in plan.players.values():
+        guesses |= {(id_, play.answer) for id_, _, play in read_cells(connection, plan, player)}
     return guesses
 
 

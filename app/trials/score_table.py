@@ -5,8 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from sqlalchemy import Connection
 
-from app.trials.arrow import conform, from_rows, integers, joined, labelled, places_in
-from app.trials.fetching import fetch
+from app.trials.arrow import conform, fetch, from_rows, integers, joined, labelled, places_in
 from app.trials.scoring.scorer import Score, Scorer, stored_scores, text_key
 
 _SCORES = pa.schema(
@@ -16,7 +15,7 @@ _SCORES = pa.schema(
 )
 
 
-class Marker:
+class ScoreTable:
     def __init__(self, connection: Connection, scorer: Scorer) -> None:
         self._scorer = scorer
         versions = [(id_, target.version) for id_, target in scorer.names.targets.items()]
@@ -28,8 +27,8 @@ class Marker:
             self._outdated = {row[0]: Score._make(row[1:]) for row in rows}
             self._known = _SCORES.empty_table()
 
-    def scores(self, stimulus_ids: pa.ChunkedArray, answers: pa.ChunkedArray) -> pa.Table:
-        coded = pc.dictionary_encode(answers.combine_chunks())
+    def of(self, stimulus_ids: pa.ChunkedArray, answers: pa.ChunkedArray) -> pa.Table:
+        coded = pc.dictionary_encode(answers.cast(pa.string()).combine_chunks())
         words, which_word = coded.dictionary.to_pylist(), coded.indices.to_numpy()
         ids = integers(stimulus_ids)
         keys = ids ^ np.array([text_key(word) for word in words], np.int64)[which_word]

@@ -4,7 +4,7 @@ from app.participation.leaving import withdraw
 from app.quality.exclusion import decide
 from app.records.plans import Source
 from app.records.tables.studies import Mode
-from app.trials.feeds import current_feed
+from app.trials.loaded import load_trials
 from tests.support.databases import on_both_engines
 from tests.support.studies import arrive, launch
 
@@ -15,8 +15,8 @@ def test_exclusions_that_cancel_out_in_the_counts_and_a_withdrawal_show_at_once(
 ):
     def counted():
         with database.snapshot() as connection:
-            feed = current_feed(database, connection, Source("study", 1, Mode.LIVE), check=False)
-        trials = feed.trials(["assignment", "excluded"])
+            loaded = load_trials(database, connection, Source("study", 1, Mode.LIVE), check=False)
+        trials = loaded.trials(["assignment", "excluded"])
         return set(trials.loc[trials["excluded"] == 0, "assignment"])
 
     def keep_only(*kept):

@@ -1,0 +1,140 @@
+"""One trial as each observer went through it, for the trial view and the visitor's page."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import BaseModel, Field
+from sqlalchemy import Connection, Row
+
+from app.design.study import Design
+from app.records.frames import FrameCache
+from app.records.plans import Plan
+from app.records.studies import stimuli_by_id
+from app.tasks.stimulus import Stimulus
+from app.trials.plays import plays_of_trials
+from app.trials.scoring.scorer import load_scorer
+from app.trials.scoring.vocabulary import left_out
+from app.trials.titles import Cards, model_titles
+from flaplab.errors import NotFoundError
+from flaplab.geometry import Rect
+from flaplab.observers import Play
+
+PictureKind = Literal["blurred", "flapped", "lifted"]
+
+
+class Guess(BaseModel):
+    text: str
+    correct: bool
+
+
+class ObserverPlay(BaseModel):
+    """One observer's way through a trial."""
+
+    observer: str
+    model: str | None = Field(None, description="None for the participant")
+    title: str | None = Field(None, description="What readers call the model")
+    trained_on: bool = Field(False, description="A model that was trained on this picture")
+    cannot_name: bool = Field(False, description="A model that has no right answer to give")
+    replay: bool = Field(False, description="A model that was given the participant's clicks")
+    waiting: bool = Field(False, description="A model that has yet to play it")
+    sharp: bool = Field(False, description="A model that is shown the picture without blur")
+    clicks: list[tuple[float, float]] = []
+    guesses: list[Guess] = Field([], description="The last is the answer, after all the clicks")
+    attention: list[list[list[int]]] = Field([], description="Before each click, from 0 to 255")
+
+
+class Walkthrough(BaseModel):
+    trial: int
+    assignment: int
+    position: int
+    practice: bool
+    stimulus_id: int
+    stimulus: str
+    category: str | None
+    credit: str | None
+    condition: int
+    rt_ms: float | None
+    size: tuple[int, int]
+    flap: Rect | None
+    radius: int | None = Field(description="None where the picture was shown sharp")
+    hidden: bool = Field(description="The participant saw a flap")
+    ratings: list[dict[str, Any]]
+    runs: list[ObserverPlay]
+
+
+def walkthroughs(
+    connection: Connection,
+    plan: Plan,
+    cards: Cards,
+    rows: Sequence[Row],
+    *,
+    attention: bool = False,
+) -> list[Walkthrough]:
+    """Of some rows of `trials_query`, all from one plan."""
+    stimuli = stimuli_by_id(connection, list({row.stimulus_id for row in rows}))
+    played = plays_of_trials(connection, plan, rows, attention=attention)
+    scorer, titles = load_scorer(connection, plan.id), model_titles(cards)
+    models = {name: player.model for name, player in (plan.players | plan.replayers).items()}
+
+    def observed(stimulus: Stimulus, observer: str, play: Play) -> ObserverPlay:
+        scores = scorer.scores(connection, ((stimulus.id, text) for text in play.guesses))
+        shown = ObserverPlay(
+            observer=observer,
+            clicks=play.clicks,
+            guesses=[Guess(text=g, correct=scores[stimulus.id, g].correct) for g in play.guesses],
+            attention=_grey_levels(play.attention),
+        )
+        if model := models.get(observer):
+            card = cards[model]
+            shown.model, shown.title = model, titles[model]
+            shown.replay, shown.waiting = observer in plan.replayers, not play.guesses
+            shown.trained_on, shown.cannot_name = map(bool, left_out(scorer, card, stimulus))
+            shown.sharp = bool(card and (card.sees == "sharp" or card.click_source == "fullres"))
+        return shown
+
+    found = []
+    for row in rows:
+        stimulus = stimuli[row.stimulus_id]
+        runs = [observed(stimulus, name, play) for name, play in played[row.id].items()]
+        found.append(_walkthrough(plan, row, stimulus, runs))
+    return found
+
+
+def _walkthrough(plan: Plan, row: Row, stimulus: Stimulus, runs: list[ObserverPlay]) -> Walkthrough:
+    task, viewing = plan.design.task_type, plan.design.viewing
+    target = stimulus.box if task.has_target else None
+    return Walkthrough(
+        trial=row.id,
+        assignment=row.assignment_id,
+        position=row.position,
+        practice=row.practice,
+        stimulus_id=stimulus.id,
+        stimulus=stimulus.name,
+        category=stimulus.category if target else None,
+        credit=stimulus.credit,
+        condition=row.condition,
+        rt_ms=row.rt_ms,
+        size=viewing.frame_size(stimulus.size),
+        flap=viewing.flap(target, stimulus.size) if target else None,
+        radius=viewing.radius if plan.has_clicks else None,
+        hidden=bool(target) and not task.shows_target,
+        ratings=(row.details or {}).get("ratings", []),
+        runs=runs,
+    )
+
+
+def _grey_levels(maps: np.ndarray | None) -> list[list[list[int]]]:
+    if maps is None or not len(maps):
+        return []
+    peaks = np.maximum(maps.max(axis=(1, 2), keepdims=True), 1e-12)
+    return np.rint(255 * maps / peaks).astype(int).tolist()
+
+
+def picture_png(frames: FrameCache, design: Design, stimulus: Stimulus, kind: PictureKind) -> bytes:
+    if kind == "lifted":
+        return frames.lifted_png(stimulus, design.viewing)
+    if stimulus.box is None:
+        raise NotFoundError("This scene has no flap")
+    draw = frames.blurred_png if kind == "blurred" else frames.flapped_png
+    return draw(stimulus, design.viewing)

@@ -1,0 +1,99 @@
+"""Reads how each observer went through a trial, as a `Play` of clicks and guesses."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from sqlalchemy import ColumnElement, Connection, Row, Select, null, select
+
+from app.records.attention import unpack_attention
+from app.records.backlog import Player
+from app.records.plans import Plan, people_name
+from app.records.tables.fixations import fixations
+from app.records.tables.participation import actions, assignments, responses, trials
+from app.records.tables.studies import Mode
+from app.records.tables.worker import plays, replays
+from flaplab.geometry import Point
+from flaplab.observers import Play
+
+_WAITING = Play([], [])
+
+
+def trials_query() -> Select:
+    """Trials, with their answers if they have any."""
+    answer = responses.c["answer", "rt_ms", "details"]
+    whose = assignments.c["mode", "version_id", "excluded"]
+    return select(trials, *answer, *whose).join(assignments).outerjoin(responses)
+
+
+def points_query(plan: Plan) -> Select:
+    """Where participants looked: their clicks, or else their eye fixations."""
+    table = actions if plan.has_clicks else fixations
+    columns = table.c["index", "x", "y", "time_ms"]
+    query = select(table.c.trial_id.label("trial"), *columns)
+    query = query.join(trials, table.c.trial_id == trials.c.id)
+    return query if plan.has_clicks else query.add_columns(fixations.c.duration_ms)
+
+
+def read_plays(
+    connection: Connection, player: Player, *which: ColumnElement[bool], attention: bool = False
+) -> dict[int, Play]:
+    """A model's own play of each stimulus, at the largest budget."""
+    query = select(plays.c.stimulus_id, plays.c.clicks, plays.c.guesses)
+    query = query.filter_by(plan_id=player.version.plan_id, **player.key).where(*which)
+    query = query.add_columns(plays.c.attention if attention else null())
+    return {
+        id_: Play([Point(*click) for click in clicks], guesses, unpack_attention(maps))
+        for id_, clicks, guesses, maps in connection.execute(query.order_by(plays.c.stimulus_id))
+    }
+
+
+def read_cells(
+    connection: Connection, plan: Plan, player: Player
+) -> Iterator[tuple[int, int, Play]]:
+    """A model's own play of each stimulus in each condition."""
+    for stimulus_id, play in read_plays(connection, player).items():
+        for condition in plan.design.conditions:
+            yield stimulus_id, condition, play.up_to(plan.budget(condition))
+
+
+def read_replays(
+    connection: Connection, player: Player, *which: ColumnElement[bool], attention: bool = False
+) -> Iterator[tuple[int, int, Play]]:
+    """Each trial's id and stimulus, and the model's guesses on the participant's clicks."""
+    query = select(replays.c.trial_id, trials.c.stimulus_id, replays.c.guesses)
+    query = query.select_from(replays).filter_by(**player.key).join(trials).where(*which)
+    query = query.add_columns(replays.c.attention if attention else null())
+    for trial_id, stimulus_id, guesses, maps in connection.execute(query).all():
+        yield trial_id, stimulus_id, Play([], guesses, unpack_attention(maps))
+
+
+def plays_of_trials(
+    connection: Connection, plan: Plan, rows: Sequence[Row], *, attention: bool
+) -> dict[int, dict[str, Play]]:
+    """For each row of `trials_query`, every observer's play. A waiting model's has no guesses."""
+    these = trials.c.id.in_([row.id for row in rows])
+    clicks = defaultdict(list)
+    for point in connection.execute(points_query(plan).where(these).order_by("index")):
+        clicks[point.trial].append(Point(point.x, point.y))
+    found: dict[int, dict[str, Play]] = {}
+    for row in rows:
+        named = row.answer is not None and plan.design.task_type.has_target
+        found[row.id] = {people_name(row.mode): Play(clicks[row.id], [row.answer] if named else [])}
+
+    rows = [row for row in rows if not row.practice]
+    stimuli = plays.c.stimulus_id.in_({row.stimulus_id for row in rows})
+    for name, player in plan.players.items():
+        played = read_plays(connection, player, stimuli, attention=attention)
+        for row in rows:
+            play = played.get(row.stimulus_id, _WAITING)
+            found[row.id][name] = play.up_to(plan.budget(row.condition))
+
+    rows = [row for row in rows if row.answer is not None and row.mode != Mode.PREVIEW]
+    for name, player in plan.replayers.items():
+        stored = read_replays(connection, player, these, attention=attention)
+        replayed = {trial_id: play for trial_id, _, play in stored}
+        for row in rows:
+            if clicks[row.id] or plan.has_clicks:
+                found[row.id][name] = replace(replayed.get(row.id, _WAITING), clicks=clicks[row.id])
+    return found

@@ -1,0 +1,207 @@
+"""Reads people's and models' scored answers as tables, for the export and the analyses alike.
+
+Each row names its `observer`, `stimulus_id` and `condition`, and a participant's `trial` and
+`assignment` if it has them. `described` adds whatever else is known of those.
+
+To add a column, describe it in `columns.py` and give its value in one place: `_stimulus_row` for
+a stimulus, `read_assignments` for a participant, or `_model_rows` for a model's guess. The fields
+of a task's `Response` need nothing here.
+"""
+
+from collections.abc import Collection, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from sqlalchemy import ColumnElement, Connection, Text, cast, select
+
+from app.records.backlog import Player
+from app.records.places import is_surplus
+from app.records.plans import Plan, people_name
+from app.records.studies import plan_stimulus_ids, stimuli_by_id
+from app.records.tables.participation import (
+    answered_trials,
+    assignments,
+    current_status,
+    responses,
+    trials,
+)
+from app.records.tables.studies import Mode, versions
+from app.records.tables.worker import replays
+from app.settings import Settings
+from app.tasks.interface import Response
+from app.tasks.stimulus import Stimulus
+from app.trials import arrow
+from app.trials.plays import points_query, read_cells, read_replays
+from app.trials.score_table import ScoreTable
+from app.trials.scoring.scorer import load_scorer
+from app.trials.scoring.vocabulary import LeftOut, left_out
+from app.trials.titles import cards_of, observer_titles
+from flaplab.cards import ModelCard
+from flaplab.observers import Play
+
+# What a model's row shares with the participant's trial that it stands beside.
+TRIAL = ["trial", "assignment", "position", "stimulus_id", "condition"]
+
+_DETAILS = cast(responses.c.details, Text)
+_STORED = {name: responses.c[name] for name in Response.model_fields} | {
+    "answered_at": responses.c.stored_at,
+    "details": _DETAILS,
+}
+_CLICKS = pa.list_(pa.struct(dict.fromkeys(["index", "x", "y"], pa.int64())))
+
+
+class TrialReader:
+    """Of one plan in one mode. Each `connection` must hold a snapshot."""
+
+    def __init__(self, connection: Connection, settings: Settings, plan: Plan, mode: Mode) -> None:
+        self.plan, self.mode = plan, mode
+        self.main_ids = plan_stimulus_ids(connection, plan.id)
+        practice_ids = [id_ for version in plan.versions for id_ in version.practice_ids]
+        self.stimuli = stimuli_by_id(connection, self.main_ids + practice_ids)
+        self.cards = cards_of(settings, plan)
+        self.titles = observer_titles(plan, self.cards)
+        self.scorer = load_scorer(connection, plan.id)
+        self._scores = ScoreTable(connection, self.scorer)
+        self.assignments = self.read_assignments(connection)
+        self.own_plays = self.read_own_plays(connection)
+
+    def read_assignments(self, connection: Connection, *more: ColumnElement) -> pa.Table:
+        query = select(
+            assignments.c.id.label("assignment"),
+            versions.c.number.label("version"),
+            current_status().label("status"),
+            assignments.c.excluded,
+            is_surplus().label("surplus"),
+            *more,
+        )
+        query = query.select_from(assignments.join(versions)).where(self.plan.holds(self.mode))
+        return arrow.fetch(connection, query.order_by(assignments.c.id))
+
+    def read_trial_ids(self, connection: Connection, *, practice: bool = False) -> list[int]:
+        """Answered or not, in the order in which each participant meets them."""
+        query = select(trials.c.id).join(assignments).where(self.plan.holds(self.mode))
+        query = query.where(trials.c.practice == practice)
+        query = query.order_by(trials.c.assignment_id, trials.c.position)
+        return arrow.fetch(connection, query)["id"].to_pylist()
+
+    def read_people(self, connection: Connection, ids: list[int], fields: pa.Schema) -> pa.Table:
+        """Those of the trials that are answered, in order, with these fields of the response."""
+        details = [field for field in fields if field.name not in _STORED]
+        query = answered_trials(
+            trials.c.id.label("trial"),
+            trials.c.assignment_id.label("assignment"),
+            *trials.c["position", "stimulus_id", "condition"],
+            *(_STORED[name].label(name) for name in fields.names if name in _STORED),
+            *([_DETAILS.label("json")] if details else []),
+            practice_too=True,
+        )
+        rows = arrow.fetch(connection, query.where(_among(ids, responses.c.trial_id)))
+        rows = rows.take(arrow.places_in(pa.array(ids), rows["trial"]).drop_null())
+        if details:
+            rows = arrow.beside(rows.drop_columns("json"), arrow.from_json(rows["json"], details))
+        return self._scored(arrow.labelled(rows, observer=people_name(self.mode)))
+
+    def read_points(self, connection: Connection, people: pa.Table) -> pa.Table:
+        """One row for each click or fixation of these trials."""
+        query = points_query(self.plan)
+        these = _among(people["trial"].to_pylist(), query.selected_columns.trial)
+        points = arrow.fetch(connection, query.where(these)).sort_by("index")
+        return arrow.joined(points, people, "trial", inner=True)
+
+    def read_own_plays(self, connection: Connection) -> dict[str, pa.Table]:
+        """For each model that plays by itself: one row a cell, with a list of its `clicks`."""
+        tables = {}
+        for name, player in self.plan.players.items():
+            cells = list(read_cells(connection, self.plan, player))
+            rows = self._model_rows(name, player, [(id_, play) for id_, _, play in cells])
+            clicks = [[(i, *click) for i, click in enumerate(play.clicks)] for *_, play in cells]
+            conditions = pa.array([condition for _, condition, _ in cells], pa.int64())
+            rows = rows.append_column("clicks", pa.array(clicks, _CLICKS))
+            tables[name] = rows.append_column("condition", conditions)
+        return tables
+
+    def read_replays(self, connection: Connection, observer: str, people: pa.Table) -> pa.Table:
+        """One row for each of these trials that a model has played with the person's clicks."""
+        player = self.plan.replayers[observer]
+        these = _among(people["trial"].to_pylist(), replays.c.trial_id)
+        found = list(read_replays(connection, player, these))
+        ids = pa.array([trial_id for trial_id, *_ in found], pa.int64())
+        places = arrow.places_in(people["trial"], ids)
+        ours = [found[place][1:] for place in places.drop_null().to_pylist()]
+        replayed = people.select(TRIAL).filter(places.is_valid())
+        return arrow.beside(replayed, self._model_rows(observer, player, ours))
+
+    def _model_rows(
+        self, observer: str, player: Player, played: Sequence[tuple[int, Play]]
+    ) -> pa.Table:
+        ids = pa.array([stimulus_id for stimulus_id, _ in played], pa.int64())
+        answers = pa.array([play.answer for _, play in played], pa.string())
+        rows = pa.table({"stimulus_id": ids, "answer": answers})
+        rows = self._scored(arrow.labelled(rows, observer=observer), model=True)
+        return arrow.joined(rows, self.left_out[player.model], "stimulus_id")
+
+    def _scored(self, rows: pa.Table, *, model: bool = False) -> pa.Table:
+        if not (self.plan.design.task_type.has_target and "answer" in rows.column_names):
+            return rows
+        scores = self._scores.of(rows["stimulus_id"], rows["answer"])
+        return arrow.beside(rows, scores if model else scores.drop_columns("exact"))
+
+    def described(self, rows: pa.Table, wanted: Collection[str]) -> pa.Table:
+        """Adds the `wanted` columns of stimuli and assignments, and names the condition."""
+        for lookup, key in (self._stimulus_table, "stimulus_id"), (self.assignments, "assignment"):
+            more = [name for name in lookup.column_names if name in wanted and name != key]
+            if more and key in rows.column_names:
+                rows = arrow.joined(rows, lookup.select([key, *more]), key)
+        names = {"condition": self.plan.condition or "condition"}
+        return rows.rename_columns([names.get(name, name) for name in rows.column_names])
+
+    @cached_property
+    def _stimulus_table(self) -> pa.Table:
+        return pa.Table.from_pylist([self._stimulus_row(each) for each in self.stimuli.values()])
+
+    def _stimulus_row(self, stimulus: Stimulus) -> dict[str, Any]:
+        viewing, box, size = self.plan.design.viewing, stimulus.box, stimulus.size
+        width, height = viewing.frame_size(size)
+        flap = viewing.flap(box, size) if box else [None] * 4
+        return {
+            "stimulus_id": stimulus.id,
+            "stimulus": stimulus.name,
+            "file_name": stimulus.file_name,
+            "coco_id": stimulus.coco_id,
+            "category": stimulus.category,
+            "frame_width": width,
+            "frame_height": height,
+            "context_object_ratio": box.context_object_ratio(size) if box else None,
+            **dict(zip(["flap_left", "flap_top", "flap_right", "flap_bottom"], flap, strict=True)),
+        }
+
+    @cached_property
+    def left_out(self) -> dict[str, pa.Table]:
+        """For each model and stimulus, the reasons not to compare them."""
+        return {
+            model: arrow.from_rows(
+                [(id_, *left_out(self.scorer, card, self.stimuli[id_])) for id_ in self.main_ids],
+                ["stimulus_id", *LeftOut._fields],
+            )
+            for model, card in self.cards.items()
+        }
+
+    def pinned_card(self, model: str) -> ModelCard | None:
+        """None if the only card at hand is that of a later model of the same name."""
+        card, pin = self.cards[model], self.plan.versions[0].pins[model]
+        return card if card and card.weights_sha256 == pin.weights else None
+
+
+def cells_of(rows: pa.Table) -> np.ndarray:
+    """One number for each row's stimulus and condition."""
+    return arrow.integers(rows["stimulus_id"]) << 32 | arrow.integers(rows["condition"])
+
+
+def _among(ids: list[int], trial_id: ColumnElement[int]) -> ColumnElement[bool]:
+    """Ids that lie close together are asked for as a range, which may hold other trials too."""
+    if not ids or max(ids) - min(ids) > 3 * len(ids):
+        return trial_id.in_(ids)
+    # Given the range for only one table of a join, Postgres reads all of the other.
+    return trial_id.between(min(ids), max(ids)) & trials.c.id.between(min(ids), max(ids))

@@ -16,7 +16,14 @@ from app.web.static import RevalidatedFiles
 
 
 def create_app(database: Database) -> FastAPI:
-    app = FastAPI(title="Flaplab", version=version("flaplab"), docs_url=None, redoc_url=None)
+    app = FastAPI(
+        title="Flaplab",
+        version=version("flaplab"),
+        docs_url=None,
+        redoc_url=None,
+        # Traces would hold participants' tokens, and looking for a collector slows every save.
+        telemetry={"tracing": False, "metrics": False, "logs": False},
+    )
     app.state.database = database
     app.state.runtime = Runtime(database)
     app.add_middleware(Protection)

@@ -90,9 +90,9 @@ class UploadRoute(APIRoute):
         return check_then_handle if self.path.endswith("/upload") else handle
 
 
-def visible_to(user: User) -> ColumnElement[bool]:
-    """A condition on `studies`."""
-    if user.role == Role.ADMIN:
+def visible_to(user: User | None) -> ColumnElement[bool]:
+    """A condition on `studies`. None is the command line, which sees all."""
+    if user is None or user.role == Role.ADMIN:
         return true()
     return studies.c.id.in_(select(members.c.study_id).filter_by(user_id=user.id))
 

@@ -3,6 +3,7 @@ from typing import Annotated
 
 import typer
 
+from app.cli.database import open_database
 from app.cli.terminal import progress_bars
 
 cli = typer.Typer()
@@ -12,7 +13,6 @@ cli = typer.Typer()
 def backup(file: Annotated[Path, typer.Argument(dir_okay=False, help="A new file")]) -> None:
     """Copy the database, its pictures and the lab's models to one file. The server may run on."""
     from app.maintenance.backup import back_up
-    from app.maintenance.upgrading import open_database
 
     database = open_database()
     with progress_bars() as progress:
@@ -28,7 +28,6 @@ def restore(
 ) -> None:
     """Fill an unused database, SQLite or Postgres, and the models folder from a backup."""
     from app.maintenance import backup
-    from app.maintenance.upgrading import open_database
 
     database = open_database()
     with progress_bars() as progress:

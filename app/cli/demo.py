@@ -1,8 +1,11 @@
 from typing import Annotated
+from urllib.parse import urlencode
 
 import typer
 
+from app.cli.database import open_database
 from app.cli.serve import DEFAULT_HOST, DEFAULT_PORT, Host, Port
+from app.cli.terminal import progress_bars
 
 cli = typer.Typer()
 
@@ -17,11 +20,8 @@ def demo(
     port: Port = DEFAULT_PORT,
 ) -> None:
     """Start a small study that you can play against ClickNet."""
-    from urllib.parse import urlencode
 
     from app.accounts.service import first_run_path
-    from app.cli.terminal import progress_bars
-    from app.maintenance.upgrading import open_database
     from app.records.studies import link_paths
     from app.records.tables.studies import Mode
     from app.server import serving

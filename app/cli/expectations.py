@@ -11,6 +11,7 @@ from app.cli.expectations_study import named_study
 from app.cli.export import Data
 from app.cli.file_options import DrawnOn, encoding_named_by, encoding_of
 from app.cli.out_folder import Out, Overwrite, out_folder
+from app.cli.terminal import progress_bars
 from app.expectations.steps import Step
 from flaplab.errors import InputError
 from flaplab.expectations.choices import Networks
@@ -239,7 +240,6 @@ def _writing(out: Path, step: Step, overwrite: bool) -> Iterator[Path]:
 def _features(
     networks: Networks, detections: Path | None, annotations: Path | None
 ) -> Iterator["Features"]:
-    from app.cli.terminal import progress_bars
     from app.settings import Settings
     from models.expectations.features import Features
     from models.expectations.results_file import ResultsFile

@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from app.cli.database import open_database
 from app.cli.export import Data
+from app.cli.terminal import progress_bars
 from flaplab.errors import InputError
 
 if TYPE_CHECKING:
@@ -20,11 +22,9 @@ class NamedStudy(NamedTuple):
     def run(self, **asked: Any) -> Iterator["StudyRatings"]:
         """Does the work here, with no worker, and keeps it for the study's page."""
         from app.accounts.audit import COMMAND_LINE
-        from app.cli.terminal import progress_bars
         from app.expectations.choice import with_ratings
         from app.expectations.current import current_ratings
         from app.expectations.runs import RunRequest, checked, store_run
-        from app.maintenance.upgrading import open_database
         from app.records.plans import find_plan, modes_with_answers
         from app.records.studies import find_study
         from app.records.tables.studies import Mode

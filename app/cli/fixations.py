@@ -3,6 +3,7 @@ from typing import Annotated, Any
 
 import typer
 
+from app.cli.database import open_database
 from app.cli.file_options import Encoding
 from app.cli.out_folder import Out, Overwrite, out_folder
 from app.cli.study import StudyName
@@ -44,7 +45,6 @@ def import_report(
     from app.accounts.audit import COMMAND_LINE
     from app.fixations.importing import import_fixations
     from app.fixations.request import Options
-    from app.maintenance.upgrading import open_database
 
     options = Options(
         picture=picture,
@@ -72,7 +72,6 @@ def pictures(
 ) -> None:
     """Write the sharp, flapped pictures, to show with the lab's own software."""
     from app.fixations.pictures import write_pictures
-    from app.maintenance.upgrading import open_database
 
     with out_folder(out, "pictures", overwrite=overwrite) as folder, progress_bars() as progress:
         count = write_pictures(open_database(), name=study, folder=folder, progress=progress)

@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from app.cli.database import open_database
 from app.cli.file_options import DrawnOn, encoding_of
 from app.cli.terminal import print_columns
 from flaplab.errors import named_faults
@@ -105,7 +106,6 @@ def evaluate(
     seed: Seed = 0,
 ) -> None:
     """Measure mean per-category accuracy at 1, 2, 4 and 8 clicks, and the time of a trial."""
-    from app.maintenance.upgrading import open_database
     from app.settings import Settings
     from app.trials.scoring.lab_names import LabNames
     from flaplab.cards import find_card
@@ -122,7 +122,7 @@ def evaluate(
             radius=radius,
         )
 
-    with open_database(settings).read() as connection:
+    with open_database().read() as connection:
         lab = LabNames(connection)
 
     from models.playing import evaluation

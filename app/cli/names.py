@@ -3,6 +3,7 @@ from typing import Annotated
 
 import typer
 
+from app.cli.database import open_database
 from app.cli.file_options import Encoding
 
 cli = typer.Typer()
@@ -14,7 +15,6 @@ def import_names(
 ) -> None:
     """Replace the lists of the categories in a CSV or xlsx file."""
     from app.accounts.audit import COMMAND_LINE
-    from app.maintenance.upgrading import open_database
     from app.review.lists import import_lists
     from flaplab.answers import read_synonyms
 
@@ -27,7 +27,6 @@ def import_names(
 @cli.command("export")
 def export_names(file: Annotated[Path, typer.Argument(dir_okay=False)]) -> None:
     """Write every category's list to a CSV or xlsx file."""
-    from app.maintenance.upgrading import open_database
     from app.review.lists import lists_sheet
     from flaplab.tabular import write_table
 

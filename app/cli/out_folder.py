@@ -30,7 +30,7 @@ def out_folder(
 ) -> Iterator[Path]:
     """What is written to the given folder moves into `out` once all has gone well.
 
-    It takes the place of the last run of this `kind`, and of the kinds that it `outdates`.
+    It replaces the files of the last run of this `kind`, and of the kinds that it `outdates`.
     """
     if out.exists() and not out.is_dir():
         raise InputError(f"{out} is a file. Name a folder.")

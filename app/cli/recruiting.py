@@ -3,7 +3,9 @@ from typing import Annotated
 
 import typer
 
-from app.cli.study import StudyName, open_study
+from app.cli.database import open_study
+from app.cli.serve import configured_address
+from app.cli.study import StudyName
 
 cli = typer.Typer()
 
@@ -18,7 +20,6 @@ def links(
 ) -> None:
     """Write a study's single-use links, and whether each has been used."""
     from app.accounts.audit import COMMAND_LINE, audit
-    from app.cli.serve import configured_address
     from app.recruiting.overview import live_link
     from app.recruiting.recruiters.single_use import Invitation, make_invitations, read_invitations
     from flaplab.tabular import write_table

@@ -2,6 +2,7 @@ from typing import Annotated
 
 import typer
 
+from app.cli.database import open_database
 from app.cli.export import Data, WhichData, record_and_advise
 from app.cli.out_folder import Out, Overwrite, out_folder
 from app.cli.study import StudyName
@@ -33,7 +34,6 @@ def report(
     with importing():
         from rich.console import Console
 
-        from app.maintenance.upgrading import open_database
         from app.records.plans import plans_of
         from app.records.studies import find_study
         from app.records.tables.studies import Mode

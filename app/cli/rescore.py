@@ -3,7 +3,9 @@ from typing import Annotated
 
 import typer
 
+from app.cli.database import open_database
 from app.cli.study import StudyName
+from app.cli.terminal import print_columns
 
 cli = typer.Typer()
 
@@ -17,8 +19,6 @@ def rescore(
     from rich.console import Console
 
     from app.accounts.audit import COMMAND_LINE
-    from app.cli.terminal import print_columns
-    from app.maintenance.upgrading import open_database
     from app.review import rescoring
 
     database = open_database()

@@ -2,6 +2,7 @@ from typing import Annotated
 
 import typer
 
+from app.cli.database import open_database
 from app.memory import importing
 
 cli = typer.Typer()
@@ -33,7 +34,6 @@ def serve(host: Host = DEFAULT_HOST, port: Port = DEFAULT_PORT, worker: WithWork
 
         for_live.preload("app.results.live")  # while the server is still starting too
         from app.accounts.service import first_run_path
-        from app.maintenance.upgrading import open_database
         from app.server import serving
 
     database = open_database()
@@ -56,7 +56,6 @@ def worker(
     import os
 
     from app.logs import start_logging
-    from app.maintenance.upgrading import open_database
     from app.records.workers import worker_is_alive
     from app.worker.process import Worker
     from app.worker.supervisor import exit_when_input_ends

@@ -2,8 +2,10 @@ from typing import Annotated
 
 import typer
 
+from app.cli.database import open_database
 from app.cli.serve import configured_address
 from app.cli.study import StudyName
+from app.cli.terminal import progress_bars
 
 cli = typer.Typer()
 
@@ -18,8 +20,6 @@ def simulate(
     seed: Annotated[int | None, typer.Option(help="Fixes their clicks and answers.")] = None,
 ) -> None:
     """Play a study over HTTP with made-up participants. Their data is kept apart."""
-    from app.cli.terminal import progress_bars
-    from app.maintenance.upgrading import open_database
     from app.participation import simulation
 
     with progress_bars() as progress:

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from app.cli.database import open_database
 from app.cli.file_options import DrawnOn, Encoding
 from app.cli.out_folder import Out, Overwrite, out_folder
 from app.cli.terminal import progress_bars
 from flaplab.errors import InputError
 
 if TYPE_CHECKING:
-    from app.database.connection import Database
     from app.stimuli.report import ImportReport
 
 cli = typer.Typer()
@@ -135,7 +135,7 @@ def render(
         clicks.append(Point(x, y))
     with (
         out_folder(out, "render", overwrite=overwrite) as folder,
-        opened_database() as database,
+        closing(open_database()) as database,
         progress_bars() as progress,
     ):
         count = render_set(database, name=name, folder=folder, clicks=clicks, progress=progress)
@@ -145,14 +145,8 @@ def render(
 def _make_set(service: Callable[..., "ImportReport"], **options: object) -> None:
     from app.accounts.audit import COMMAND_LINE, audit
 
-    with opened_database() as database, progress_bars() as progress:
+    with closing(open_database()) as database, progress_bars() as progress:
         report = service(database, progress=progress, **options)
         with database.write() as connection:
             audit(connection, COMMAND_LINE, report.audit_entry)
     typer.echo("\n".join(report.lines()))
-
-
-def opened_database() -> "closing[Database]":
-    from app.maintenance.upgrading import open_database
-
-    return closing(open_database())

@@ -1,10 +1,12 @@
 """flaplab stimuli list, drop, restore, correct and delete"""
 
+from contextlib import closing
 from typing import Annotated
 
 import typer
 
-from app.cli.stimuli import SetName, opened_database
+from app.cli.database import open_database
+from app.cli.stimuli import SetName
 from app.cli.terminal import print_columns
 from flaplab.errors import InputError
 
@@ -22,7 +24,7 @@ def list_stimuli(
     from app.records.tables.stimuli import stimuli
     from app.stimuli.listing import list_sets
 
-    with opened_database() as database, database.read() as connection:
+    with closing(open_database()) as database, database.read() as connection:
         if name is not None:
             rows = read_stimuli(connection, stimuli.c.set_id == find_set(connection, name))
             print_columns(
@@ -49,7 +51,7 @@ def drop(name: SetName, stimuli: StimulusNames) -> None:
     """Leave stimuli out of studies launched from now on. Nothing is deleted."""
     from app.stimuli.editing import set_dropped
 
-    with opened_database() as database:
+    with closing(open_database()) as database:
         typer.echo(f"Dropped {set_dropped(database, set_name=name, names=stimuli)}.")
 
 
@@ -58,7 +60,7 @@ def restore(name: SetName, stimuli: StimulusNames) -> None:
     """Bring dropped stimuli back."""
     from app.stimuli.editing import set_dropped
 
-    with opened_database() as database:
+    with closing(open_database()) as database:
         count = set_dropped(database, set_name=name, names=stimuli, dropped=False)
     typer.echo(f"Restored {count}.")
 
@@ -80,7 +82,7 @@ def correct(
     if label is None and box is None:
         raise InputError("Give the right --label, the right --box, or both.")
     numbers = None if box is None else checked_box(box.split(","))
-    with opened_database() as database:
+    with closing(open_database()) as database:
         now = correct_stimulus(database, set_name=name, name=stimulus, label=label, box=numbers)
     if now.name != stimulus:
         typer.echo(f"A study uses the set, so {stimulus} is dropped and {now.name} replaces it.")
@@ -96,7 +98,7 @@ def delete(
 
     if not yes:
         typer.confirm(f"Delete the set {name!r} for good?", abort=True)
-    with opened_database() as database:
+    with closing(open_database()) as database:
         delete_set(database, name=name)
     typer.echo(f"Deleted the set {name!r}.")
 

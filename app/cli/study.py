@@ -4,6 +4,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from app.cli.database import open_database, open_study
+from app.cli.serve import configured_address
+from app.cli.terminal import print_columns
 from flaplab.errors import InputError
 
 if TYPE_CHECKING:
@@ -23,7 +26,6 @@ def create(
 ) -> None:
     """Create and launch a study, and print its links."""
     from app.design.study import parse_study_file
-    from app.maintenance.upgrading import open_database
     from app.records.tables.studies import State
     from app.studies.service import create_study
 
@@ -35,8 +37,6 @@ def create(
 @cli.command("list")
 def list_studies() -> None:
     """List the studies, newest first, with how many have finished each."""
-    from app.cli.terminal import print_columns
-    from app.maintenance.upgrading import open_database
     from app.studies.overview import list_summaries
 
     with open_database().read() as connection:
@@ -151,17 +151,7 @@ def delete(
     typer.echo(f"Deleted the study {name!r}.")
 
 
-def open_study(name: str) -> tuple["Database", "Study"]:
-    from app.maintenance.upgrading import open_database
-    from app.records.studies import find_study
-
-    database = open_database()
-    with database.read() as connection:
-        return database, find_study(connection, name)
-
-
 def _set_state(name: str, state: str) -> None:
-    from app.maintenance.upgrading import open_database
     from app.records.tables.studies import State
     from app.studies.service import set_state
 
@@ -170,7 +160,6 @@ def _set_state(name: str, state: str) -> None:
 
 
 def _describe(database: "Database", found: "Study") -> None:
-    from app.cli.serve import configured_address
     from app.records.tables.studies import Mode
     from app.recruiting.registry import RECRUITERS
     from app.studies.overview import details_of

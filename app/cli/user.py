@@ -2,6 +2,7 @@ from typing import Annotated, Literal
 
 import typer
 
+from app.cli.database import open_database
 from app.cli.serve import configured_address
 from app.cli.terminal import print_columns
 
@@ -18,7 +19,6 @@ def add(
     """Add somebody, and print the link at which they choose a password."""
     from app.accounts.audit import COMMAND_LINE
     from app.accounts.service import add_user
-    from app.maintenance.upgrading import open_database
     from app.records.tables.accounts import Role
 
     with open_database().write() as connection:
@@ -29,7 +29,6 @@ def add(
 @cli.command("list")
 def list_users() -> None:
     """List the staff and their roles."""
-    from app.maintenance.upgrading import open_database
     from app.records.tables.accounts import users
 
     with open_database().read() as connection:
@@ -45,7 +44,6 @@ def reset(name: str) -> None:
     """End somebody's password, sessions and tokens, and print a link to choose a new password."""
     from app.accounts.audit import COMMAND_LINE
     from app.accounts.service import reset_password
-    from app.maintenance.upgrading import open_database
 
     with open_database().write() as connection:
         path = reset_password(connection, actor=COMMAND_LINE, name=name)
@@ -58,7 +56,6 @@ def token(name: str, label: str = "command line") -> None:
     from app.accounts.audit import COMMAND_LINE, audit
     from app.accounts.credentials import issue
     from app.accounts.service import find_enabled_user
-    from app.maintenance.upgrading import open_database
 
     with open_database().write() as connection:
         found = find_enabled_user(connection, name)

@@ -9,7 +9,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 LARGEST_BATCH = 500
-# A transaction costs as much as dozens of its items, so in a crowd small ones start this far apart.
+# A commit costs as much as dozens of items, so under load a small batch waits this long for more.
 GATHER_SECONDS = 0.012
 SMALL_BATCH = 24
 

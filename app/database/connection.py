@@ -21,7 +21,7 @@ class Database:
         self.settings = settings
         self.url = _url(settings)
         self.is_postgres = self.url.get_backend_name() == "postgresql"
-        # SQLite's own waiting sleeps for ever longer, and lets later writers go first.
+        # Writers queue on this lock, because SQLite's busy handler backs off and is not fair.
         self._writing = nullcontext() if self.is_postgres else threading.RLock()
         if self.is_postgres:
             self.engine = create_engine(
@@ -101,7 +101,7 @@ def _configure_postgres(connection: Any, _record: Any) -> None:
             f"The database's encoding is {encoding}, which cannot hold every answer. "
             "Make one with: createdb --encoding UTF8 --locale C --template template0 NAME"
         )
-    # Compiling a query that Postgres thinks large takes far longer than any of ours runs.
+    # Postgres's JIT compilation takes far longer than any of our queries runs.
     connection.execute("SET jit = off")
     connection.commit()
 

@@ -96,7 +96,7 @@ def _lines(faults: list[ErrorDetails], schema: Schema) -> Iterator[str]:
         if kind == "missing" and location in meant.values():
             continue  # the line about the misspelt or misplaced key says so
         if kind == "too_short" and location in holders:
-            continue  # it is short only of the items that were refused
+            continue  # only because items were refused, which has its own line
         message = _unknown(location, meant[location]) if location in meant else _message(fault)
         # A section's own check names one of its fields.
         field, _, rest = message.partition(": ")
@@ -130,7 +130,7 @@ def _at(schema: Schema, location: Location) -> Schema:
 
 
 def _meant(location: Location, schema: Schema) -> Location | None:
-    """A setting of this name in another section, or of a like name in this one or any other."""
+    """The setting that an unknown key probably means: it may be misspelt or misplaced."""
     *section, key = location
     here = list(_at(schema, section).get("properties", {}))
     elsewhere = {path[-1]: path for path, _ in reversed(list(settings_in(schema))) if 0 not in path}

@@ -10,7 +10,7 @@ from app.tasks.sections import Line
 from flaplab.expectations.choices import DETECTORS, Networks
 
 DEFAULT = Networks()
-# A bare name: nobody reaches the worker's other files through the page.
+# No slashes, so that the page cannot name other files of the worker.
 NetworkName = Annotated[
     str, StringConstraints(strip_whitespace=True, pattern=r"^\w[\w.-]*$", max_length=200)
 ]

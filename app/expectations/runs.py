@@ -57,7 +57,7 @@ def finished_runs(connection: Connection, choice: Choice) -> dict[Step, Expectat
 
 
 def checked(connection: Connection, choice: Choice, order: RunRequest) -> RunRequest:
-    """With the fit that it builds on."""
+    """Checks the request, and adds the id of the fit that it builds on."""
     if order.step == Step.FIT:
         return order
     if order.stimuli is None:
@@ -75,7 +75,7 @@ def checked(connection: Connection, choice: Choice, order: RunRequest) -> RunReq
 def request_run(
     database: Database, *, choice: Choice, order: RunRequest, actor: str
 ) -> ExpectationRun:
-    """The worker finds it by itself."""
+    """Stores the request, which the worker's next sweep finds."""
     try:
         with database.write() as connection:
             id_ = _add(connection, choice, checked(connection, choice, order), actor)
@@ -131,7 +131,7 @@ def _add(
 
 
 def _drop_replaced(connection: Connection, run_id: int) -> None:
-    """A fit takes with it what was predicted and fused with its model."""
+    """Deletes the earlier run of this step. Deleting a fit deletes its predictions and fusion."""
     kind = select(runs.c.plan_id, runs.c.mode, runs.c.step).filter_by(id=run_id)
     same = connection.execute(kind).one()._asdict()
     connection.execute(

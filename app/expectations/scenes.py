@@ -8,9 +8,9 @@ from pathlib import PureWindowsPath
 from sqlalchemy import Connection, select
 
 from app.database.connection import Database
-from app.records.stimuli import find_set, read_stimuli
+from app.records.stimuli import find_set, picture_content, read_stimuli
 from app.records.studies import plan_stimuli
-from app.records.tables.stimuli import picture_files, stimuli, stimulus_sets
+from app.records.tables.stimuli import stimuli, stimulus_sets
 from app.tasks.stimulus import Stimulus
 from flaplab.expectations.scenes import ScenePicture
 
@@ -71,5 +71,4 @@ def _scene(database: Database, name: str, own: Sequence[Stimulus], annotated: bo
 
 def _content(database: Database, picture: str) -> bytes:
     with database.read() as connection:
-        query = select(picture_files.c.content).filter_by(sha256=picture)
-        return connection.execute(query).scalar_one()
+        return picture_content(connection, picture)

@@ -1,4 +1,4 @@
-"""What an import is told, and what it tells."""
+"""The options of a fixation import, and its summary."""
 
 from collections.abc import Sequence
 from statistics import median
@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field, computed_field
 from flaplab.errors import InputError
 from flaplab.fixations import PERIOD_START, TRIAL_START, Placement, RecordedTrial
 
-# A recording opens on a fixation, or just before one.
+# A whole recording's first fixation starts by then. A later one suggests an interest period.
 LATEST_FIRST_FIXATION_MS = 300
 
 
@@ -63,7 +63,7 @@ class Options(BaseModel):
         return onset or 0
 
     def onset_source(self, trials: Sequence[RecordedTrial]) -> dict[str, str]:
-        """For `ImportSummary.variables`. Refuses an onset of 0 that the report speaks against."""
+        """For `ImportSummary.variables`. Refuses an onset of 0 that the report contradicts."""
         seen = [trial for trial in trials if trial.fixations]
         if self._constant_onset == 0 and seen:
             _check_zero(seen)

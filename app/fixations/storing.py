@@ -15,7 +15,7 @@ from app.records.tables.worker import replays
 
 
 def add_assignment(connection: Connection, version: Version, *, mode: str, person: str) -> int:
-    """Finished, in no place, and with a token that nobody is given."""
+    """Adds a completed assignment that holds no place. Its token is never handed out."""
     row = insert(assignments).values(
         token=secrets.token_urlsafe(24),
         study_id=version.study_id,

@@ -37,7 +37,7 @@ def back_up(database: Database, path: Path, progress: Progress) -> int:
     if not path.parent.is_dir():
         raise InputError(f"The folder {path.parent} does not exist")
     with database.read() as connection:
-        # A scheduled job that lacks the server's settings would back up nothing, night after night.
+        # A cron job without the server's settings would otherwise back up an empty database.
         if not _in_use(connection):
             raise InputError(
                 f"There is nothing to back up in {database.url}. Are FLAPLAB_HOME and "
@@ -84,7 +84,7 @@ def _file_engine(path: Path) -> Engine:
 
 
 def _in_use(connection: Connection) -> bool:
-    """Whether it has more than a first start of the server leaves."""
+    """Whether it holds any stimuli, lists of names or passwords."""
     signs_of_use = [
         select(stimulus_sets.c.id),
         select(category_lists.c.id),

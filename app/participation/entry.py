@@ -138,7 +138,7 @@ def _assign(connection: Connection, visitor: Visitor, person: str, seen: set[str
         Cell(stimulus_id, easiest_first[index % len(easiest_first)])
         for index, stimulus_id in enumerate(practice_ids)
     ]
-    # So that the design's seed fixes each place's order too.
+    # Derived from the design's seed, so that a study's trial orders can be reproduced.
     seed = random.Random(f"{design.seed} {place}").getrandbits(31)
     cells = practice + trial_order(place, seed)
     token = secrets.token_urlsafe(24)

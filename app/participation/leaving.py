@@ -15,11 +15,11 @@ from app.records.tables.participation import (
     responses,
     screen_replies,
     trials,
+    withdrawals,
 )
 from app.records.tables.quality import exclusions, tallies
 from app.records.tables.recruiting import identities
 from app.records.tables.studies import versions
-from app.records.tables.withdrawals import withdrawals
 from app.recruiting.interface import HandBack
 from app.recruiting.registry import hand_back
 from app.trials.scoring.decisions import forget_decisions
@@ -63,7 +63,7 @@ def erase(database: Database, assignment_id: int, *, actor: str) -> None:
 
 
 def hand_back_of(connection: Connection, design: Design, assignment_id: int) -> HandBack:
-    """Withdrawing after the end does not take back the code that the end gave."""
+    """The way back to the recruiter. Who withdraws after finishing keeps their completion code."""
     assignment = connection.execute(select(assignments).filter_by(id=assignment_id)).one()
     if assignment.status == Status.WITHDRAWN:
         record = connection.execute(
@@ -87,7 +87,7 @@ def _delete_data(connection: Connection, assignment: Row) -> None:
         (id_, text)
         for id_, text in connection.execute(answers.where(trials.c.assignment_id == assignment.id))
     }
-    # All that hangs on a trial goes with it, and a model that is playing one finds it gone. Bare
+    # Deleting the trials cascades to their answers and replays, and stops replays under way. Empty
     # copies under new ids say which photographs a linked study must not show again.
     bare = (column for column in trials.c if column.name != "id")
     dealt = connection.execute(delete(trials).filter_by(**own).returning(*bare)).all()

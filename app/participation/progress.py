@@ -1,4 +1,4 @@
-"""Where a participant stands, and their replies to screens."""
+"""How far a participant has come, and their replies to screens."""
 
 from collections import Counter
 from typing import Any
@@ -54,7 +54,7 @@ _ANSWERED = (
     .select_from(responses.join(trials))
     .where(trials.c.assignment_id == assignments.c.id)
 )
-# One statement, so that its parts are of one moment. It gives a row for each reply.
+# One statement, so that it reads a consistent state. It gives a row for each screen reply.
 _STATE = (
     select(
         *assignments.c["status", "unlocked"],

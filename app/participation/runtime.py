@@ -37,7 +37,7 @@ class Runtime:
         self._kept_frames = FrameCache(database, kept_only=True)
         self._renderer = ThreadPoolExecutor(RENDERERS, "render")
         self._schedules = ScheduleCache(database)
-        # Only for the entry page's title. Who is let in is decided afresh each time.
+        # Cached only for the entry page's title. Admission reads the study afresh.
         self.recent_links: TTLCache[str, tuple[Study, Mode]] = TTLCache(100, ttl=1)
         self._entries: Batcher[Visitor, str] = Batcher(partial(admit_all, database))
         self.saves: Batcher[Save, Saved] = Batcher(partial(save_all, database))
@@ -63,7 +63,7 @@ class Runtime:
         return schedule
 
     async def picture(self, make: Callable[[FrameCache], bytes]) -> bytes:
-        """Kept frames cost less than a thread would. Others wait their turn for a core."""
+        """Cached frames are quick enough for the event loop. Others are rendered in a thread."""
         try:
             return make(self._kept_frames)
         except NotRenderedError:
@@ -84,7 +84,7 @@ TokenSchedule = Annotated[Schedule, Depends(_schedule)]
 def _owned_schedule(
     database: Db, schedule: TokenSchedule, x_secret: Annotated[str, Header()]
 ) -> Schedule:
-    """A recruiter id leads to the token, so reading or removing answers takes more than that."""
+    """Asks for the browser's secret too, since anybody with a recruiter id can get the token."""
     with database.read() as connection:
         owner = connection.scalar(select(assignments.c.owner).filter_by(id=schedule.assignment_id))
     if owner != digest(x_secret):

@@ -16,7 +16,7 @@ from app.records.tables.participation import Status, actions, assignments, respo
 from app.tasks.interface import Action, Response
 from flaplab.errors import ConflictError, InputError, NotFoundError
 
-# Renewing a place on every save would double the writes.
+# The share of the idle time after which a save renews its place. Always would double the writes.
 RENEW_AFTER = 0.05
 COMMON_FIELDS = set(Response.model_fields)
 
@@ -79,7 +79,7 @@ def stored_actions(connection: Connection, trial_ids: list[int]) -> dict[int, li
 
 
 class _Batch:
-    """What is stored of the trials in question, and what is about to be."""
+    """The stored state of a batch's trials, and the rows that the batch will add."""
 
     def __init__(self, connection: Connection, saves: Sequence[Save]) -> None:
         assignment_ids = list({save.schedule.assignment_id for save in saves})
@@ -109,7 +109,7 @@ class _Batch:
     def _add_action(self, save: Save, action: Action) -> Saved:
         trial, task = save.schedule.trials[save.position], save.schedule.design.task_type
         earlier = self.actions[save.trial_id]
-        # Once a trial is answered, its clicks are no longer told to whoever holds the token.
+        # Checked before repeats, so that a token does not give away an answered trial's clicks.
         if save.trial_id in self.answered:
             raise ConflictError("This trial has been answered")
         if save.index < len(earlier):

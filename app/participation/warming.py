@@ -1,9 +1,7 @@
 """Renders a launched study's pictures before its crowd arrives, in a process of low priority."""
 
 import asyncio
-import logging
-import threading
-import time
+from functools import partial
 
 from sqlalchemy import func, select
 
@@ -16,9 +14,7 @@ from app.records.tables.studies import State, studies, versions
 from app.tasks.interface import Trial
 from app.web.processes import BackgroundProcess
 
-log = logging.getLogger(__name__)
-
-LOOK_SECONDS = 2
+PAUSE_SECONDS = 2
 # In a larger set each picture is seen seldom, and its 0.6 MB would mostly go unused.
 MOST_STIMULI = 1000
 STIMULI_A_JOB = 20  # a server that is told to stop waits for the job in hand
@@ -29,10 +25,6 @@ _LIVE_VERSIONS = (
     .where(studies.c.state == State.LIVE)
     .group_by(studies.c.id)
 )
-
-
-def start_warming(database: Database) -> None:
-    threading.Thread(target=_keep_warm, args=(database,), daemon=True, name="warming").start()
 
 
 def render_pictures(
@@ -46,29 +38,26 @@ def render_pictures(
         design.task_type.picture(Trial(design, stimulus, design.conditions[0]), frames)
 
 
-def _keep_warm(database: Database) -> None:
-    process = BackgroundProcess(idle_seconds=10)
-    tried: set[int] = set()
-    while True:
-        time.sleep(LOOK_SECONDS)
-        try:
-            with database.read() as connection:
-                new = set(connection.scalars(_LIVE_VERSIONS)) - tried
-            for version_id in new:
-                tried.add(version_id)
-                _warm(database, process, frozen_version(database, version_id))
-        except Exception as error:  # each picture is still rendered when it is asked for
-            if threading.main_thread().is_alive():
-                log.warning("Pictures could not be rendered ahead: %s", error)
+class PictureWarmer:
+    """Tries each version once. If that fails, pictures are rendered when they are asked for."""
 
+    def __init__(self) -> None:
+        self._process = BackgroundProcess(idle_seconds=10)
+        self._tried: set[int] = set()
 
-def _warm(database: Database, process: BackgroundProcess, version: Version) -> None:
-    with database.read() as connection:
-        ids = version.practice_ids + plan_stimulus_ids(connection, version.plan_id)[:MOST_STIMULI]
-    for some in pieces(ids, STIMULI_A_JOB):
-        try:
-            render_pictures(database, version_id=version.id, stimulus_ids=some, kept_only=True)
-        except NotRenderedError:
-            asyncio.run(
-                process.run(render_pictures, database, version_id=version.id, stimulus_ids=some)
-            )
+    def render_new_versions(self, database: Database) -> None:
+        with database.read() as connection:
+            new = set(connection.scalars(_LIVE_VERSIONS)) - self._tried
+        for version_id in new:
+            self._tried.add(version_id)
+            self._render(database, frozen_version(database, version_id))
+
+    def _render(self, database: Database, version: Version) -> None:
+        with database.read() as connection:
+            planned = plan_stimulus_ids(connection, version.plan_id)[:MOST_STIMULI]
+        for some in pieces(version.practice_ids + planned, STIMULI_A_JOB):
+            render = partial(render_pictures, version_id=version.id, stimulus_ids=some)
+            try:
+                render(database, kept_only=True)
+            except NotRenderedError:
+                asyncio.run(self._process.run(render, database))

@@ -10,10 +10,15 @@ from app.design.study import Design
 from app.quality.flags import designs_of, flag_answers, read_events
 from app.quality.listing import Participant, read_participants
 from app.records.studies import stimuli_by_id
-from app.records.tables.participation import assignments, responses, screen_replies, trials
+from app.records.tables.participation import (
+    assignments,
+    responses,
+    screen_replies,
+    trials,
+    withdrawals,
+)
 from app.records.tables.quality import exclusions
 from app.records.tables.studies import versions
-from app.records.tables.withdrawals import withdrawals
 from app.trials.scoring.scorer import load_scorer
 
 

@@ -4,10 +4,9 @@ from fastapi import APIRouter, Path
 
 from app.participation.runtime import TokenSchedule
 from app.quality.events import Event, store_event
-from app.quality.tallying import tallying
 from app.web.dependencies import Db
 
-router = APIRouter(tags=["participants"], lifespan=tallying)
+router = APIRouter(tags=["participants"])
 
 Key = Annotated[str, Path(pattern=r"^[0-9a-z]{1,32}$", description="Drawn by the browser")]
 

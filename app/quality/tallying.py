@@ -1,15 +1,8 @@
-"""Keeps the counts of assignments that have come to rest, and applies the exclusion rules.
+"""Stores the counts of assignments that are no longer active, and applies the exclusion rules.
 
 A thread of the server does this, so it needs no worker and adds nothing to a save.
 """
 
-import asyncio
-import logging
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
-from threading import Event, Thread
-
-from fastapi import FastAPI
 from sqlalchemy import delete, insert, select
 
 from app.database.connection import Database
@@ -17,8 +10,6 @@ from app.quality.exclusion import apply_rules
 from app.quality.flags import add_events_and_checks, designs_of, judge_answers
 from app.records.tables.participation import Status, assignments, current_status
 from app.records.tables.quality import COUNTS, TALLY_HOLDS, tallies
-
-log = logging.getLogger(__name__)
 
 PAUSE_SECONDS = 1.0
 ASSIGNMENTS_AT_ONCE = 100
@@ -61,24 +52,6 @@ def tally_next(database: Database) -> bool:
     return len(found) == ASSIGNMENTS_AT_ONCE
 
 
-@asynccontextmanager
-async def tallying(app: FastAPI) -> AsyncIterator[None]:
-    stopped = Event()
-
-    def repeat() -> None:
-        more = False
-        # Even with a backlog it pauses, which lets saves have the write lock.
-        while not stopped.wait(PAUSE_SECONDS / 10 if more else PAUSE_SECONDS):
-            try:
-                more = tally_next(app.state.database)
-            except Exception:
-                more = False
-                log.exception("The exclusion rules could not be applied, and will be tried again")
-
-    thread = Thread(target=repeat, name="tallying", daemon=True)
-    thread.start()
-    try:
-        yield
-    finally:
-        stopped.set()
-        await asyncio.to_thread(thread.join)
+def tally_some(database: Database) -> float:
+    """Returns the next pause. Even a backlog gets one, which lets saves have the write lock."""
+    return PAUSE_SECONDS / 10 if tally_next(database) else PAUSE_SECONDS

@@ -74,7 +74,7 @@ def take_place(
     for row, old, new in zip(rows, before, after, strict=True):
         if new != old:
             connection.execute(update(places).where(places.c.id == row.id).values(cells=new))
-            # Whoever left this place has other trials than it now holds.
+            # Those who abandoned this place were given its old trials, so they lose it.
             connection.execute(
                 update(assignments).where(assignments.c.place_id == row.id).values(place_id=None)
             )
@@ -113,7 +113,7 @@ def _place_count(version: Version, mode: Mode) -> int:
 
 
 def _shared_place(mode: Mode, overbook: bool) -> Select:
-    """The least held place, for those who are let in although every place is held."""
+    """The place with the fewest holders, for those who are let in when none is free."""
     holders = _HOLDERS.with_only_columns(func.count()).scalar_subquery()
     if mode != Mode.LIVE:
         return _WANTED.order_by(holders, places.c.number).limit(1)

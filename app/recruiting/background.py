@@ -1,11 +1,8 @@
 """What each server does in the background, worker or no worker: credits, approvals and syncs."""
 
 import logging
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
-from threading import Event, Thread
+from collections.abc import Callable
 
-from fastapi import FastAPI
 from sqlalchemy import Row
 
 from app.database.connection import Database
@@ -51,23 +48,3 @@ def _deliver(
             )
             if not error.is_refusal:
                 return  # the recruiter is in trouble: leave the rest for the next round
-
-
-@asynccontextmanager
-async def running_in_background(app: FastAPI) -> AsyncIterator[None]:
-    stopped = Event()
-
-    def repeat(duty: Callable[[Database], None]) -> None:
-        while not stopped.wait(PAUSE_SECONDS):
-            try:
-                duty(app.state.database)
-            except Exception:
-                log.exception("%s failed, and will be tried again", duty.__name__)
-
-    # A thread each, so that one recruiter's outage does not hold up another's participants.
-    for duty in (deliver_credits, deliver_approvals, sync_running_studies):
-        Thread(target=repeat, args=[duty], daemon=True).start()
-    try:
-        yield
-    finally:
-        stopped.set()

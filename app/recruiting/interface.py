@@ -87,6 +87,6 @@ class Recruiter(ABC):
             ).first()
 
     def first_session(self, database: Database, study: Study, external_id: str) -> str | None:
-        """The visit with which this person started. Others may know their id, but not this."""
+        """The recruiter's session id at their first visit. Unlike their id, it is private."""
         earlier = self.earlier_visit(database, study, external_id)
         return earlier.details["session"] if earlier else None

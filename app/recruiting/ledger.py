@@ -8,10 +8,9 @@ from sqlalchemy import ColumnElement, Connection, Row, case, exists, select, upd
 
 from app.database.connection import Database, upsert
 from app.database.schema import now
-from app.records.tables.participation import Status, assignments
+from app.records.tables.participation import Status, assignments, withdrawals
 from app.records.tables.recruiting import Kind, PayStatus, payments
 from app.records.tables.studies import Mode
-from app.records.tables.withdrawals import withdrawals
 from flaplab.errors import ConflictError
 
 # Longer than any request lasts: after this, the server that was sending has died.
@@ -73,7 +72,7 @@ def enter_new(
     batch: str | None = None,
     note: str = "",
 ) -> int:
-    """Enter those that have no row, or a failed one, and count them."""
+    """Add the entries that have no row yet, or a failed one. Returns how many it added."""
     if not entries:
         return 0
     shared = {
@@ -89,7 +88,7 @@ def enter_new(
         set_={name: statement.excluded[name] for name in (*shared, "cents", "extra_place")},
         where=payments.c.standing == PayStatus.FAILED,
     )
-    # In one order, so that two transactions cannot each wait for the other.
+    # Sorted, so that two transactions cannot deadlock.
     rows = [{"study_id": study_id, **entry._asdict(), **shared} for entry in sorted(entries)]
     return len(connection.execute(statement.returning(payments.c.id), rows).all())
 
@@ -103,7 +102,7 @@ def enter_all(
     batch: str | None = None,
     note: str = "",
 ) -> None:
-    """Of two requests for the same payment, one ends here."""
+    """Like `enter_new`, but raises if another request has entered any of them first."""
     if enter_new(connection, study_id, entries, standing, batch=batch, note=note) != len(entries):
         raise ConflictError("Another request has just paid some of these. Look at the total again.")
 
@@ -137,7 +136,7 @@ def take_due(database: Database, kind: Kind) -> Row | None:
 
 
 def record_attempt(database: Database, taken: Row, outcome: Outcome) -> None:
-    """What became of a payment from `take_due`."""
+    """Store what became of a payment from `take_due`."""
     pause = FIRST_PAUSE * 2 ** min(taken.attempts - 1, DOUBLINGS)
     again = now() + pause if outcome.standing == PayStatus.QUEUED else None
     with database.write() as connection:
@@ -149,6 +148,6 @@ def record_attempt(database: Database, taken: Row, outcome: Outcome) -> None:
 
 
 def retry_now(connection: Connection, study_id: int) -> None:
-    """End the pause of whatever waits to be tried again."""
+    """Make the study's queued payments due at once."""
     waiting = update(payments).filter_by(study_id=study_id, standing=PayStatus.QUEUED)
     connection.execute(waiting.values(next_try_at=now()))

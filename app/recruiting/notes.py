@@ -1,4 +1,4 @@
-"""What would leave recruited people stranded. Shown wherever a study's state can be changed."""
+"""Warnings that recruited people cannot enter or be paid, shown beside a study's state."""
 
 from sqlalchemy import Connection
 

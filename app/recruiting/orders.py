@@ -19,6 +19,7 @@ from app.recruiting.money import in_units
 from app.recruiting.prolific import bonuses, listing
 from app.recruiting.prolific.syncing import sync
 from flaplab.errors import ConflictError, InputError
+from flaplab.phrases import counted
 
 Purchase = Literal["publish", "places", "approvals", "bonuses", "by_hand"]
 
@@ -93,7 +94,7 @@ def _publish(database: Database, study: Study, asked: PurchaseRequest) -> _Offer
 
     reward, places = round(remote.reward), remote.total_available_places
     return _Offer(
-        f"Publish {_count(places, 'place')} at {in_units(reward)} each, plus Prolific's fees",
+        f"Publish {counted(places, 'place')} at {in_units(reward)} each, plus Prolific's fees",
         client.cost(reward=reward, places=places),
         carry_out,
     )
@@ -111,7 +112,7 @@ def _places(database: Database, study: Study, asked: PurchaseRequest) -> _Offer:
         listing.change(database, study.id, lambda: client.update_study(remote.id, places))
 
     return _Offer(
-        f"Add {_count(added, 'place')} at {in_units(reward)} each, plus Prolific's fees",
+        f"Add {counted(added, 'place')} at {in_units(reward)} each, plus Prolific's fees",
         client.cost(reward=reward, places=added),
         carry_out,
     )
@@ -125,7 +126,7 @@ def _approvals(database: Database, study: Study, asked: PurchaseRequest) -> _Off
         with database.write() as connection:
             ledger.enter_all(connection, study.id, [due.entry for due in dues], PayStatus.QUEUED)
 
-    approve = f"Approve {_count(len(dues), 'submission')}"
+    approve = f"Approve {counted(len(dues), 'submission')}"
     held = sum(due.cents for due in dues if not due.entry.extra_place)
     if not (extra := [due for due in dues if due.entry.extra_place]):
         return _Offer(f"{approve}, from the funds held at publishing", held, carry_out)
@@ -174,11 +175,7 @@ def _owed(database: Database, study: Study, route: PayRoute, only: int | None = 
 
 
 def _people(dues: list[Due]) -> str:
-    return _count(len({due.person for due in dues}), "participant")
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    return counted(len({due.person for due in dues}), "participant")
 
 
 _OFFERS = {

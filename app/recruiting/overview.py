@@ -1,4 +1,4 @@
-"""How recruiting stands, with no recruiter id or token in it."""
+"""A summary of a study's recruiting, with no recruiter id or token in it."""
 
 from datetime import datetime
 

@@ -4,7 +4,6 @@ from fastapi import APIRouter, Request, Response
 
 from app.accounts.guards import EditableStudy
 from app.records.tables.recruiting import PayStatus
-from app.recruiting.background import running_in_background
 from app.recruiting.dues import read_dues
 from app.recruiting.money import in_units
 from app.recruiting.orders import is_local
@@ -15,7 +14,7 @@ from app.recruiting.registry import RECRUITERS
 from app.web.dependencies import Db, public_url
 from app.web.pages import page
 
-router = APIRouter(lifespan=running_in_background)
+router = APIRouter()
 
 ROWS_SHOWN = 200
 

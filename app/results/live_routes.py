@@ -1,6 +1,5 @@
 """The Live tab."""
 
-import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING
@@ -10,7 +9,6 @@ from fastapi import APIRouter, FastAPI, Request, Response
 from app.records.progress import StudyProgress, read_progress
 from app.records.studies import link_paths
 from app.records.tables.studies import Mode
-from app.results.warming import keep_warm
 from app.studies.choice import Chosen, results_page
 from app.web.dependencies import Db, public_url
 from app.web.processes import RemoteModule, for_live
@@ -28,9 +26,7 @@ LINKS = {Mode.LIVE: "Participants", Mode.PILOT: "Pilot", Mode.PREVIEW: "Preview"
 @asynccontextmanager
 async def _watchers(app: FastAPI) -> AsyncIterator[None]:
     app.state.watchers = Watchers(app.state.database, for_live, live.view, rest=(0.12, 0.3))
-    warming = asyncio.create_task(keep_warm(app.state.database))
     yield
-    warming.cancel()
 
 
 router = APIRouter(tags=["results"], lifespan=_watchers)

@@ -1,7 +1,6 @@
 """Keeps large, running studies read in the live process, so that their pages are quick."""
 
 import asyncio
-import logging
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
@@ -21,22 +20,17 @@ else:
     live = RemoteModule("app.results.live")
 
 
-log = logging.getLogger(__name__)
-
-PAUSE_SECONDS = 10
+FIRST_PAUSE_SECONDS, PAUSE_SECONDS = 1, 10
 MOST_STUDIES = 4
 LEAST_TRIALS = 20_000  # fewer are read in a moment
 RECENT = timedelta(days=30)
 
 
-async def keep_warm(database: Database) -> None:
-    while True:
-        try:
-            for source in await asyncio.to_thread(large_studies, database):
-                await for_live.run(live.catch_up, database, source=source)
-        except Exception as error:
-            log.warning("Results could not be prepared ahead: %s", error)
-        await asyncio.sleep(PAUSE_SECONDS)
+def read_large_studies(database: Database) -> float:
+    """Returns the next pause."""
+    for source in large_studies(database):
+        asyncio.run(for_live.run(live.catch_up, database, source=source))
+    return PAUSE_SECONDS
 
 
 def large_studies(database: Database) -> list[Source]:

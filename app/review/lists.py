@@ -82,11 +82,11 @@ def replace_lists(connection: Connection, lists: Mapping[str, Sequence[str]], *,
 
 
 def import_lists(connection: Connection, lists: Mapping[str, Sequence[str]], *, actor: str) -> str:
-    """Says what came of it. A stray category may be a typo, or belong to a set yet to come."""
+    """Returns a report. Unknown categories are stored too, since their set may come later."""
     lab = LabNames(connection)
     own = {}
     for category, names in lists.items():
-        # An exported file has the names from review too. Listed, they would outlast an undo.
+        # An exported file includes reviewed names. They stay off the list, so undo still works.
         listed = {name.casefold() for name in lab.listed_names(category)}
         reviewed = set(lab.reviewed_names(category)) - listed
         own[category] = [name for name in names if name not in reviewed]

@@ -64,7 +64,7 @@ class Rescoring(BaseModel):
     totals: list[Total] = []
     changes: list[Change] = []
     needed: bool = False
-    token: str = ""  # names this very outcome
+    token: str = ""  # a digest of this preview, which `rescore` must be given
 
     def summary(self) -> list[str]:
         lines = [

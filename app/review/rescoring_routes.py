@@ -5,14 +5,13 @@ from typing import Annotated
 from fastapi import APIRouter, Body, Query, Request, Response
 
 from app.accounts.guards import EditableStudy, Staff
-from app.review.background import storing_scores
 from app.review.rescoring import Rescoring, preview, rescore
 from app.web.dependencies import Db
 from app.web.pages import page
 from app.web.paging import Pages
 from app.web.processes import for_review
 
-router = APIRouter(tags=["scoring"], lifespan=storing_scores)
+router = APIRouter(tags=["scoring"])
 
 CHANGES_A_PAGE = 100
 

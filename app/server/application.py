@@ -1,5 +1,7 @@
 """Puts the features' routes together."""
 
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from importlib.metadata import version
 
 from fastapi import FastAPI
@@ -10,12 +12,18 @@ from app.database.connection import Database
 from app.participation.runtime import Runtime
 from app.resources import resource_folder
 from app.server.routers import ROUTERS
+from app.server.routines import repeating, routines
 from app.web.errors import EXPECTED, reply_to_error
 from app.web.protection import Protection
 from app.web.static import RevalidatedFiles
 
 
 def create_app(database: Database) -> FastAPI:
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        with repeating(database, *routines()):
+            yield
+
     app = FastAPI(
         title="Flaplab",
         version=version("flaplab"),
@@ -23,6 +31,7 @@ def create_app(database: Database) -> FastAPI:
         redoc_url=None,
         # Traces would hold participants' tokens, and looking for a collector slows every save.
         telemetry={"tracing": False, "metrics": False, "logs": False},
+        lifespan=lifespan,
     )
     app.state.database = database
     app.state.runtime = Runtime(database)

@@ -8,10 +8,8 @@ from app.expectations.api_routes import router as expectations_api
 from app.expectations.routes import router as expectations
 from app.exports.routes import router as exports
 from app.fixations.routes import router as fixations
-from app.participation.leaving_routes import router as participation_leaving
-from app.participation.preview_routes import router as participation_preview
-from app.participation.returning_routes import router as participation_returning
 from app.participation.routes import router as participation
+from app.participation.visit_routes import router as participation_visit
 from app.quality.api_routes import router as quality_api
 from app.quality.play_routes import router as quality_play
 from app.quality.routes import router as quality
@@ -32,7 +30,6 @@ from app.stimuli.upload_routes import router as stimuli_upload
 from app.studies.api_routes import router as studies_api
 from app.studies.balance_routes import router as studies_balance
 from app.studies.builder_routes import router as studies_builder
-from app.studies.routes import router as studies
 
 ROUTERS = [
     participation,  # first, since a crowd asks for these
@@ -45,9 +42,7 @@ ROUTERS = [
     expectations,
     exports,
     fixations,
-    participation_leaving,
-    participation_preview,
-    participation_returning,
+    participation_visit,
     quality_api,
     quality_play,
     quality,
@@ -67,5 +62,4 @@ ROUTERS = [
     stimuli_upload,
     studies_api,
     studies_balance,
-    studies,
 ]

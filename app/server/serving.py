@@ -10,8 +10,9 @@ import uvicorn
 from app.database.connection import Database
 from app.logs import start_logging
 from app.memory import collect_garbage_rarely
-from app.participation.warming import start_warming
+from app.participation.warming import PAUSE_SECONDS, PictureWarmer
 from app.server.application import create_app
+from app.server.routines import repeating
 from app.worker.supervisor import worker_beside
 from flaplab.errors import InputError
 
@@ -44,7 +45,7 @@ def serve(
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     start_logging()
     collect_garbage_rarely()
-    start_warming(database)
-    with worker_beside() if worker else nullcontext(), suppress(KeyboardInterrupt):
+    warming = repeating(database, (PictureWarmer().render_new_versions, PAUSE_SECONDS))
+    with warming, worker_beside() if worker else nullcontext(), suppress(KeyboardInterrupt):
         announce(address)
         uvicorn.Server(config).run([listener])

@@ -160,7 +160,7 @@ async def photograph(
             content = picture_content(connection, found.picture)
         return shrunk_jpeg(content, SMALL if size == "small" else LARGE)
 
-    # The names alone may mean another photograph, once the set is deleted and made again.
+    # Cached only with the hash: a set that is made again may reuse names for other photographs.
     kept = {"Cache-Control": "private, max-age=86400"} if picture else {}
     return Response(await one_at_a_time(request, draw), media_type="image/jpeg", headers=kept)
 

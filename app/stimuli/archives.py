@@ -7,14 +7,13 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path, PureWindowsPath
-from typing import IO
+from typing import IO, Any
 
 from app.database.connection import Database
 from app.stimuli.importing import import_boxes
 from app.stimuli.report import ImportReport
 from flaplab.annotations.box_table import TABLE_SUFFIXES
 from flaplab.annotations.picture_folder import list_files
-from flaplab.annotations.placement import DrawnOn
 from flaplab.errors import InputError
 from flaplab.progress import Progress, no_progress
 
@@ -27,16 +26,12 @@ DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, UnicodeError, NotImplemented
 def import_archive(
     database: Database,
     *,
-    name: str,
     archive: Path | IO[bytes],
     annotations: str | None = None,
-    per_category: int | None = None,
-    seed: int = 0,
-    drawn_on: DrawnOn | None = None,
-    encoding: str | None = None,
     progress: Progress = no_progress,
+    **options: Any,
 ) -> ImportReport:
-    """`annotations` is the path inside the zip, and is needed only if it holds several."""
+    """`annotations` picks one of several files in the zip. `options` go to `import_boxes`."""
     with unpacked(database, archive, progress) as folder:
         matching = annotation_files(folder, annotations)
         if len(matching) != 1:
@@ -44,16 +39,9 @@ def import_archive(
                 "The zip needs a COCO file or table of boxes; name one of several with --boxes. "
                 f"It holds: {', '.join(annotation_files(folder)[:10]) or 'none'}."
             )
+        boxes = folder / matching[0]
         return import_boxes(
-            database,
-            name=name,
-            annotations=folder / matching[0],
-            images=folder,
-            per_category=per_category,
-            seed=seed,
-            drawn_on=drawn_on,
-            encoding=encoding,
-            progress=progress,
+            database, annotations=boxes, images=folder, progress=progress, **options
         )
 
 

@@ -20,7 +20,7 @@ def delete_set(
         if studies_using(connection, name):
             named = ", ".join(studies_using(connection, name, *visible)) or "a colleague's"
             raise ConflictError(f"The set {name!r} stays, since a study uses it: {named}.")
-        # Nothing finds a set with no name, so it is gone at once, however long the rest takes.
+        # Removing its name hides the set at once. Its rows are then deleted in batches.
         connection.execute(update(stimulus_sets).filter_by(id=set_id).values(name=None))
         audit(connection, actor, f"deleted the stimulus set {name!r}")
     discard_set(database, set_id)

@@ -75,5 +75,5 @@ def _fetch_picture(
 
 
 def _digest(text: str) -> str:
-    """A file name that no server's text can steer."""
+    """A hash, so that text from a server cannot choose the path."""
     return hashlib.sha256(text.encode()).hexdigest()[:16]

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from flaplab.annotations.boxes import Skipped
+from flaplab.phrases import counted
 
 
 @dataclass(slots=True)
@@ -22,10 +23,10 @@ class ImportReport:
         return f"imported the stimulus set {self.name!r}"
 
     def lines(self) -> list[str]:
-        stimuli = _counted(self.stimuli, "stimulus", "stimuli")
+        stimuli = counted(self.stimuli, "stimulus", "stimuli")
         if self.categories:
-            stimuli += " in " + _counted(len(self.categories), "category", "categories")
-        photographs = _counted(len(self.pictures), "photograph", "photographs")
+            stimuli += " in " + counted(len(self.categories), "category", "categories")
+        photographs = counted(len(self.pictures), "photograph")
         lines = [f"Imported {stimuli}, from {photographs}, as the set {self.name!r}."]
         if self.skipped.counts:
             lines += ["Skipped:", *(f"  {line}" for line in self.skipped.lines())]
@@ -46,7 +47,3 @@ class ImportReport:
             "shortfalls": self.shortfalls,
             "trained_on": self.trained_on,
         }
-
-
-def _counted(count: int, one: str, many: str) -> str:
-    return f"{count:,} {one if count == 1 else many}"

@@ -72,7 +72,7 @@ class PhotographSelector:
         for photograph in sorted(photographs, key=lambda p: (p.file_name, p.id)):
             for category in candidates.keys() & {WHOLE_SCENES, *photograph.categories}:
                 candidates[category].append(photograph)
-        # A first draw trusts every picture, so that most of them can be opened side by side.
+        # A trial draw assumes that all pictures are usable, so they can be opened in parallel.
         likely = sample_balanced(
             candidates, per_category=per_category, seed=seed, avoided=self._trained_by_id
         )

@@ -166,7 +166,7 @@ def box_columns(box: Box | None) -> dict[str, float | None]:
 def discard_set(database: Database, set_id: int) -> None:
     """Remove a set that has no name, and the pictures that only it used.
 
-    What a row costs depends on its picture and on the lab's trials, so batches go by the clock.
+    The time to delete a row varies widely, so the batch size adapts to `BATCH_SECONDS`.
     """
     count = 1
     while True:

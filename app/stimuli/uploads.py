@@ -37,7 +37,7 @@ class Upload:
 
     @property
     def files(self) -> Path:
-        return self.folder / "uploaded"  # a set of bare scenes names this as its source
+        return self.folder / "uploaded"  # shown as the source of a set without annotations
 
     @property
     def _log(self) -> Path:

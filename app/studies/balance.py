@@ -84,7 +84,7 @@ def read_balance(connection: Connection, plan: Plan, mode: Mode) -> Balance:
         for stimulus_id, condition in cells:
             rows[stimulus_id].cells[column[condition]].planned += 1
 
-    # Materialised, or the outcome would be worked out again for each trial.
+    # MATERIALIZED, or the database would compute the outcome again for each trial.
     people = _outcomes(plan, mode).cte().prefix_with("MATERIALIZED")
     cell = trials.c.stimulus_id, trials.c.condition, people.c.outcome
     given = select(*cell, func.count()).join(people, people.c.id == trials.c.assignment_id)

@@ -1,4 +1,4 @@
-"""The pages on which a study is designed and launched."""
+"""The list of studies, and the pages on which one is designed and launched."""
 
 import json
 from functools import partial
@@ -8,12 +8,12 @@ from fastapi import APIRouter, Body, Request, Response
 from jinja2.utils import htmlsafe_json_dumps
 
 from app.accounts.credentials import User
-from app.accounts.guards import Experimenter, ReadableStudy, Staff
+from app.accounts.guards import Experimenter, ReadableStudy, Staff, visible_to
 from app.design.study import parse_study_file, study_schema, toml_of
 from app.records.studies import Study, plan_stimulus_ids
 from app.studies.deleting import why_not_deletable
 from app.studies.notes import SET_HAS_CHANGED
-from app.studies.overview import FOR_EDITORS, details_of, history_of
+from app.studies.overview import FOR_EDITORS, details_of, history_of, list_summaries
 from app.studies.pickers import picker_choices
 from app.web.dependencies import Db, public_url
 from app.web.markdown import render_markdown
@@ -91,3 +91,10 @@ def form_as_toml(user: Experimenter, fields: dict[str, Any]) -> str:
 @router.post("/builder/fields")
 def toml_as_form(user: Experimenter, text: Text) -> dict[str, Any]:
     return parse_study_file(text.encode()).as_editable()
+
+
+@router.get("/")
+def study_list(request: Request, database: Db, user: Staff) -> Response:
+    with database.read() as connection:
+        studies = list_summaries(connection, visible_to(user))
+    return page(request, "studies/list.html", studies=studies)

@@ -40,7 +40,7 @@ def set_changes(
         stimuli.c.picture.not_in([each.picture for each in practice]),
     )
     now = set(connection.scalars(offered))
-    if now - planned:  # which only reading them all can tell from those that the task leaves out
+    if now - planned:  # these are either new, or left out by the task
         with suppress(InputError):
             usable = design.task_type.usable(design, read_set(connection, design.stimuli))
             now &= {each.id for each in usable}
@@ -118,7 +118,7 @@ def _practice_source(design: Design) -> tuple[str, int | None]:
 def _practice(
     design: Design, pool: list[Stimulus], earlier: list[Stimulus], *, keep_dropped: bool
 ) -> list[Stimulus]:
-    """The `earlier` photographs while they are on offer, and others drawn to make up the number."""
+    """The `earlier` photographs that the pool still has, topped up by a random draw."""
     by_picture, offered = {each.picture: each for each in pool}, {each.id for each in pool}
     chosen = {}
     for each in earlier:

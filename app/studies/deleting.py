@@ -33,7 +33,7 @@ def delete_study(database: Database, study: Study, *, by: User | None = None) ->
             if not (ids := connection.scalars(some).all()):
                 break
             _delete(connection, assignments, assignments.c.id.in_(ids))
-        time.sleep(time.monotonic() - started)  # so that their turn comes
+        time.sleep(time.monotonic() - started)  # lets other writers in
     with database.write() as connection:
         if not lock_study(connection, study.id):
             raise NotFoundError(f"There is no study named {study.name!r}")
@@ -64,7 +64,7 @@ def why_not_deletable(connection: Connection, study: Study, by: User | None) -> 
     if (listing := find_listing(connection, study.id)) and listing.status != DRAFT:
         return "The study stays, since it has been published on Prolific."
     if _naming_it(connection, study, true()):
-        named = _naming_it(connection, study, visible_to(by) if by else true())
+        named = _naming_it(connection, study, visible_to(by))
         others = ", ".join(named) or "a colleague's"
         return f"The study stays while another study's design names it: {others}."
     return None
@@ -84,7 +84,7 @@ def _naming_it(connection: Connection, study: Study, among: ColumnElement[bool])
 
 
 def _delete(connection: Connection, table: Table, which: ColumnElement[bool]) -> None:
-    """And first whatever refers to those rows, so that a new table needs no entry here."""
+    """Deletes the rows and, first, all rows that refer to them by foreign key."""
     # Locked, or a worker on Postgres could add a row that refers to them meanwhile.
     connection.execute(select(*table.primary_key).where(which).with_for_update()).close()
     for other in metadata.tables.values():

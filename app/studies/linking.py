@@ -3,10 +3,10 @@
 from sqlalchemy import Connection, select
 
 from app.accounts.credentials import User
+from app.accounts.guards import visible_to
 from app.design.faults import nearest
 from app.design.study import Design
 from app.records.studies import find_study
-from app.records.tables.accounts import Role, members
 from app.records.tables.studies import studies
 from flaplab.errors import InputError
 
@@ -15,10 +15,7 @@ def check_links(
     connection: Connection, design: Design, *, by: User | None, before: Design | None = None
 ) -> None:
     """Only studies that the editor can see, and those that a colleague has already named."""
-    names = select(studies.c.name)
-    if by and by.role != Role.ADMIN:
-        names = names.join(members).where(members.c.user_id == by.id)
-    visible = list(connection.scalars(names))
+    visible = connection.scalars(select(studies.c.name).where(visible_to(by))).all()
     for field, added in {
         "linked": set(design.linked) - set(before.linked if before else ()),
         "names_from": {design.names_from} - {"", before.names_from if before else ""},

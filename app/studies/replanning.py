@@ -16,7 +16,7 @@ class NewPlanError(ConflictError):
 
 
 def refuse_new_plan(connection: Connection, study: Study, edited: Study) -> None:
-    """Unless nobody could tell: a draft that nobody has piloted."""
+    """Raises `NewPlanError`, except for a draft that nobody has piloted."""
     before, after = study.version, edited.version
     in_plan = select(versions.c.id).filter_by(plan_id=before.plan_id)
     piloted = exists().where(

@@ -111,7 +111,7 @@ def _edited_since(connection: Connection, study: Study, number: int) -> bool:
 
 
 def _with_stored_kernel(design: Design, stored: Design) -> Design:
-    """A file that names no kernel once meant the paper's at any σ, and still does for its study."""
+    """Before 0.3.0 the kernel defaulted to 51 at any σ. Such a study keeps it through edits."""
     given, own = design.viewing, stored.viewing
     silent = "blur_kernel" not in given.model_fields_set and given.blur_sigma == own.blur_sigma
     if silent and own.blur_kernel == Viewing().blur_kernel:

@@ -10,7 +10,7 @@ from app.records.tables.worker import claims, failures, workers
 from app.records.workers import living_workers
 from app.worker.interface import Job
 
-# Nothing is enqueued while a job waits, so this only bounds how long a lost job is missed.
+# A job that is lost in the queue is enqueued again after this long.
 WAIT_IN_QUEUE = timedelta(seconds=10)
 LONGEST_JOB = timedelta(days=1)
 FIRST_REST = timedelta(seconds=5)
@@ -18,7 +18,7 @@ LONGEST_REST = timedelta(minutes=1)
 
 
 def beat(connection: Connection, worker_id: str) -> None:
-    """Say that this worker lives, and free what the dead and the slow have claimed."""
+    """Record this worker's heartbeat, and free the claims that are expired or of dead workers."""
     row = upsert(connection, workers).values(id=worker_id, seen_at=now())
     connection.execute(row.on_conflict_do_update(index_elements=["id"], set_={"seen_at": now()}))
     connection.execute(delete(workers).where(workers.c.id.not_in(living_workers())))

@@ -97,7 +97,7 @@ class Worker:
         self._settle(job, message)
 
     def _settle(self, job: Job, failure: str | None) -> None:
-        """Keeps trying: while this worker lives, nobody else frees its claim."""
+        """Records the result. It retries, since nobody else frees a live worker's claim."""
         while True:
             try:
                 with self._database.write() as connection:

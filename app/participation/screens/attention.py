@@ -47,7 +47,7 @@ class AttentionCheck(Screen):
 
 def attention_checks(count: int, *, practice: int, trials: int, seed: int) -> list[AttentionCheck]:
     """One in each of `count` equal stretches of the real trials, after the first of them."""
-    # A stream of its own, since the bare seed orders the trials.
+    # A separate random stream, because the plain seed already orders the trials.
     rng, gaps = random.Random(f"attention {seed}"), trials - 1
     checks = []
     for index in range(count):

@@ -58,5 +58,5 @@ def _opening(design: Design, practice: int) -> list[Screen]:
 
 
 def first_locked_position(screens: Iterable[Screen], trials: int) -> int:
-    """Where the first of the screens that are left stands; beyond the last trial's end if none."""
+    """The position of the first of these screens, or `trials + 1` if there are none."""
     return next((screen.before for screen in screens), trials + 1)

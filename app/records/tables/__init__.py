@@ -1,5 +1,7 @@
 """Every table, by subject. Importing `metadata` from here gives it complete."""
 
+# ruff: noqa: F401
+
 from app.database.schema import metadata
 from app.records.tables import (
     accounts,
@@ -12,22 +14,5 @@ from app.records.tables import (
     scoring,
     stimuli,
     studies,
-    withdrawals,
     worker,
 )
-
-__all__ = [
-    "accounts",
-    "expectations",
-    "fixations",
-    "keys",
-    "metadata",
-    "participation",
-    "quality",
-    "recruiting",
-    "scoring",
-    "stimuli",
-    "studies",
-    "withdrawals",
-    "worker",
-]

@@ -28,7 +28,7 @@ expectation_runs = Table(
     Column("stage", Text),
     Column("done", Integer, nullable=False, default=0),
     Column("total", Integer, nullable=False, default=0),
-    Column("starts", Integer, nullable=False, default=0),  # slices begun since one last ended
+    Column("starts", Integer, nullable=False, default=0),  # unfinished slices, to notice crashes
     Column("failure", Text),
     Column("finished_at", Timestamp),
     Column("requested_at", Timestamp, nullable=False, default=now),

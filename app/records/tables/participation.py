@@ -56,7 +56,7 @@ assignments = Table(
     Column("place_id", ForeignKey("places.id"), index=True),
     Column("seed", Integer, nullable=False),
     Column("status", Text, nullable=False),
-    # The trials before this position are open: no screen still stands in their way.
+    # Trials before this position may be played: the screens before them are done.
     Column("unlocked", Integer, nullable=False),
     Column("excluded", Boolean, nullable=False, default=False),
     Column("completion_code", Text, nullable=False),
@@ -122,6 +122,14 @@ screen_replies = Table(
     Column("stored_at", Timestamp, nullable=False, default=now),
 )
 
+withdrawals = Table(
+    "withdrawals",
+    metadata,
+    Column("assignment_id", ForeignKey("assignments.id"), primary_key=True),
+    Column("former_status", Text, nullable=False),  # whoever had completed has earned their pay
+    Column("erased", Boolean, nullable=False),
+)
+
 
 def answered_trials(*columns: ColumnElement | Table, practice_too: bool = False) -> Select:
     """Selects from the trials that have a response, joined to it."""
@@ -130,7 +138,7 @@ def answered_trials(*columns: ColumnElement | Table, practice_too: bool = False)
 
 
 def count_rewrite(connection: Connection, assignment_id: int) -> None:
-    """Whatever changes or deletes answered trials calls this, so that copies are read again."""
+    """Call it after changing or deleting answered trials, so that cached copies are read again."""
     own = update(assignments).filter_by(id=assignment_id)
     connection.execute(own.values(rewrites=assignments.c.rewrites + 1))
 

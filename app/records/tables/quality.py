@@ -46,7 +46,7 @@ Count = Literal[
 ]
 COUNTS: tuple[str, ...] = get_args(Count)
 
-# Counts of an assignment that has come to rest. They hold while it has this status and expiry.
+# Counts of an assignment that is no longer active, valid while it has this status and expiry.
 tallies = Table(
     "tallies",
     metadata,

@@ -69,7 +69,9 @@ listings = Table(
     Column("status", Text, nullable=False),
     Column("reward_cents", Integer, nullable=False),
     Column("places", Integer, nullable=False),
-    Column("strangers", Integer, nullable=False, default=0),  # await review, and did not finish
+    Column(
+        "strangers", Integer, nullable=False, default=0
+    ),  # await review, but did not finish here
     Column("synced_at", Timestamp),
 )
 

@@ -43,11 +43,11 @@ scorings = Table(
     Column("plan_id", ForeignKey("plans.id"), primary_key=True, autoincrement=False),
     Column("matcher", Integer, nullable=False),  # its version
     Column("names", Text),  # `PlanNames` as JSON; null until the first scores are stored
-    Column("kept", Boolean, nullable=False, default=False),  # the lab's changes do not reach it
+    Column("kept", Boolean, nullable=False, default=False),  # frozen against later changes of names
     Column("changed_at", Timestamp),  # of any of the above
     Column("rescored_at", Timestamp),
     Column("scored_until", JSON(none_as_null=True)),  # as `answers.row_counts` gave it
-    Column("writes", Integer, nullable=False, default=0),  # so that a writer notices another
+    Column("writes", Integer, nullable=False, default=0),  # detects concurrent writers
 )
 
 # One row for each distinct answer to a target, whether people or models gave it.

@@ -112,7 +112,7 @@ class ProlificClient:
         self._call("POST", f"/submissions/{submission_id}/transition/", {"action": "APPROVE"})
 
     def set_up_bonuses(self, study_id: str, cents_by_submission: Mapping[str, int]) -> BulkBonus:
-        """Pays nothing. This call alone takes whole units."""
+        """Pays nothing. Unlike Prolific's other calls, it takes pounds or dollars, not cents."""
         lines = "\n".join(f"{id_},{in_units(cents)}" for id_, cents in cents_by_submission.items())
         fields = {"study_id": study_id, "csv_bonuses": lines}
         return _read(BulkBonus, self._call("POST", "/submissions/bonus-payments/", fields))
@@ -130,7 +130,7 @@ class ProlificClient:
             raise
 
     def _pages(self, model: type[Reply], path: str, **query: str) -> Iterator[Reply]:
-        # By number: the key never goes to an address that a reply names.
+        # Pages are asked for by number, so the token is never sent to a URL taken from a reply.
         for number in count(1):
             try:
                 reply = self._call("GET", path, **query, page=number, page_size=PAGE_SIZE)

@@ -105,7 +105,7 @@ def adopt(database: Database, study: Study, *, prolific_id: str, link: str) -> N
     if listing and listing.status != DRAFT and listing.prolific_id != prolific_id:
         raise ConflictError("This study is already published on Prolific under another id")
     remote = ProlificClient(database.settings).study(prolific_id)
-    # The key reaches the whole account, and an experimenter only their own studies.
+    # The API token reaches every study of the account, but an experimenter may take only theirs.
     if urlsplit(remote.external_study_url).path != urlsplit(link).path:
         raise InputError("That Prolific study does not lead here. Give it this study's link first.")
     _keep(database, study.id, remote)
@@ -119,7 +119,7 @@ def move(database: Database, study: Study, action: Move) -> None:
 
 
 def check_open(study: Study) -> None:
-    """Whoever Prolific sends must get in."""
+    """Refuses unless the people whom Prolific sends would be let in."""
     if study.design.recruiting.recruiter != Prolific.name:
         raise ConflictError("Choose Prolific as this study's recruiter first")
     if study.state != State.LIVE:

@@ -49,7 +49,7 @@ def take_unsynced(database: Database) -> list[int]:
 
 def _store(connection: Connection, study_id: int, listed: dict[str, ListedSubmission]) -> None:
     own_listing = update(listings).filter_by(study_id=study_id)
-    connection.execute(own_listing.values(synced_at=now()))  # two syncs take turns from here
+    connection.execute(own_listing.values(synced_at=now()))  # locks out a second sync
     people = connection.execute(
         select(assignments.c.id, has_earned().label("has_earned"), identities.c.external_id)
         .join(identities)

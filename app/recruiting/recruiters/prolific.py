@@ -33,7 +33,7 @@ class Ending(NamedTuple):
     return_reason: str = ""  # empty: the submission waits for review
 
 
-# None approves by itself: a code can be passed on, and only a person moves money.
+# No code approves a submission by itself, since codes can be passed on to others.
 ENDINGS = {
     Status.COMPLETED: Ending("Finished", "COMPLETED"),
     Status.DECLINED: Ending("Did not consent", "NO_CONSENT", "Did not consent"),
@@ -75,7 +75,7 @@ class Prolific(Recruiter):
 
 
 def completion_codes(connection: Connection, study_id: int) -> dict[Status, str]:
-    # The first entry stores this key, so the finish page has only to read it.
+    # The first arrival creates this key, so a finish page needs no write transaction.
     key = installation_key(connection, "pseudonyms")
     return {
         status: hmac.new(key, f"code:{study_id}:{status}".encode(), "sha256")

@@ -62,7 +62,7 @@ def count_invitations(connection: Connection, study: Study) -> int:
 
 
 def read_invitations(connection: Connection, study: Study, study_link: str) -> list[Invitation]:
-    """By pseudonym, which outlives an erasure, as the link's use does."""
+    """Links are matched to assignments by pseudonym, so an erased person's stays used."""
     key = installation_key(connection, "pseudonyms")
     used = select(assignments.c.person, current_status()).filter_by(
         study_id=study.id, mode=Mode.LIVE

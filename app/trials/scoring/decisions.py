@@ -85,7 +85,7 @@ def _stimuli_by_word(connection: Connection, stimulus_ids: set[int]) -> dict[str
 
 
 def latest_decisions(connection: Connection) -> list[Decision]:
-    """Each person's last word on each item, oldest first."""
+    """Each admin's latest verdict on each answer, oldest first."""
     columns = decisions.c.stimulus_id, decisions.c.answer, decisions.c.verdict, decisions.c.actor
     query = select(*columns, stimuli.c.category).join(stimuli).order_by(decisions.c.id)
     latest: dict[tuple[int, str, str], Decision] = {}

@@ -18,7 +18,7 @@ def forget_scores(connection: Connection, plan_id: int, given: Collection[Answer
     """Call it once the answers, and the decisions on them, are deleted. No other score changes."""
     if not given:
         return
-    # Counting a write makes whoever read these answers a moment ago start again.
+    # Raising `writes` makes a scorer that has just read these answers start again.
     first = upsert(connection, scorings).values(plan_id=plan_id, matcher=MATCHER_VERSION)
     connection.execute(first.on_conflict_do_nothing())
     every = select(scorings.c.plan_id, scorings.c.names).order_by(scorings.c.plan_id)

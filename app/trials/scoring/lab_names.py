@@ -11,7 +11,7 @@ from app.records.tables.studies import Mode, studies
 from app.trials.scoring.decisions import in_force, latest_decisions
 from flaplab.answers import MATCHER_VERSION, category_names, normalise
 
-# These differ once a list or a decision has been added or erased.
+# Together, these values change whenever a list or a decision is added or erased.
 LAB_STAMP = [
     select(summary).scalar_subquery()
     for summary in (

@@ -77,7 +77,7 @@ class PlanNames(BaseModel):
 def gather_names(
     connection: Connection, plan_id: int, earlier: PlanNames, *, matcher: int, follow: bool
 ) -> PlanNames:
-    """With `follow`, the lab's changes since `earlier` are taken up; else only what it lacks."""
+    """Adds what `earlier` lacks and, with `follow`, the lab's changes since then."""
     lab, category_of = LabNames(connection), _categories(connection, plan_id, earlier)
     names = PlanNames(categories=dict(earlier.categories), targets=dict(earlier.targets))
     for category in sorted({*category_of.values(), *(earlier.categories or _others(category_of))}):

@@ -111,7 +111,7 @@ def _item(
         category=stimulus.category,
         answer=answer,
         count=count,
-        # The first admin's verdict must not show through.
+        # For a second opinion, names that would give away the first admin's verdict are hidden.
         accepted=[
             name
             for name, source in sources.items()
@@ -137,7 +137,7 @@ def _guesses(connection: Connection, plan: Plan, mode: Mode) -> set[Answer]:
 def _naming_words(
     connection: Connection, scorer: Scorer, study: Study, *, accepted_too: bool
 ) -> Counter[Answer]:
-    """A word that one admin accepted for the category has left review, but not for a second."""
+    """The naming study's words that need review. A second opinion also gets the accepted ones."""
     words: Counter[Answer] = Counter()
     given = naming_answers(connection, study.design.names_from)
     for id_, target in scorer.names.targets.items():

@@ -69,7 +69,7 @@ class Scorer:
         return {answer: self.score(answer, stored.get(key)) for answer, key in keys.items()}
 
     def score(self, answer: Answer, stored: Score | None) -> Score:
-        """A change of names replaces only as much of a stored score as it bears on."""
+        """Keeps a stored score, apart from what a change of accepted names affects."""
         if stored is None:
             return self._work_out(answer)
         earlier, (stimulus_id, text) = self._earlier, answer

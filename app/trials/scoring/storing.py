@@ -18,7 +18,7 @@ from app.trials.scoring.scorer import Answer, Score, Scorer, load_scorer, score_
 
 @dataclass(frozen=True)
 class ScoreUpdate:
-    """Worked out from a snapshot, so that nobody waits for the matcher."""
+    """Changes to a plan's scores, computed outside the write transaction since matching is slow."""
 
     plan_id: int
     writes: int  # as the snapshot had it

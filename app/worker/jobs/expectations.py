@@ -105,11 +105,11 @@ class ExpectationJobs:
         return Choice(study, plan, Mode(mode))
 
     def _report(self, run_id: int, stage: str, done: int, total: int) -> None:
-        """A slice is timed from its first new work, and ends only where that work is cached."""
+        """Stores progress, and interrupts a slice that is over once its work is cached."""
         from models.expectations.cache import UNCACHED_STAGES
 
         moment = time.monotonic()
-        if stage in UNCACHED_STAGES:  # or a slice might end with nothing kept, again and again
+        if stage in UNCACHED_STAGES:  # interrupting these would lose their work
             over, self._slice_ends = False, None
         else:
             over = self._slice_ends is not None and moment >= self._slice_ends
@@ -120,7 +120,7 @@ class ExpectationJobs:
                 raise _Interrupted
 
     def _fail(self, run_id: int, failure: str) -> None:
-        """For good: the same input would fail again, and whoever asked can ask again."""
+        """Marks the run as failed, with no retry: the same input would fail again."""
         self._change(run_id, state=RunState.FAILED, failure=failure, finished_at=now())
 
     def _change(self, run_id: int, **values: Any) -> bool:

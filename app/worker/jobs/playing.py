@@ -15,9 +15,9 @@ from app.worker.interface import Job, item_key
 from app.worker.model_runner import ModelRunner
 from flaplab.errors import InputError
 
-# Postgres can commit a lower id later, so a settled player is still looked at now and then.
+# Postgres can commit a lower id later, so a model that has caught up is rechecked this often.
 RECHECK_SECONDS = 30
-# With more networks than the worker holds, each turn begins by loading one.
+# A model keeps the worker this long, because switching may mean loading another network.
 TURN_SECONDS = 20
 TRIALS_IN_A_JOB = {"cpu": 4, "cuda": 128}
 PEOPLE, SIMULATED, UNANSWERED = range(3)
@@ -55,7 +55,7 @@ class PlayingJobs:
                     self._settled[scope] = time.monotonic() + RECHECK_SECONDS
                 if needs := [need for need in needs if item_key(scope, need[1]) not in claimed]:
                     offers.append((needs[0][0], len(offers), scope, needs))
-                    if needs[0][0] == PEOPLE:  # nobody further back can be more urgent
+                    if needs[0][0] == PEOPLE:  # nothing is more urgent
                         break
         if not offers:
             return None
@@ -70,7 +70,7 @@ class PlayingJobs:
         return Job(scope, tuple(chosen))
 
     def _place_in_line(self, scope: str) -> float:
-        """Negative while its turn lasts; else whoever has waited longest is first."""
+        """A sort key: the model whose turn it is comes first, then the one that waited longest."""
         began = self._turn_began.get(scope)
         if began is None:
             return 0

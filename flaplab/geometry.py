@@ -76,7 +76,7 @@ class Viewing(BaseModel):
     height: int = Field(400, ge=64, le=1600, description="Frame height in pixels")
     keep_aspect: bool = Field(False, description="Fit the photograph inside the frame, unstretched")
     blur_sigma: float = Field(8, gt=0, le=100, description="σ of the Gaussian blur in pixels")
-    blur_kernel: int = Field(  # type: ignore[assignment]  # None is replaced below
+    blur_kernel: int = Field(  # None is replaced below
         None,
         ge=3,
         le=kernel_for(100),

@@ -3,6 +3,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from app.cli.database import open_database
 from app.cli.out_folder import Out, Overwrite, out_folder
 from app.cli.study import StudyName
 from app.exports.formats import Format
@@ -37,7 +38,6 @@ def export(
         from rich.console import Console
 
         from app.exports.exporting import export_study
-        from app.maintenance.upgrading import open_database
         from app.records.tables.studies import Mode
 
     database = open_database()

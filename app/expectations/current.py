@@ -1,4 +1,4 @@
-"""A study's ratings and finished runs as they stand. A background process keeps them in memory."""
+"""A study's current ratings and finished runs. A background process keeps them in memory."""
 
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
@@ -51,7 +51,7 @@ class StudyRatings:
 
     @cached_property
     def withheld(self) -> str | None:
-        """Why the fit and all that rests on it may not be shown, if so. New ratings are no bar."""
+        """Why the fit and its results may not be shown, or None. Added ratings do not hide it."""
         if not self.ratings_changed:
             return None
         fitted = _results(self.database, self.finished[Step.FIT].id)["fit"]
@@ -108,7 +108,7 @@ def current_ratings(
             lambda: select_ratings(ratings_frame(connection, loaded), people_name(source.mode)),
         )
         if kept is None or kept.ratings is not ratings or kept.finished != finished:
-            if kept and kept.choice.plan.id == loaded.plan.id:  # not a deleted study's of this name
+            if kept and kept.choice.plan.id == loaded.plan.id:  # a new study may reuse a name
                 scenes = kept.scenes
             else:
                 scenes = plan_scenes(database, connection, loaded.plan.id)
@@ -117,7 +117,7 @@ def current_ratings(
 
 
 def cached_ratings(database: Database, source: Source) -> StudyRatings:
-    """As a page last saw it: its pictures need not each read a running study's ratings again."""
+    """Possibly stale, so that a page's many pictures do not each read the ratings again."""
     return _kept.get((database, source)) or current_ratings(database, source)
 
 

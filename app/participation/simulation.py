@@ -61,7 +61,7 @@ class SimulatedParticipant:
 
     def _play_trial(self, position: int) -> None:
         trial, path = self.schedule.trials[position], f"{self.api}/trials/{position}"
-        actions, fields = trial.design.task_type.simulate(trial, self._rng)
+        actions, fields = self.schedule.design.task_type.simulate(trial, self._rng)
         self._send("GET", f"{path}/picture")
         for index, action in enumerate(actions):
             self._send("PUT", f"{path}/actions/{index}", action.model_dump())

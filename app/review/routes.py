@@ -1,6 +1,6 @@
 """The admin's queue of answers."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, Field
@@ -90,7 +90,7 @@ def review_page(
 ) -> Response:
     with database.read() as connection:
         kept = is_kept(connection, study)
-    shown = {"mode": mode, "modes": MODES, "second": second, "names_kept": kept}
+    shown: dict[str, Any] = {"mode": mode, "modes": MODES, "second": second, "names_kept": kept}
     return page(request, "scoring/review.html", study=study, **shown)
 
 

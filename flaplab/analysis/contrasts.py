@@ -69,11 +69,15 @@ def _shared(first: Series, second: Series) -> tuple[Series, Series]:
     )
 
 
+def _on_same_images(first: _Side, second: _Side) -> tuple[pd.Series, pd.Series]:
+    return first.by_image.align(second.by_image, "inner")
+
+
 def _tested(pairs: Iterable[tuple[_Side, _Side]]) -> pd.DataFrame:
     rows = [
         (
             *(first.observer, first.level, second.observer, second.level),
-            *comparison(*first.by_image.align(second.by_image, "inner"), _gap(first, second)),
+            *comparison(*_on_same_images(first, second), _gap(first, second)),
             *pooled(first.counted, second.counted),
         )
         for first, second in pairs

@@ -7,7 +7,7 @@ from typer.testing import CliRunner
 
 from app.accounts.passwords import MOST_ATTEMPTS
 from app.accounts.service import first_run_path
-from app.cli.user import cli
+from app.cli.main import build_cli
 from app.web.pages import study_path
 from tests.support.databases import on_both_engines
 from tests.support.studies import launch
@@ -163,7 +163,7 @@ def test_the_audit_log_is_searched_by_every_word(database, stimuli, admin):
 
 def test_staff_are_added_listed_and_reset_by_command(database, client):
     def run(*arguments):
-        return CliRunner().invoke(cli, ["user", *arguments], catch_exceptions=False).stdout
+        return CliRunner().invoke(build_cli(), ["user", *arguments], catch_exceptions=False).stdout
 
     choose_password(client, re.search(r"/welcome/\S+", run("add", "Ada", "--role", "analyst"))[0])
     bearer = {"authorization": f"Bearer {run('token', 'ada').strip()}"}

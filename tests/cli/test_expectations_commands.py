@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
-from app.cli.expectations import cli
+from app.cli.main import build_cli
 from examples.expectations.make_data import make_data
 from flaplab.errors import InputError
 from flaplab.expectations.figures import FIGURES
@@ -19,7 +19,7 @@ PAGE = Path(__file__).parents[2] / "docs" / "expectations.md"
 
 
 def run(command):
-    return CliRunner().invoke(cli, shlex.split(command), catch_exceptions=False).stdout
+    return CliRunner().invoke(build_cli(), shlex.split(command), catch_exceptions=False).stdout
 
 
 @pytest.fixture(scope="module")

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
-from app.cli.expectations import cli
+from app.cli.main import build_cli
 from app.records.tables.studies import Mode
 from flaplab.errors import InputError
 from tests.support.expectation_studies import API
@@ -16,7 +16,7 @@ STUDY = "--study study --mode simulated"
 
 def run(command):
     arguments = ["expectations", *shlex.split(command)]
-    return CliRunner().invoke(cli, arguments, catch_exceptions=False).stdout
+    return CliRunner().invoke(build_cli(), arguments, catch_exceptions=False).stdout
 
 
 def test_a_study_and_its_export_give_the_same_fit(rated, admin, database, tmp_path, monkeypatch):

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from sqlalchemy import func, select
 from typer.testing import CliRunner
 
-from app.cli.fixations import cli
+from app.cli.main import build_cli
 from app.fixations.importing import import_fixations
 from app.fixations.request import Options
 from app.quality.tallying import tally_next
@@ -287,7 +287,7 @@ def test_models_see_the_sharp_picture_and_replay_fixations(
 def test_the_commands(database, study, stimuli, save, tmp_path):
     def run(*arguments):
         command = ["fixations", *map(str, arguments)]
-        return CliRunner().invoke(cli, command, catch_exceptions=False).stdout
+        return CliRunner().invoke(build_cli(), command, catch_exceptions=False).stdout
 
     run("pictures", "study", "--out", tmp_path / "shown")
     file = pd.read_csv(tmp_path / "shown" / "stimuli.csv")["file"][0]

@@ -1,14 +1,14 @@
 import pytest
 from typer.testing import CliRunner
 
-from app.cli.study import cli
+from app.cli.main import build_cli
 from tests.support.studies import design, launch
 
 
 @pytest.fixture
 def run(stimuli):
     def ran(*arguments):
-        result = CliRunner().invoke(cli, ["study", *map(str, arguments)])
+        result = CliRunner().invoke(build_cli(), ["study", *map(str, arguments)])
         return str(result.exception) if result.exit_code else result.stdout
 
     return ran

@@ -7,7 +7,7 @@ from hashlib import blake2b
 from typing import NamedTuple
 
 from cachetools import LRUCache
-from sqlalchemy import Connection, Select, bindparam, func, select
+from sqlalchemy import Connection, Integer, Select, bindparam, func, select
 
 from app.database.pieces import pieces
 from app.records.studies import read_versions
@@ -123,7 +123,7 @@ def read_scorer(connection: Connection, plan_id: int, *, even_if_kept: bool = Fa
     return scorer
 
 
-_PLAN = bindparam("plan")
+_PLAN = bindparam("plan", type_=Integer)
 _STAMP = select(
     select(scorings.c.changed_at).filter_by(plan_id=_PLAN).scalar_subquery(),
     select(func.max(versions.c.id)).where(versions.c.plan_id == _PLAN).scalar_subquery(),

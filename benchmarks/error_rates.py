@@ -1,6 +1,6 @@
 """How often the analyses' tests reject and their intervals miss, on made-up studies.
 
-    python -m benchmarks.error_rates [--runs 300] [--people 4 20 100] [--measures accuracy]
+    python -m benchmarks.error_rates [--runs 300] [--people 4 10 20 100] [--measures accuracy]
 
 Each run draws new people and new pictures, and goes through `analyse` as a user's data would. It
 has two conditions, and the intervals and tests of both count. With `--effect`, the table shows how
@@ -164,7 +164,7 @@ NAMES += ["error_consistency", "mixed_model", "ratings"]
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=300)
-    parser.add_argument("--people", type=int, nargs="+", default=[4, 20, 100])
+    parser.add_argument("--people", type=int, nargs="+", default=[4, 10, 20, 100])
     parser.add_argument("--measures", nargs="+", default=NAMES, choices=NAMES)
     for name, default in World._field_defaults.items():
         parser.add_argument("--" + name.replace("_", "-"), type=type(default), default=default)

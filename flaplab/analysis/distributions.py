@@ -21,5 +21,5 @@ def summaries(distances: pd.DataFrame) -> Iterator[tuple[float, ...]]:
             quantiles = np.quantile(
                 rows["distance"], shares, weights=weights, method="inverted_cdf"
             )
-            means, interval = images.mean(), mean_of(rows, "distance").interval()
+            means, interval = images.mean(), mean_of(rows, "distance").interval(low=0)
             yield level, *quantiles, means.mean(), means.sem(), *interval, len(means), len(rows)

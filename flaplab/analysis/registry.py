@@ -66,7 +66,7 @@ ANALYSES = {
     "mixed_model": Analysis(
         "Mixed model",
         "A logistic model of participants' answers, in which each participant and each picture "
-        "has its own level of accuracy.",
+        "has its own level of accuracy. It assumes that a condition does the same for all of them.",
         lambda given: mixed_model(given.sample),
         figures.mixed_model_figure,
     ),

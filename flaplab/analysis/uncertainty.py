@@ -92,15 +92,20 @@ class Statistic:
         variance = self.variance
         return Test.of(self.value, variance.se, variance.df) if variance else Test()
 
-    def interval(self, low: float | None = None, high: float | None = None) -> tuple[float, float]:
-        """For a value between bounds it is laid out in log odds, and so leans away from them."""
-        if low is None or high is None:
+    def interval(self, low: float | None = None, high: float = math.inf) -> tuple[float, float]:
+        """Laid out in logs above a bound, and in log odds between two, so it stays within them."""
+        if low is None:
             return self.test()[:2]
         if not self.variance or not low < self.value < high:
             return math.nan, math.nan
-        place = (self.value - low) / (high - low)
-        reach = self.variance.half_width / (high - low) / (place * (1 - place))
-        ends = low + (high - low) * special.expit(special.logit(place) + np.array([-reach, reach]))
+        above, reach = self.value - low, self.variance.half_width * np.array([-1, 1])
+        if high == math.inf:
+            ends = low + above * np.exp(reach / above)
+        else:
+            place = above / (high - low)
+            ends = low + (high - low) * special.expit(
+                special.logit(place) + reach / (above * (1 - place))
+            )
         # Rounded, so that the order of the rows changes no digit.
         return round(float(ends[0]), 10), round(float(ends[1]), 10)
 
@@ -136,8 +141,9 @@ def _added_by_people(sides: tuple[Terms, ...]) -> tuple[float, float]:
     parts = []
     for error, share, picture, person, together in sides:
         if (own := person != NOBODY).any():
-            scaled = _jackknife(together * error[own], together * share[own], person[own])
-            parts.append((*scaled, person[own], picture[own]))
+            scaled, count = _jackknife(together * error[own], together * share[own], person[own])
+            # People make only half as many independent pairs, so pairs have half the freedom.
+            parts.append((scaled, 1 + (count - 1) / together, person[own], picture[own]))
     if not parts:
         return 0, math.inf
     errors, counts, people, pictures = zip(*parts, strict=True)

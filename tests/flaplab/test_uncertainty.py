@@ -5,6 +5,7 @@ from scipy import stats
 
 from benchmarks.error_rates import World, draw, outside, simulate
 from flaplab.analysis.accuracy import compare_accuracy
+from flaplab.analysis.distributions import SUMMARY, summaries
 from flaplab.analysis.ratings import mean_ratings
 from flaplab.analysis.registry import analyse
 from flaplab.analysis.uncertainty import mean_of
@@ -38,7 +39,15 @@ def test_pairs_of_people_vary_as_the_people_in_them_do():
     pairs = pd.DataFrame({"person": first, "partner": second})
     pairs["value"] = habits[first] + habits[second]
     frame = pd.concat(pairs.assign(image=n, picture=n) for n in range(500))
-    assert mean_of(frame, "value").variance.se == pytest.approx(2 * stats.sem(habits), rel=0.01)
+    variance = mean_of(frame, "value").variance
+    assert (variance.se, variance.df) == pytest.approx((2 * stats.sem(habits), 2.5), rel=0.01)
+
+
+def test_the_interval_of_a_distance_stays_above_zero():
+    frame = crossed(4, 30).assign(distance=lambda frame: np.exp(2 * frame.value), level=1)
+    [found] = summaries(frame)
+    summary = dict(zip(SUMMARY, found[1:], strict=False))
+    assert mean_of(frame, "distance").interval()[0] < 0 < summary["ci_low"] < summary["mean"]
 
 
 @pytest.mark.parametrize(

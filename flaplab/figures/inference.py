@@ -22,7 +22,7 @@ def contrasts_figure(result: Result) -> Figure:
     """A row for each test, with its difference and statistics."""
     table = result.table
     tests = list(table.itertuples())
-    figure, (axes,) = panels(1, (9, 0.9 + 0.25 * len(table)), grid=False)
+    figure, (axes,) = panels(1, (10, 0.9 + 0.25 * len(table)), grid=False)
     for observer, rows in table.groupby("second"):
         style = look(observer)._replace(linestyle="none")._asdict()
         axes.errorbar(rows["difference"], rows.index, xerr=reach(rows, "difference"), **style)
@@ -32,7 +32,7 @@ def contrasts_figure(result: Result) -> Figure:
     axes.set_ylim(len(table) - 0.4, -0.6)
     axes.xaxis.set_major_formatter(percent)
     axes.set_xlabel("Difference in accuracy (points), 95% interval")
-    axes.set_title("Across pictures and participants; p is Holm-corrected", fontsize=9, color=GREY)
+    axes.set_title("Across pictures and participants", fontsize=9, color=GREY)
     return figure
 
 
@@ -49,12 +49,15 @@ def _statistics(test: Any) -> str:
         alike = test.images >= LEAST_IMAGES and np.isnan(test.cohens_dz)
         return "no test: the same on every image" if alike else "not enough data for a test"
     effect = "" if np.isnan(test.cohens_dz) else f", dz = {test.cohens_dz:.2f}".replace("-", "−")
-    return _t_and_p(test, test.p_holm) + effect
+    return f"{_t_and_p(test)} (Holm {_size(test.p_holm)}){effect}"
 
 
-def _t_and_p(test: Any, p: float) -> str:
-    size = "< .001" if p < 0.001 else f"= {p:.3f}".replace(" 0", " ")
-    return f"t({round(test.df, 1):g}) = {test.t:.2f}, p {size}".replace("-", "−")
+def _t_and_p(test: Any) -> str:
+    return f"t({round(test.df, 1):g}) = {test.t:.2f}, p {_size(test.p)}".replace("-", "−")
+
+
+def _size(p: float) -> str:
+    return "< .001" if p < 0.001 else f"= {p:.3f}".replace(" 0", " ")
 
 
 @framed
@@ -67,7 +70,7 @@ def mixed_model_figure(result: Result) -> Figure:
     axes.errorbar(table["log_odds"], table.index, xerr=reach(table, "log_odds"), **style)
     axes.axvline(0, color=GREY, linewidth=0.8)
     name_along(axes, "left", [_effect_name(result, effect) for effect in effects], 9)
-    name_along(axes, "right", [_t_and_p(effect, effect.p) for effect in effects], 8)
+    name_along(axes, "right", [_t_and_p(effect) for effect in effects], 8)
     axes.set(ylim=(len(table) - 0.4, -0.6), xlabel="Log odds of a right answer, 95% interval")
     axes.set_title("The intercept is the lowest condition; the rest add to it", size=9, color=GREY)
     return figure

@@ -41,6 +41,14 @@ def test_every_figure_marks_simulated_data_and_never_calls_it_people(name, simul
     assert "human " not in text
 
 
+def test_the_p_beside_a_t_is_its_own_and_holms_is_named():
+    finding = analyse(study(), names=["t_tests"])["t_tests"]
+    test = finding.result.table.query("0.001 < p < p_holm < 0.999").iloc[0]
+    said = f"= {test.t:.2f}, p = {test.p:.3f} (Holm = {test.p_holm:.3f})".replace("-", "−")
+    drawn = " ".join(words(finding.figure()))
+    assert said.replace("p = 0", "p = ").replace("m = 0", "m = ") in drawn
+
+
 @pytest.mark.parametrize("observer", ["human", "clicknet"])
 def test_every_figure_draws_one_observer_alone(observer):
     trials = study(people=10, images=12, each=10).query("observer == @observer")

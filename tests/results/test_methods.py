@@ -155,6 +155,14 @@ def test_a_naming_study_is_cited_once_it_has_given_a_name(database, client, stim
     assert "words given in the naming study naming (for 12 objects)" in paragraph(database, study)
 
 
+def test_it_says_whose_synonyms_were_accepted(database, admin):
+    import_test_set(database, categories=["cup"])
+    study = launch(database)
+    assert "own and Flaplab's model-labelled synonyms." in paragraph(database, study)
+    admin.patch("/api/names", json={"cup": ["chalice"]}).raise_for_status()
+    assert "own and the lab's list of synonyms." in paragraph(database, study)
+
+
 def test_it_says_which_flaplab_and_matcher_made_it(database, client, stimuli):
     study = launch(database)
     arrive(client, database, study).play()

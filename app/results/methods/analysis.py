@@ -20,21 +20,26 @@ def scoring(loaded: LoadedTrials) -> Iterator[str]:
     given: Counter[str] = Counter()
     for stimulus in map(loaded.stimuli.__getitem__, loaded.main_ids):
         names = loaded.scorer.name_list(stimulus)
-        given.update({kind for name, kind in names.sources.items() if name != stimulus.category})
+        kinds = {kind for name, kind in names.sources.items() if name != stimulus.category}
+        is_shipped = loaded.scorer.names.categories[stimulus.category or ""].list_id is None
+        given.update("shipped" if kind == "list" and is_shipped else kind for kind in kinds)
         given["rejected"] += bool(names.rejected)
     naming = (
         "this study" if design.task_type.shows_target else f"the naming study {design.names_from}"
     )
     sources = {
-        "list": "a list of its synonyms",
+        "shipped": "Flaplab's model-labelled synonyms",
+        "list": "the lab's list of synonyms",
         "naming": f"words given in {naming} (for {counted(given['naming'], 'object')})",
         "review": f"words accepted in review (for {counted(given['review'], 'object')})",
     }
     used = ["the category's own", *(words for kind, words in sources.items() if given[kind])]
+    matcher, allowed = loaded.scorer.matcher, ["plurals", "typing errors"]
+    if matcher >= 2:
+        allowed += ["British or American spelling", "phrases such as “I think it's a …”"]
     yield (
-        "An answer was correct if it matched an accepted name of the object, allowing for plurals "
-        f"and typing errors (Flaplab's matcher, version {loaded.scorer.matcher}); the names "
-        f"were {listed(used)}."
+        "An answer was correct if it matched an accepted name of the object, allowing for "
+        f"{listed(allowed)} (Flaplab's matcher, version {matcher}); the names were {listed(used)}."
     )
     if given["rejected"]:
         yield f"Some answers to {counted(given['rejected'], 'object')} were rejected in review."
@@ -75,6 +80,7 @@ def mixed_model(connection: Connection, loaded: LoadedTrials, filters: Filters) 
     result = findings_of(connection, loaded, filters, clicks=False).get("mixed_model").result
     if result.enough_data:
         yield (
-            "Participants' answers were also fitted with a logistic mixed model (GPBoost "
-            f"{version('gpboost')}, Laplace approximation): {result.notes[0]}"
+            "Participants' answers were also fitted with a logistic mixed model, with random "
+            "intercepts for participants and pictures and no random slopes (GPBoost "
+            f"{version('gpboost')}, Laplace approximation, t and F tests): {result.notes[0]}"
         )

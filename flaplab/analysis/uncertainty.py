@@ -142,8 +142,11 @@ def _added_by_people(sides: tuple[Terms, ...]) -> tuple[float, float]:
     for error, share, picture, person, together in sides:
         if (own := person != NOBODY).any():
             scaled, count = _jackknife(together * error[own], together * share[own], person[own])
-            # People make only half as many independent pairs, so pairs have half the freedom.
-            parts.append((scaled, 1 + (count - 1) / together, person[own], picture[own]))
+            if len(sides) == 1:
+                # A mean over pairs is skewed by odd people, and needs half the degrees of freedom.
+                # In a difference, their habits largely cancel.
+                count = 1 + (count - 1) / together
+            parts.append((scaled, count, person[own], picture[own]))
     if not parts:
         return 0, math.inf
     errors, counts, people, pictures = zip(*parts, strict=True)

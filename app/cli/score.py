@@ -40,7 +40,7 @@ def score(
     """Print a table of typed answers with a column correct, 0 or 1."""
     from flaplab.answers import read_synonyms
     from flaplab.answers.scoring import score_table
-    from flaplab.tabular import csv_chunks, write_table
+    from flaplab.tabular import csv_bytes, write_table
 
     lists = None
     if synonyms:
@@ -59,5 +59,5 @@ def score(
     if out:
         write_table(out, header, rows)
     else:
-        sys.stdout.buffer.writelines(csv_chunks(header, rows, bom=False))
+        sys.stdout.buffer.write(csv_bytes(header, rows, bom=False))
         sys.stdout.buffer.flush()

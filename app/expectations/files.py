@@ -13,8 +13,6 @@ from app.records.plans import Source
 from flaplab.errors import ConflictError, NotFoundError
 from flaplab.expectations import galleries, report
 from flaplab.expectations.choices import CARD_FILE, WEIGHTS_FILE
-from flaplab.expectations.figures import draw_figure, figure_names
-from flaplab.figures import MEDIA_TYPES, render
 
 
 def write_fit(current: StudyRatings, folder: Path) -> Path:
@@ -35,7 +33,7 @@ def download(database: Database, *, folder: Path, source: Source, file_name: str
     """One file, made in an empty folder."""
     current = current_ratings(database, source)
     if file_name == "report.html":
-        return report.write_report_page(folder, *_reported(current))
+        return report.write_report(folder, *_reported(current), page_only=True)
     if file_name == "report.zip":
         write_fit(current, folder)
         return as_one_file(folder)
@@ -47,19 +45,13 @@ def download(database: Database, *, folder: Path, source: Source, file_name: str
         return as_one_file(folder)
 
     results = current.results(*current.shown) | {"reliability": current.reliability}
-    tables = report.table_files(results)
-    figures = [f"{name}.{format}" for name in figure_names(results) for format in MEDIA_TYPES]
-    if file_name in tables:
-        part, table = tables[file_name]
-        report.write_rows(folder / file_name, results, part, table)
-    elif file_name in figures:
-        name, format = file_name.split(".")
-        (folder / file_name).write_bytes(render(draw_figure(results, name), format))
-    elif current.withheld:
-        raise ConflictError(current.withheld)
-    else:
-        offered = ", ".join([*tables, *figures]) or "none yet"
-        raise NotFoundError(f"There is no file {file_name!r}. Tables and figures: {offered}.")
+    try:
+        content = report.report_of(results).file(file_name)
+    except NotFoundError:
+        if current.withheld:
+            raise ConflictError(current.withheld) from None
+        raise
+    (folder / file_name).write_bytes(content)
     return folder / file_name
 
 

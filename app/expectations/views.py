@@ -113,11 +113,9 @@ def _predictions(current: StudyRatings, page: int) -> dict[str, Any]:
 
 
 def _section(results: dict[str, Any], tiles: dict[str, list[galleries.Tile]]) -> dict[str, Any]:
-    return {
-        "section": Markup(report.sections_html(results, tiles)),
-        "figures": report.figure_names(results),
-        "tables": report.table_files(results),
-    }
+    files = report.report_of(results)
+    section = Markup(report.sections_html(files, results, tiles))
+    return {"section": section, "figures": files.figures, "tables": files.tables}
 
 
 def _rated_scenes(current: StudyRatings, page: int) -> str:

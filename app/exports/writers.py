@@ -16,13 +16,14 @@ from app.exports.formats import Format
 from app.records.tables.studies import Mode
 from app.trials.arrow import schema_of, tables_of
 from app.trials.sheets import Scope, Sheet
-from flaplab.tabular import csv_chunks, write_xlsx
+from flaplab.tabular import csv_bytes, write_xlsx
 from flaplab.tabular.formulas import guard
 
 
 def _write_csv(path: Path, sheet: Sheet, *, bom: bool = True) -> None:
+    """Arrow writes whole columns, many times faster than `csv_bytes` writes rows."""
     with path.open("wb") as file:
-        file.writelines(csv_chunks([column.name for column in sheet.columns], [], bom=bom))
+        file.write(csv_bytes([column.name for column in sheet.columns], [], bom=bom))
         for table in tables_of(sheet):
             cells = pa.table([_as_cells(column) for column in table.columns], table.column_names)
             csv.write_csv(cells, file, csv.WriteOptions(include_header=False, batch_size=4096))

@@ -28,7 +28,7 @@ from app.recruiting.sheet import Payment, as_sheet, read_payments
 from app.trials.scoring.queue import read_queue
 from app.web.dependencies import Db, public_url
 from app.web.processes import for_review
-from flaplab.tabular import Sheet, csv_chunks
+from flaplab.tabular import Sheet, csv_bytes
 
 router = APIRouter(prefix="/api/studies/{name}/recruiting", tags=["recruiting"])
 
@@ -207,7 +207,7 @@ def resolve_batch(staff: StudyStaff, batch: ProlificId, paid: Annotated[bool, Bo
 
 def _csv(file_name: str, sheet: Sheet) -> Response:
     return Response(
-        b"".join(csv_chunks(*sheet)),
+        csv_bytes(*sheet),
         media_type="text/csv",
         headers={"Content-Disposition": f'attachment; filename="{file_name}"'},
     )

@@ -5,8 +5,7 @@ from typing import Any
 from app.database.connection import Database
 from app.records.plans import Source, find_plan
 from app.records.studies import find_study
-from app.results.display import html_of, inline_svg, shown_tables
-from app.results.figures import file_of
+from app.results.display import html_of, inline_svg, report_of, shown_tables
 from app.results.filters import Filters
 from app.results.findings import Findings, analyses_for, findings_of
 from app.trials.loaded import load_trials
@@ -48,7 +47,8 @@ def results(
 def file(
     database: Database, *, source: Source, filters: Filters, name: str, file_name: str
 ) -> bytes:
-    return file_of(name, _findings(database, source, filters, name).get(name), file_name)
+    finding = _findings(database, source, filters, name).get(name)
+    return report_of({name: finding.figure}, {name: finding.result}).file(file_name)
 
 
 def _findings(

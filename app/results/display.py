@@ -1,6 +1,7 @@
-"""Figures and tables as pieces of a page."""
+"""Figures and tables as pieces of a page, or as files."""
 
 import re
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -11,6 +12,7 @@ from app.web.pages import templates
 from flaplab.analysis.result import Result
 from flaplab.analysis.t_tests import POOLED
 from flaplab.figures import render
+from flaplab.report import Report
 
 MOST_ROWS = 200
 _P_VALUE = re.compile(r"(^|_)p(_holm)?$")
@@ -38,6 +40,17 @@ def inlined(file: bytes) -> Markup:
     return Markup(
         re.sub(r"<metadata>.*?</metadata>", "", svg[svg.index("<svg") :], flags=re.DOTALL)
     )
+
+
+def report_of(figures: Mapping[str, Callable[[], Figure]], results: Mapping[str, Result]) -> Report:
+    """A figure's own table bears its name."""
+    tables = {}
+    for name, result in results.items():
+        for place, (title, table) in enumerate(result.tables.items()):
+            marked = table.assign(simulated=1) if result.people == "simulated" else table
+            file_name = f"{name}-{title}.csv" if place else f"{name}.csv"
+            tables[file_name] = list(marked), marked.itertuples(index=False)
+    return Report(figures, tables)
 
 
 def shown_tables(result: Result) -> list[ShownTable]:

@@ -1,7 +1,7 @@
 """Writes a study's report: one page, results.json, and each figure with its table."""
 
-import json
 from collections.abc import Callable
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,8 +17,7 @@ from app.records.plans import Source, find_plan
 from app.records.studies import Study, find_study
 from app.records.tables.studies import Mode
 from app.resources import resource_folder
-from app.results.display import inlined, shown_tables
-from app.results.figures import figure_files, table_files
+from app.results.display import inlined, report_of, shown_tables
 from app.results.filters import Filters
 from app.results.findings import chosen_stimuli, findings_of, selection_of
 from app.results.methods import methods
@@ -31,7 +30,7 @@ from app.web.pages import templates
 from flaplab.analysis.registry import RATINGS, Finding
 from flaplab.analysis.result import Result
 from flaplab.analysis.sample import Sample, Selection
-from flaplab.figures import MEDIA_TYPES, stimulus_figure
+from flaplab.figures import stimulus_figure
 
 STYLES = ("base.css", "staff.css", "results/results.css")
 EXAMPLE_RATIO = 20
@@ -42,7 +41,7 @@ class Example(NamedTuple):
 
     stimulus: Stimulus
     detail: Result
-    figures: dict[str, Figure]
+    figures: dict[str, Callable[[], Figure]]
 
 
 def write_report(
@@ -61,30 +60,28 @@ def write_report(
     store_scores(database, study=name)  # so that what is reported stays as it is
     with database.snapshot() as connection:
         study = find_study(connection, name)
-        loaded = LoadedTrials(
-            connection, database.settings, find_plan(connection, study, plan), mode
-        )
+        chosen = find_plan(connection, study, plan)
+        loaded = LoadedTrials(connection, database.settings, chosen, mode)
         findings, example = _analysed(database, connection, loaded, filters)
         summary = _summary(connection, study, loaded, filters)
-    folder.mkdir(parents=True, exist_ok=True)
-    figures = {key: finding.figure() for key, finding in findings.items()}
-    files: dict[str, bytes] = {}
-    for key, figure in (figures | (example.figures if example else {})).items():
-        progress(f"Drawing {key}")
-        files |= figure_files(key, figure, ["svg"] if page_only else MEDIA_TYPES)
-    (folder / "report.html").write_text(_page(summary, findings, example, files), "utf-8")
-    if page_only:
-        return
-    results = summary | {"analyses": {key: each.to_json() for key, each in findings.items()}}
-    (folder / "results.json").write_text(json.dumps(results, indent=1, ensure_ascii=False), "utf-8")
-    (folder / "methods.txt").write_text(summary["methods"] + "\n", "utf-8")
-    for key, finding in findings.items():
-        files |= table_files(key, finding.result)
+    figures: dict[str, Callable[[], Figure]] = {key: each.figure for key, each in findings.items()}
+    results = {key: each.result for key, each in findings.items()}
     if example:
-        files |= table_files("example-clicks", example.detail)
-    (folder / "figures").mkdir(exist_ok=True)
-    for file_name, content in files.items():
-        (folder / "figures" / file_name).write_bytes(content)
+        figures |= example.figures
+        results["example-clicks"] = example.detail
+    report = report_of(figures, results)
+    if not page_only:
+        analyses = {"analyses": {key: each.to_json() for key, each in findings.items()}}
+        report.write(folder, summary | analyses, tables_in="figures", indent=1, progress=progress)
+        (folder / "methods.txt").write_text(summary["methods"] + "\n", "utf-8")
+    page = templates.get_template("results/report.html").render(
+        summary,
+        styles=[(resource_folder("static") / name).read_text("utf-8") for name in STYLES],
+        sections=[(key, each, shown_tables(each.result)) for key, each in findings.items()],
+        example=example,
+        drawn=lambda key: inlined(report.file(f"{key}.svg")),
+    )
+    (folder / "report.html").write_text(page, "utf-8")
 
 
 def report_file(
@@ -125,8 +122,8 @@ def _example(
     detail = detail_of(connection, loaded, filters, stimulus.id)
     scene = scene_of(database, loaded, stimulus.id)
     replay = steps_figure(connection, loaded, filters, scene, stimulus.id, int(trial["trial"]))
-    figures = {"example-clicks": stimulus_figure(detail, scene), "example-replay": replay}
-    return Example(stimulus, detail, figures)
+    clicks = partial(stimulus_figure, detail, scene)
+    return Example(stimulus, detail, {"example-clicks": clicks, "example-replay": lambda: replay})
 
 
 def _kept(ratings: pd.DataFrame, selection: Selection) -> pd.DataFrame:
@@ -163,19 +160,3 @@ def _summary(
             if model in (filters.model or plan.design.models)
         },
     }
-
-
-def _page(
-    summary: dict[str, Any],
-    findings: dict[str, Finding],
-    example: Example | None,
-    files: dict[str, bytes],
-) -> str:
-    static = resource_folder("static")
-    return templates.get_template("results/report.html").render(
-        summary,
-        styles=[(static / name).read_text(encoding="utf-8") for name in STYLES],
-        sections=[(key, each, shown_tables(each.result)) for key, each in findings.items()],
-        example=example,
-        drawn=lambda key: inlined(files[f"{key}.svg"]),
-    )

@@ -14,7 +14,7 @@ from app.web.pages import page
 from flaplab.answers import read_synonyms
 from flaplab.answers.synonyms import join_names, split_names
 from flaplab.errors import InputError
-from flaplab.tabular import csv_chunks, write_xlsx
+from flaplab.tabular import csv_bytes, write_xlsx
 
 router = APIRouter(tags=["scoring"])
 
@@ -44,7 +44,7 @@ def export_accepted_names(
     if format == "xlsx":
         write_xlsx(file, {"names": sheet})
     else:
-        file.writelines(csv_chunks(*sheet))
+        file.write(csv_bytes(*sheet))
     headers = {"Content-Disposition": f'attachment; filename="accepted-names.{format}"'}
     return Response(file.getvalue(), media_type="application/octet-stream", headers=headers)
 

@@ -3,6 +3,7 @@
 import base64
 import json
 from collections.abc import Iterable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +14,9 @@ from flaplab.expectations import overlay, report_tables
 from flaplab.expectations.figures import Results, draw_figure, figure_names, observer_of
 from flaplab.expectations.galleries import Tile
 from flaplab.expectations.ratings import MEASURES
-from flaplab.figures import MEDIA_TYPES, render
-from flaplab.tabular import write_csv
+from flaplab.report import RESULTS_FILE, Report
+from flaplab.tabular import Sheet, write_table
 
-RESULTS_FILE = "results.json"
 Galleries = Mapping[str, Iterable[Tile]]
 
 _pages = Environment(
@@ -30,39 +30,31 @@ _pages.filters["base64"] = lambda content: base64.b64encode(content).decode()
 _pages.globals.update(tables=report_tables, measures=MEASURES, key=overlay.KEY)
 
 
-def write_report(folder: Path, results: Results, galleries: Galleries | None = None) -> Path:
-    """`results` are those of `fit`, with or without those of `fuse`."""
-    for name in ("tables", "figures"):
-        (folder / name).mkdir(parents=True, exist_ok=True)
-    text = json.dumps(results, allow_nan=False, ensure_ascii=False)
-    (folder / RESULTS_FILE).write_text(text, encoding="utf-8")
-    for file_name, (part, table) in table_files(results).items():
-        write_rows(folder / "tables" / file_name, results, part, table)
-    svgs = {}
-    for name in figure_names(results):
-        figure = draw_figure(results, name)
-        files = {format: render(figure, format) for format in MEDIA_TYPES}
-        for format, content in files.items():
-            (folder / "figures" / f"{name}.{format}").write_bytes(content)
-        svgs[name] = files["svg"]
-    return write_report_page(folder, results, galleries, svgs)
+def report_of(results: Results) -> Report:
+    figures = {name: partial(draw_figure, results, name) for name in figure_names(results)}
+    tables = {
+        (table if table == name else f"{name}_{table}") + ".csv": _sheet(results, name, table)
+        for name, part in results.items()
+        for table, rows in part["tables"].items()
+        if rows
+    }
+    return Report(figures, tables)
 
 
-def write_report_page(
-    folder: Path,
-    results: Results,
-    galleries: Galleries | None = None,
-    svgs: Mapping[str, bytes] | None = None,
+def write_report(
+    folder: Path, results: Results, galleries: Galleries | None = None, *, page_only: bool = False
 ) -> Path:
-    sections = sections_html(results, galleries or {}, svgs)
+    """`results` are those of `fit`, with or without those of `fuse`."""
+    report = report_of(results)
+    if not page_only:
+        report.write(folder, results, tables_in="tables")
+    sections = sections_html(report, results, galleries or {})
     return _write_page(folder / "report.html", results, sections=sections)
 
 
-def sections_html(
-    results: Results, galleries: Galleries, svgs: Mapping[str, bytes] | None = None
-) -> str:
+def sections_html(report: Report, results: Results, galleries: Galleries) -> str:
     """The report's section for each part of `results`. The study's page shows the same."""
-    svgs = svgs or {n: render(draw_figure(results, n), "svg") for n in figure_names(results)}
+    svgs = {name: report.file(f"{name}.svg") for name in report.figures}
     page = _pages.get_template("sections.html")
     return page.render(results=results, galleries=galleries, svgs=svgs)
 
@@ -72,7 +64,7 @@ def write_scene_page(folder: Path, results: Results, tiles: Iterable[Tile]) -> P
 
 
 def write_predictions(folder: Path, results: Results, tiles: Iterable[Tile]) -> Path:
-    write_rows(folder / "predictions.csv", results, "predictions", "predictions")
+    write_table(folder / "predictions.csv", *_sheet(results, "predictions", "predictions"))
     for tile in tiles:
         path = folder / "overlays" / f"{tile.caption}.jpg"
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -80,22 +72,12 @@ def write_predictions(folder: Path, results: Results, tiles: Iterable[Tile]) -> 
     return folder / "predictions.csv"
 
 
-def table_files(results: Results) -> dict[str, tuple[str, str]]:
-    """The part and the table behind each CSV file."""
-    return {
-        (table if table == name else f"{name}_{table}") + ".csv": (name, table)
-        for name, part in results.items()
-        for table, rows in part["tables"].items()
-        if rows
-    }
-
-
-def write_rows(path: Path, results: Results, part: str, table: str) -> None:
+def _sheet(results: Results, part: str, table: str) -> Sheet:
     """Every row says whose it is: people's or a model's, unless simulated raters are behind it."""
     rows, observer = results[part]["tables"][table], observer_of(results[part])
     if observer == "human" and part != "reliability":
         observer = "model"
-    write_csv(path, ["observer", *rows[0]], ([observer, *row.values()] for row in rows))
+    return ["observer", *rows[0]], ([observer, *row.values()] for row in rows)
 
 
 def read_results(folder: Path) -> dict[str, Any]:

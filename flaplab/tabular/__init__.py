@@ -9,15 +9,6 @@ for row in table:
 
 from flaplab.tabular.reading import read_table
 from flaplab.tabular.table import Row, Table
-from flaplab.tabular.writing import Sheet, csv_chunks, write_csv, write_table, write_xlsx
+from flaplab.tabular.writing import Sheet, csv_bytes, write_table, write_xlsx
 
-__all__ = [
-    "Row",
-    "Sheet",
-    "Table",
-    "csv_chunks",
-    "read_table",
-    "write_csv",
-    "write_table",
-    "write_xlsx",
-]
+__all__ = ["Row", "Sheet", "Table", "csv_bytes", "read_table", "write_table", "write_xlsx"]

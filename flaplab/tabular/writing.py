@@ -1,5 +1,7 @@
 """Writes CSV and xlsx row by row. Text stays text in a spreadsheet, and numbers stay numbers."""
 
+import csv
+import io
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -17,26 +19,23 @@ Sheet = tuple[Sequence[str], Rows]
 
 SHEET_ROWS = 1_048_576
 CELL_CHARACTERS = 32_767
-_CHUNK_ROWS = 2_000
-# The other separators are quoted too, because a spreadsheet may split at them.
-_NEEDS_QUOTES = re.compile(r'^ |[",;\t\r\n]')
+# A spreadsheet may split or trim a text at these, which the csv module would leave unquoted.
+_RISKY = re.compile(r"^ |[;\t\r]")
 
 
-def csv_chunks(header: Sequence[str], rows: Rows, *, bom: bool = True) -> Iterator[bytes]:
-    """UTF-8 CSV in pieces, for a file or a response. Excel needs the BOM to see UTF-8.
+def csv_bytes(header: Sequence[str], rows: Rows, *, bom: bool = True) -> bytes:
+    """UTF-8, which Excel sees only by the BOM.
 
     None and NaN become empty cells, booleans 1 and 0, dates and times ISO 8601.
     """
-    lines = (",".join(map(_csv_cell, row)) + "\n" for row in chain([header], rows))
-    encoding = "utf-8-sig" if bom else "utf-8"
-    while chunk := "".join(islice(lines, _CHUNK_ROWS)):
-        yield chunk.encode(encoding, "replace")
-        encoding = "utf-8"
-
-
-def write_csv(path: Path, header: Sequence[str], rows: Rows, *, bom: bool = True) -> None:
-    with path.open("wb") as file:
-        file.writelines(csv_chunks(header, rows, bom=bom))
+    text = io.StringIO()
+    plain = csv.writer(text, lineterminator="\n")
+    quoting = csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
+    for row in chain([header], rows):
+        cells = [guard(cell) if isinstance(cell, str) else cell for cell in map(_plain, row)]
+        risky = any(isinstance(cell, str) and _RISKY.search(cell) for cell in cells)
+        (quoting if risky else plain).writerow(cells)
+    return text.getvalue().encode("utf-8-sig" if bom else "utf-8", "replace")
 
 
 def write_xlsx(target: Path | IO[bytes], sheets: Mapping[str, Sheet]) -> None:
@@ -61,7 +60,7 @@ def write_table(path: Path, header: Sequence[str], rows: Rows) -> None:
     if path.suffix.lower() == ".xlsx":
         write_xlsx(path, {"table": (header, rows)})
     else:
-        write_csv(path, header, rows)
+        path.write_bytes(csv_bytes(header, rows))
 
 
 def _plain(value: Any) -> str | int | float:
@@ -76,16 +75,6 @@ def _plain(value: Any) -> str | int | float:
     if isinstance(value, Real) and math.isfinite(value):
         return float(value)
     return value.isoformat() if isinstance(value, date) else str(value)
-
-
-def _csv_cell(value: object) -> str:
-    if type(value) is str and value.isalnum():
-        return value
-    plain = _plain(value)
-    if not isinstance(plain, str):
-        return repr(plain)
-    text = guard(plain)
-    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
 
 def _split_sheet(title: str, rows: Iterator[Sequence[object]]) -> Iterator[tuple[str, Rows]]:

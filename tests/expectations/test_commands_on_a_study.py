@@ -21,7 +21,7 @@ def run(command):
 
 def test_a_study_and_its_export_give_the_same_fit(rated, admin, database, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("flaplab.expectations.report.MEDIA_TYPES", ["svg"])
+    monkeypatch.setattr("flaplab.report.MEDIA_TYPES", ["svg"])
     rated.add_raters(3, Mode.SIMULATED)
     with pytest.raises(InputError, match="add --mode simulated"):
         run("fit --study study --out stored")

@@ -8,7 +8,7 @@ from flaplab.annotations.box_table import read_box_table
 from flaplab.annotations.placement import place_targets
 from flaplab.errors import InputError
 from flaplab.pictures import Shape
-from flaplab.tabular import csv_chunks
+from flaplab.tabular import csv_bytes
 
 HEADER = "image,category,x,y,width,height\n"
 OPEN_IMAGES = "ImageID,Source,LabelName,XMin,XMax,YMin,YMax,IsGroupOf\n"
@@ -17,7 +17,7 @@ OPEN_IMAGES = "ImageID,Source,LabelName,XMin,XMax,YMin,YMax,IsGroupOf\n"
 def via(*regions):
     header = ["#filename", "region_id", "region_shape_attributes", "region_attributes"]
     rows = [("a.jpg", 0, *map(json.dumps, region)) for region in regions]
-    return b"".join(csv_chunks(header, rows, bom=False)).decode()
+    return csv_bytes(header, rows, bom=False).decode()
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from flaplab.answers import read_synonyms, shipped_names, synonym_sheet
 from flaplab.answers.synonyms import distinct_names, join_names, split_names
 from flaplab.errors import InputError
-from flaplab.tabular import csv_chunks, write_table
+from flaplab.tabular import csv_bytes, write_table
 
 
 @pytest.mark.parametrize(
@@ -67,4 +67,4 @@ def test_columns_that_were_not_read_are_named():
 def test_any_names_survive_the_page_and_the_file(typed):
     names = distinct_names([*typed, "cup"])
     assert distinct_names(split_names(join_names(names))) == names
-    assert read_synonyms(b"".join(csv_chunks(*synonym_sheet({"mug": names})))) == {"mug": names}
+    assert read_synonyms(csv_bytes(*synonym_sheet({"mug": names}))) == {"mug": names}

@@ -9,7 +9,7 @@ from flaplab.errors import InputError
 from flaplab.expectations.galleries import RatedScenes
 from flaplab.expectations.ratings import COLUMNS, select_ratings, with_sides
 from flaplab.expectations.ratings_file import read_ratings
-from flaplab.tabular import csv_chunks
+from flaplab.tabular import csv_bytes
 from tests.support.expectations import made_up_ratings
 
 HEADER = "rater,image,category,likelihood,x,y,width,height\n"
@@ -22,7 +22,7 @@ def read(text):
 @given(st.integers(0, 1000), st.floats(0, 4))
 def test_an_export_reads_back_unchanged(seed, noise):
     ratings = made_up_ratings(4, raters=2, noise=noise, seed=seed)
-    content = b"".join(csv_chunks(COLUMNS, ratings.itertuples(index=False)))
+    content = csv_bytes(COLUMNS, ratings.itertuples(index=False))
     pd.testing.assert_frame_equal(read_ratings(content), ratings, check_dtype=False)
 
 

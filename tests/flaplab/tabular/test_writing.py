@@ -10,7 +10,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from openpyxl import load_workbook
 
-from flaplab.tabular import csv_chunks, read_table, write_table, write_xlsx, writing
+from flaplab.tabular import csv_bytes, read_table, write_table, write_xlsx, writing
 
 FORMULAS = ["=1+1", "+1", "-1+1", "@SUM(A1)", "\tx", "\rx", " =1", "'=1"]
 AWKWARD = [*FORMULAS, "a,b", 'say "hi"', "a\r\nb", "כלב", "🐶", "NA", "007", "'tis", "<r>&</r>"]
@@ -18,7 +18,7 @@ texts = st.text(st.sampled_from("=+-@'\",;|\t\r\n a1é") | st.characters(categor
 
 
 def as_csv(rows):
-    return b"".join(csv_chunks(["id", "text"], rows))
+    return csv_bytes(["id", "text"], rows)
 
 
 def as_xlsx(rows):
@@ -52,12 +52,9 @@ def test_values_of_other_types():
     assert plain_cells(values) == ["1", "0", "3", "0.1", "2027-01-02T00:00:00+00:00"]
 
 
-def test_csv_streams_with_one_bom():
-    rows = iter([(1, "a")] * 10_000)
-    chunks = csv_chunks(["id", "text"], rows)
-    assert next(chunks).startswith(b"\xef\xbb\xbfid,text")
-    assert next(rows, None) is not None
-    assert b"\xef\xbb\xbf" not in b"".join(chunks)
+def test_csv_quotes_what_a_spreadsheet_may_split_at():
+    rows = [(1, "a"), (2, "a;=1"), (3, "a\tb")]
+    assert as_csv(rows) == b'\xef\xbb\xbfid,text\n1,a\n2,"a;=1"\n3,"a\tb"\n'
 
 
 def test_xlsx_cells_keep_their_kind():

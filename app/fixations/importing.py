@@ -14,7 +14,13 @@ from app.fixations.matching import Matched, StimulusNames
 from app.fixations.request import ImportSummary, Options, SessionSummary
 from app.records.keys import installation_key
 from app.records.studies import Study, find_study, plan_stimuli, read_versions, stimuli_by_id
-from app.records.tables.participation import assignments, count_rewrite, responses, trials
+from app.records.tables.participation import (
+    answered_trials,
+    assignments,
+    count_rewrite,
+    responses,
+    trials,
+)
 from app.records.tables.recruiting import identities
 from app.records.tables.studies import versions
 from flaplab.errors import InputError
@@ -160,7 +166,7 @@ class _Matcher:
         response = responses.c[
             "answer", "rt_ms", "display_width", "display_height", "pixel_ratio", "details"
         ]
-        query = select(trials, *response).join(responses)
+        query = answered_trials(trials, *response, practice_too=True)
         query = query.where(trials.c.assignment_id == assignment_id).order_by(trials.c.position)
         return list(self._connection.execute(query))
 

@@ -1,6 +1,5 @@
 """Questionnaire answers and sizes in degrees, in the export."""
 
-from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -12,7 +11,13 @@ from app.participation.screens.calibration import CALIBRATION, degrees
 from app.participation.screens.questionnaire import QUESTIONNAIRE
 from app.records.plans import Plan
 from app.records.studies import stimuli_by_id
-from app.records.tables.participation import assignments, responses, screen_replies, trials
+from app.records.tables.participation import (
+    answered_trials,
+    assignments,
+    responses,
+    screen_replies,
+    trials,
+)
 from app.records.tables.quality import EventKind, events
 from app.trials.sheets import Column, Extra, Scope
 
@@ -79,15 +84,13 @@ def _degrees(
     moved = exists().where(
         events.c.trial_id == trials.c.id, events.c.kind == EventKind.OTHER_SCREEN
     )
-    rows: Sequence[Any] = connection.execute(
-        select(
-            *trials.c["id", "assignment_id", "stimulus_id"],
-            *responses.c["display_width", "display_height", "pixel_ratio"],
-            assignments.c.version_id,
-        )
-        .select_from(trials.join(responses).join(assignments))
-        .where(trials.c.assignment_id.in_(ids), ~moved)
-    ).all()
+    query = answered_trials(
+        *trials.c["id", "assignment_id", "stimulus_id"],
+        *responses.c["display_width", "display_height", "pixel_ratio"],
+        assignments.c.version_id,
+        practice_too=True,
+    ).join(assignments)
+    rows = connection.execute(query.where(trials.c.assignment_id.in_(ids), ~moved)).all()
     measures = _kept(connection, CALIBRATION, ids)
     stimuli = stimuli_by_id(connection, list({row.stimulus_id for row in rows}))
     sizes = {}

@@ -10,6 +10,7 @@ from app.design.study import Design
 from app.participation.links import UNKNOWN_LINK
 from app.records.tables.participation import (
     Status,
+    answered_trials,
     assignments,
     count_rewrite,
     responses,
@@ -82,7 +83,7 @@ def _delete_data(connection: Connection, assignment: Row) -> None:
     if assignment.status == Status.WITHDRAWN:
         return
     own = {"assignment_id": assignment.id}
-    answers = select(trials.c.stimulus_id, responses.c.answer).select_from(trials.join(responses))
+    answers = answered_trials(trials.c.stimulus_id, responses.c.answer, practice_too=True)
     given = {
         (id_, text)
         for id_, text in connection.execute(answers.where(trials.c.assignment_id == assignment.id))

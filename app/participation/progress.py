@@ -16,7 +16,13 @@ from app.participation.screens.calibration import CALIBRATION, screen_measured
 from app.participation.screens.equipment import EQUIPMENT, describe_requirements
 from app.participation.screens.interface import Screen
 from app.participation.screens.sequence import first_locked_position
-from app.records.tables.participation import Status, assignments, responses, screen_replies, trials
+from app.records.tables.participation import (
+    Status,
+    answered_trials,
+    assignments,
+    screen_replies,
+    trials,
+)
 from app.recruiting.interface import HandBack
 from app.tasks.interface import Action
 from app.web.markdown import render_markdown
@@ -49,10 +55,8 @@ class Progress(BaseModel):
     calibrated_screen: list[float] | None  # its width, height and pixel ratio
 
 
-_ANSWERED = (
-    select(func.count())
-    .select_from(responses.join(trials))
-    .where(trials.c.assignment_id == assignments.c.id)
+_ANSWERED = answered_trials(func.count(), practice_too=True).where(
+    trials.c.assignment_id == assignments.c.id
 )
 # One statement, so that it reads a consistent state. It gives a row for each screen reply.
 _STATE = (

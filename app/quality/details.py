@@ -11,6 +11,7 @@ from app.quality.flags import designs_of, flag_answers, read_events
 from app.quality.listing import Participant, read_participants
 from app.records.studies import stimuli_by_id
 from app.records.tables.participation import (
+    answered_trials,
     assignments,
     responses,
     screen_replies,
@@ -79,7 +80,9 @@ def read_details(
 
 def _trials(connection: Connection, assignment_id: int, design: Design) -> list[PlayedTrial]:
     own = trials.c.assignment_id == assignment_id
-    answered = select(trials, *responses.c["answer", "rt_ms", "resumed"]).join(responses)
+    answered = answered_trials(
+        trials, *responses.c["answer", "rt_ms", "resumed"], practice_too=True
+    )
     rows = connection.execute(answered.where(own).order_by(trials.c.position)).all()
     stimuli = stimuli_by_id(connection, [row.stimulus_id for row in rows])
     flagged = {each.trial_id: each for each in flag_answers(connection, {assignment_id: design})}

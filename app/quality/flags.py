@@ -10,7 +10,14 @@ from app.design.study import Design
 from app.participation.screens.attention import ATTENTION
 from app.participation.screens.comprehension import COMPREHENSION
 from app.records.studies import read_versions
-from app.records.tables.participation import actions, assignments, responses, screen_replies, trials
+from app.records.tables.participation import (
+    actions,
+    answered_trials,
+    assignments,
+    responses,
+    screen_replies,
+    trials,
+)
 from app.records.tables.quality import EventKind, events
 from app.records.tables.stimuli import stimuli
 from app.records.tables.studies import versions
@@ -68,7 +75,7 @@ def flag_answers(connection: Connection, designs: dict[int, Design]) -> Iterator
     """For each answered real trial of these assignments."""
     last_action = select(func.max(actions.c.time_ms)).where(actions.c.trial_id == trials.c.id)
     query = (
-        select(
+        answered_trials(
             trials.c.assignment_id,
             trials.c.id,
             stimuli.c.category,
@@ -77,8 +84,8 @@ def flag_answers(connection: Connection, designs: dict[int, Design]) -> Iterator
             # After a reload the clock misses the time already spent. An import may have no time.
             ~responses.c.resumed & (responses.c.rt_ms > 0),
         )
-        .select_from(trials.join(responses).join(stimuli))
-        .where(trials.c.assignment_id.in_(designs), ~trials.c.practice)
+        .join(stimuli)
+        .where(trials.c.assignment_id.in_(designs))
         .order_by(trials.c.assignment_id, trials.c.position)
     )
     rules = {

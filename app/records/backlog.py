@@ -6,7 +6,7 @@ from sqlalchemy import ColumnElement, Connection, Select, exists, false, func, s
 
 from app.records.studies import Pin, Version, plan_stimulus_ids, read_versions
 from app.records.tables.fixations import fixations
-from app.records.tables.participation import assignments, responses, trials
+from app.records.tables.participation import answered_trials, assignments, trials
 from app.records.tables.studies import Mode, versions
 from app.records.tables.worker import plays, replays
 from app.records.workers import failure_of, worker_is_alive
@@ -48,15 +48,9 @@ class Player:
 
     def answered(self, *columns: ColumnElement) -> Select:
         """The plan's real trials that somebody has answered."""
-        return (
-            select(*columns)
-            .select_from(responses.join(trials).join(assignments).join(versions))
-            .where(
-                versions.c.plan_id == self.version.plan_id,
-                assignments.c.mode != Mode.PREVIEW,
-                ~trials.c.practice,
-            )
-        )
+        query = answered_trials(*columns).join(assignments).join(versions)
+        query = query.where(versions.c.plan_id == self.version.plan_id)
+        return query.where(assignments.c.mode != Mode.PREVIEW)
 
     def unreplayed(self, *columns: ColumnElement) -> Select:
         replayed = exists().where(

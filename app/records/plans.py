@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, exists, select
+from sqlalchemy import ColumnElement, Connection, select
 
 from app.design.study import Design
 from app.records.backlog import Player, players_of
 from app.records.studies import Study, Version, plan_stimuli, read_versions
-from app.records.tables.participation import assignments, responses, trials
+from app.records.tables.participation import answered_trials, assignments, trials
 from app.records.tables.studies import Mode, versions
 from flaplab.errors import NotFoundError
 
@@ -92,7 +92,7 @@ def plan_of_version(connection: Connection, study_id: int, version_id: int) -> P
 
 
 def modes_with_answers(connection: Connection, study_id: int) -> list[Mode]:
-    answered = exists().select_from(responses.join(trials).join(assignments))
+    answered = answered_trials(trials.c.id, practice_too=True).join(assignments).exists()
     own = answered.where(assignments.c.study_id == study_id)
     return [
         mode for mode in MODES if connection.scalar(select(own.where(assignments.c.mode == mode)))

@@ -10,7 +10,12 @@ from sqlalchemy import Connection, Row, case, func, select
 from app.records.backlog import Backlog, Player, backlog
 from app.records.places import is_surplus
 from app.records.plans import Plan
-from app.records.tables.participation import Status, assignments, current_status, responses, trials
+from app.records.tables.participation import (
+    Status,
+    answered_trials,
+    assignments,
+    current_status,
+)
 from app.records.tables.studies import Mode
 
 REASON_SECONDS = 3
@@ -38,8 +43,8 @@ def assignment_counts(connection: Connection, plan: Plan, mode: Mode) -> list[Ro
 
 
 def count_answers(connection: Connection, plan: Plan, mode: Mode) -> int:
-    query = select(func.count()).select_from(assignments.join(trials).join(responses))
-    return connection.execute(query.where(plan.holds(mode), ~trials.c.practice)).scalar_one()
+    query = answered_trials(func.count()).join(assignments).where(plan.holds(mode))
+    return connection.execute(query).scalar_one()
 
 
 def progress_from(plan: Plan, counts: list[Row], answers: int) -> StudyProgress:

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, select
 
 from app.database.pieces import pieces
 from app.design.study import Design
-from app.records.tables.participation import assignments, responses, trials
+from app.records.tables.participation import answered_trials, assignments, responses, trials
 from app.records.tables.studies import versions
 from app.trials.scoring.scorer import Scorer, load_scorer
 
@@ -39,11 +39,8 @@ def _count(connection: Connection, scorer: Scorer, finishers: list[int]) -> dict
     counted = _counted.setdefault(scorer, {})
     for some in pieces([id_ for id_ in finishers if id_ not in counted], FINISHERS_AT_ONCE):
         counts = dict.fromkeys(some, 0)
-        answers = connection.execute(
-            select(trials.c.assignment_id, trials.c.stimulus_id, responses.c.answer)
-            .join(responses)
-            .where(trials.c.assignment_id.in_(counts), ~trials.c.practice)
-        ).all()
+        query = answered_trials(trials.c.assignment_id, trials.c.stimulus_id, responses.c.answer)
+        answers = connection.execute(query.where(trials.c.assignment_id.in_(counts))).all()
         scores = scorer.scores(connection, ((id_, text) for _, id_, text in answers))
         for whose, stimulus_id, text in answers:
             counts[whose] += scores[stimulus_id, text].correct

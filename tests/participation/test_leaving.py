@@ -1,7 +1,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from sqlalchemy import insert, select
+from sqlalchemy import select
 
 from app.participation.saving import Save, Saved, save_all
 from app.records.tables.accounts import audit_log
@@ -13,6 +13,7 @@ from app.tasks.interface import Action
 from flaplab.errors import ConflictError, InputError
 from tests.support.databases import on_both_engines
 from tests.support.procedures import EVERYTHING, count_rows, log, page_of, withdraw
+from tests.support.results import install_oracle, let_oracle_play
 from tests.support.studies import arrive, knock, launch, link, session_cookie
 
 pytestmark = pytest.mark.usefixtures("stimuli")
@@ -22,15 +23,12 @@ DATA = (actions, responses, screen_replies, events, replays, exclusions)
 
 @on_both_engines
 def test_closing_the_tab_keeps_the_data_and_only_withdrawing_removes_it(admin, database):
-    study = launch(database, participants=1, procedure=EVERYTHING)
+    install_oracle(database)
+    study = launch(database, participants=1, procedure=EVERYTHING, models=["oracle"])
     person = arrive(admin, database, study, participant="P1")
     person.play(stop_at=2)
     log(admin, person, 1, "a")
-    with database.write() as connection:
-        trial_id = person.schedule.trial_ids[0]
-        connection.execute(
-            insert(replays).values(trial_id=trial_id, model="m", weights="w", guesses=[])
-        )
+    let_oracle_play(database, study)
     for excluded in (True, False):
         decision = {"excluded": excluded, "reason": "Typed “dog”"}
         admin.put(f"/api{page_of(person)}/exclusion", json=decision)

@@ -1,51 +1,60 @@
-"""A model whose plays are known without running it, and ways to read results back."""
+"""A model whose plays are known beforehand, and ways to read results back."""
+
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
-from sqlalchemy import insert, update
+from sqlalchemy import update
 
 from app.exports.exporting import export_study
-from app.participation.saving import stored_actions
-from app.records.attention import pack_attention
 from app.records.backlog import players_of
+from app.records.frames import FrameCache
 from app.records.studies import plan_stimuli
-from app.records.tables.participation import assignments, trials
-from app.records.tables.worker import plays, replays
+from app.records.tables.participation import assignments
+from app.worker.model_runner import ModelRunner
 from flaplab.cards import ModelCard, TrainingPictures, write_card
+from flaplab.observers import Play
 from tests.support.photographs import CATEGORIES
 from tests.support.studies import DISPLAY
 
 CLICKS = [[10 * step + 5, 90 - 10 * step] for step in range(8)]
 
 
+class Oracle:
+    """Wrong until its fourth click, and then right. It is told what each picture hides."""
+
+    hidden: ClassVar = {}
+
+    def __init__(self, card, device):
+        pass
+
+    def play(self, trials):
+        return [self._play(trial) for trial in trials]
+
+    def _play(self, trial):
+        right, budget = self.hidden[trial.scene.sharp.tobytes()], trial.budget
+        guesses = ["zebra" if step < 4 else right for step in range(budget + 1)]
+        attention = np.arange(budget * 4, dtype=np.float32).reshape(budget, 2, 2)
+        return Play(trial.clicks or CLICKS[:budget], guesses, attention)
+
+
 def install_oracle(database, trained_on=(), **fields):
-    """The model `oracle`: wrong until its fourth click, and then right."""
     seen = TrainingPictures(phashes=[stimulus.phash for stimulus in trained_on])
     usual = {"title": "Oracle", "description": "It knows.", "categories": ["zebra", *CATEGORIES]}
-    card = ModelCard(name="oracle", loader="nowhere:load", trained_on=seen, **usual | fields)
+    card = ModelCard(name="oracle", loader=f"{__name__}:Oracle", trained_on=seen, **usual | fields)
     database.settings.models_folder.mkdir(exist_ok=True)
     write_card(card, database.settings.models_folder)
 
 
 def let_oracle_play(database, study):
-    """Store what a worker would."""
+    """Has the worker play all that this study is waiting for."""
     [player] = players_of(study.version)
-    plan_id = study.version.plan_id
-
-    def run(stimulus, clicks):
-        guesses = ["zebra" if step < 4 else stimulus.category for step in range(clicks + 1)]
-        attention = pack_attention(np.arange(clicks * 4, dtype=np.float32).reshape(clicks, 2, 2))
-        return {**player.key, "guesses": guesses, "attention": attention}
-
-    with database.write() as connection:
-        stimuli = plan_stimuli(connection, plan_id)
-        for id_ in player.unplayed(connection):
-            own = {"plan_id": plan_id, "stimulus_id": id_, "clicks": CLICKS}
-            connection.execute(insert(plays), own | run(stimuli[id_], 8))
-        waiting = player.unreplayed(trials.c.id, trials.c.stimulus_id)
-        for trial_id, id_ in connection.execute(waiting).all():
-            clicks = len(stored_actions(connection, [trial_id])[trial_id])
-            connection.execute(insert(replays), {"trial_id": trial_id} | run(stimuli[id_], clicks))
+    with database.read() as connection:
+        stimuli = plan_stimuli(connection, study.version.plan_id)
+    for stimulus in stimuli.values():
+        scene = FrameCache(database).scene(stimulus, study.design.viewing)
+        Oracle.hidden[scene.sharp.tobytes()] = stimulus.category
+    ModelRunner(database).play(player, list(stimuli), most_replays=10_000)
 
 
 def answer_trials(client, person, answers, **fields):

@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Select, Table, Text, cast, func, select
 
-from app.records.tables.participation import assignments, responses, trials
+from app.records.tables.participation import answered_trials, assignments, responses, trials
 from app.records.tables.studies import Mode, versions
 from app.records.tables.worker import plays, replays
 from app.trials.scoring.scorer import Answer
@@ -58,13 +58,9 @@ def answers_between(
 def count_answers(connection: Connection, plan_id: int, mode: Mode) -> Counter[Answer]:
     """How often participants gave each, without practice and excluded people."""
     typed = trials.c.stimulus_id, responses.c.answer
-    query = (
-        select(*typed, func.count())
-        .select_from(responses.join(trials).join(assignments).join(versions))
-        .where(versions.c.plan_id == plan_id, assignments.c.mode == mode)
-        .where(~assignments.c.excluded, ~trials.c.practice)
-    )
-    counted = connection.execute(query.group_by(*typed))
+    query = answered_trials(*typed, func.count()).join(assignments).join(versions)
+    query = query.where(versions.c.plan_id == plan_id, assignments.c.mode == mode)
+    counted = connection.execute(query.where(~assignments.c.excluded).group_by(*typed))
     return Counter({(id_, text): count for id_, text, count in counted})
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, delete, insert, select
 
 from app.database.pieces import pieces
-from app.records.tables.participation import responses, trials
+from app.records.tables.participation import answered_trials, responses, trials
 from app.records.tables.scoring import Verdict, decisions
 from app.records.tables.stimuli import stimuli
 from app.records.tables.worker import plays, replays
@@ -72,12 +72,13 @@ def _stimuli_by_word(connection: Connection, stimulus_ids: set[int]) -> dict[str
     """For each word, those of the stimuli to which a person or a model has given it."""
     found = defaultdict(set)
     for some in pieces(sorted(stimulus_ids)):
-        of_trials = select(trials.c.stimulus_id).where(trials.c.stimulus_id.in_(some))
-        typed = of_trials.join(responses).add_columns(responses.c.answer).distinct()
-        for stimulus_id, text in connection.execute(typed):
+        these = trials.c.stimulus_id.in_(some)
+        typed = answered_trials(trials.c.stimulus_id, responses.c.answer, practice_too=True)
+        for stimulus_id, text in connection.execute(typed.where(these).distinct()):
             found[normalise(text)].add(stimulus_id)
         played = select(plays.c.stimulus_id, plays.c.guesses).where(plays.c.stimulus_id.in_(some))
-        for guessed in played, of_trials.join(replays).add_columns(replays.c.guesses):
+        replayed = select(trials.c.stimulus_id, replays.c.guesses).join(replays).where(these)
+        for guessed in played, replayed:
             for stimulus_id, guesses in connection.execute(guessed):
                 for guess in guesses:
                     found[normalise(guess)].add(stimulus_id)

@@ -5,7 +5,7 @@ from collections import defaultdict
 from sqlalchemy import ColumnElement, Connection, Select, func, select
 
 from app.design.study import Design
-from app.records.tables.participation import assignments, responses, trials
+from app.records.tables.participation import answered_trials, assignments, responses, trials
 from app.records.tables.scoring import Verdict, category_lists, decisions
 from app.records.tables.studies import Mode, studies
 from app.trials.scoring.decisions import in_force, latest_decisions
@@ -79,13 +79,5 @@ def naming_stamp(connection: Connection, study: str) -> tuple[object, ...]:
 
 def _of_naming_study(study: str, *columns: ColumnElement) -> Select:
     """Only real people's answers, so that no pilot or simulation decides what is right."""
-    return (
-        select(*columns)
-        .select_from(responses.join(trials).join(assignments).join(studies))
-        .where(
-            studies.c.name == study,
-            assignments.c.mode == Mode.LIVE,
-            ~assignments.c.excluded,
-            ~trials.c.practice,
-        )
-    )
+    query = answered_trials(*columns).join(assignments).join(studies).where(studies.c.name == study)
+    return query.where(assignments.c.mode == Mode.LIVE, ~assignments.c.excluded)

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, case, exists, func, select
 from app.database.connection import Database
 from app.records.backlog import Player, player_of_scope, players_of
 from app.records.studies import read_versions
-from app.records.tables.participation import assignments, responses, trials
+from app.records.tables.participation import answered_trials, assignments, responses, trials
 from app.records.tables.studies import Mode, State, studies, versions
 from app.worker.interface import Job, item_key
 from app.worker.model_runner import ModelRunner
@@ -92,8 +92,8 @@ class PlayingJobs:
                 for player in players_of(version)
             }
         news = connection.execute(
-            select(assignments.c.study_id, func.max(responses.c.id))
-            .select_from(responses.join(trials).join(assignments))
+            answered_trials(assignments.c.study_id, func.max(responses.c.id))
+            .join(assignments)
             .where(responses.c.id > self._last_response)
             .group_by(assignments.c.study_id)
         )

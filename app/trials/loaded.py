@@ -111,7 +111,9 @@ class LoadedTrials(TrialReader):
         behind = [name for name, done in self.replayed.items() if len(done) < len(self.people)]
         if not behind:
             return
-        state = select(func.count(), func.sum(replays.c.trial_id))  # as many may have gone as came
+        state = select(
+            func.count(), func.sum(replays.c.trial_id)
+        )  # an equal count can hide a change
         before, self._replays_state = self._replays_state, connection.execute(state).one()
         for name in behind if before != self._replays_state else ():
             done = arrow.places_in(self.people["trial"], self.replayed[name]["trial"])

@@ -74,7 +74,7 @@ class Watchers:
             return {}
         began = time.monotonic()
         parts = await self._run(**dict(asked))
-        # Resting as long as it worked leaves participants half of its core, however fast they are.
+        # Resting as long as the redraw took leaves participants half of that core.
         worked = time.monotonic() - began
         self._rested_at = began + worked + min(max(worked, self._rest[0]), self._rest[1])
         return parts

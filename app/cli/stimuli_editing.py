@@ -22,7 +22,7 @@ def list_stimuli(
     """List the sets, or the stimuli of one."""
     from app.records.stimuli import find_set, read_stimuli
     from app.records.tables.stimuli import stimuli
-    from app.stimuli.listing import list_sets
+    from app.stimuli.browsing import list_sets
 
     with closing(open_database()) as database, database.read() as connection:
         if name is not None:
@@ -76,7 +76,7 @@ def correct(
     ] = None,
 ) -> None:
     """Correct a box or its label. Launched studies keep what they have."""
-    from app.stimuli.correcting import correct_stimulus
+    from app.stimuli.editing import correct_stimulus
     from flaplab.annotations.boxes import checked_box
 
     if label is None and box is None:

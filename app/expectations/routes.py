@@ -13,7 +13,7 @@ from app.expectations.choice import Rated
 from app.expectations.orders import FitOptions
 from app.expectations.runs import finished_runs
 from app.expectations.steps import Step
-from app.stimuli.listing import list_sets
+from app.stimuli.browsing import list_sets
 from app.studies.choice import Choice, results_page
 from app.web.dependencies import Db
 from app.web.processes import RemoteModule, for_analyses

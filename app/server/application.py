@@ -15,7 +15,7 @@ from app.server.routers import ROUTERS
 from app.server.routines import repeating, routines
 from app.web.errors import EXPECTED, reply_to_error
 from app.web.protection import Protection
-from app.web.static import RevalidatedFiles
+from app.web.revalidating import RevalidatedFiles
 
 
 def create_app(database: Database) -> FastAPI:

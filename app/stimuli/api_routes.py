@@ -8,11 +8,9 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 from app.accounts.guards import Experimenter, visible_to
 from app.records.frames import FrameCache
 from app.records.stimuli import find_set, find_stimulus, picture_content
-from app.stimuli.browsing import StimulusFilter, count_wanted, read_page
-from app.stimuli.correcting import correct_stimulus
+from app.stimuli.browsing import SetSummary, StimulusFilter, count_wanted, list_sets, read_page
 from app.stimuli.deleting import delete_set
-from app.stimuli.editing import add_photograph, create_set, set_dropped
-from app.stimuli.listing import SetSummary, list_sets
+from app.stimuli.editing import add_photograph, correct_stimulus, create_set, set_dropped
 from app.stimuli.thumbnails import LARGE, SMALL, one_at_a_time, shrunk_jpeg
 from app.stimuli.uploads import find_upload
 from app.tasks.stimulus import Stimulus

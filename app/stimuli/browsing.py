@@ -1,12 +1,13 @@
-"""Finds one page of a set's stimuli, without reading the rest."""
+"""Lists the sets, and finds one page of a set's stimuli without reading the rest."""
 
-from typing import Literal
+from dataclasses import dataclass
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 from sqlalchemy import ColumnElement, Connection, func, select
 
 from app.records.stimuli import read_stimuli
-from app.records.tables.stimuli import stimuli
+from app.records.tables.stimuli import stimuli, stimulus_sets
 from app.tasks.stimulus import Stimulus
 
 
@@ -43,3 +44,32 @@ def category_counts(connection: Connection, set_id: int) -> dict[str, int]:
     counts = select(stimuli.c.category, func.count()).filter_by(set_id=set_id)
     rows = connection.execute(counts.group_by(stimuli.c.category))
     return dict(sorted((category, count) for category, count in rows if category))
+
+
+@dataclass(frozen=True, slots=True)
+class SetSummary:
+    name: str
+    origin: dict[str, Any]
+    stimuli: int  # this and the next two leave out what is dropped
+    photographs: int
+    categories: int  # none in a set of whole scenes
+    dropped: int
+
+
+def list_sets(connection: Connection, *conditions: ColumnElement[bool]) -> list[SetSummary]:
+    kept = ~stimuli.c.dropped
+    rows = connection.execute(
+        select(
+            stimulus_sets.c.name,
+            stimulus_sets.c.origin,
+            func.count(stimuli.c.id).filter(kept),
+            func.count(stimuli.c.picture.distinct()).filter(kept),
+            func.count(stimuli.c.category.distinct()).filter(kept),
+            func.count(stimuli.c.id).filter(~kept),
+        )
+        .outerjoin(stimuli)
+        .where(stimulus_sets.c.name.is_not(None), *conditions)
+        .group_by(stimulus_sets.c.id)
+        .order_by(stimulus_sets.c.name)
+    )
+    return [SetSummary(*row) for row in rows]

@@ -8,9 +8,8 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 from app.accounts.guards import Experimenter, visible_to
 from app.records.stimuli import find_set
 from app.records.tables.stimuli import stimulus_sets
-from app.stimuli.browsing import StimulusFilter, category_counts, count_wanted, read_page
-from app.stimuli.listing import list_sets
-from app.stimuli.usage import studies_using
+from app.stimuli.browsing import StimulusFilter, category_counts, count_wanted, list_sets, read_page
+from app.stimuli.deleting import studies_using
 from app.web.dependencies import Db
 from app.web.pages import page, templates
 from app.web.paging import Pages

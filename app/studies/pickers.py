@@ -4,7 +4,7 @@ from app.accounts.credentials import User
 from app.accounts.guards import visible_to
 from app.database.connection import Database
 from app.records.studies import Study, read_studies
-from app.stimuli.listing import SetSummary, list_sets
+from app.stimuli.browsing import SetSummary, list_sets
 from flaplab.cards import available_cards
 
 

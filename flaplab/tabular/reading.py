@@ -7,11 +7,20 @@ from itertools import chain, islice
 from pathlib import Path
 
 from flaplab.errors import InputError
+from flaplab.tabular.numbers import readings
 from flaplab.tabular.sources import MAX_CELLS, MAX_COLUMNS, Grid, Record, open_grids
-from flaplab.tabular.stray_rows import refuse_stray_rows
 from flaplab.tabular.table import Row, Table
 
 HEADER_SEARCH_ROWS = 50
+_UNIT = re.compile(
+    r"\(\D*\)|\[\D*\]|[-%#°]|(?:in )?(?:px|pixels?|ms|msecs?|milliseconds|s|secs?|seconds|deg"
+    r"|degrees|mm|cm|fraction|proportion|count|number|text|string|units?)"
+)
+_TOTAL = re.compile(r"(?:grand |sub-?)?totals?")
+# These could be an answer or a label, so they count only beside numbers.
+_SUMMARY = re.compile(
+    r"sum|mean|average|median|summe|gesamt|ergebnis|totaal|totale|итого|合计|合計"
+)
 
 
 @dataclass(frozen=True)
@@ -59,7 +68,7 @@ def read_table(
     table = Table(name, header.cells, columns, header.separator)
     table.require(required)
     _fill(table, header.body, ragged)
-    refuse_stray_rows(table)
+    _refuse_stray_rows(table)
     return table
 
 
@@ -137,3 +146,20 @@ def _fill(table: Table, records: Iterator[Record], ragged: bool) -> None:
         room -= len(row.cells)
         if room < 0:
             raise InputError(f"{table.name} has more than {MAX_CELLS:,} cells. Split it.")
+
+
+def _refuse_stray_rows(table: Table) -> None:
+    """People add rows of units and of totals to a spreadsheet, and those are not data."""
+    if len(table) < 2:
+        return
+    first, second, last = table.rows[0], table.rows[1], table.rows[-1]
+    if all(map(_UNIT.fullmatch, _filled(first))) and any(map(readings, second.cells)):
+        raise first.error("this is a row of units, not of data. Delete it.")
+    word, *rest = _filled(last)
+    word = word.rstrip(": ")
+    if (_TOTAL.fullmatch(word) or (rest and _SUMMARY.fullmatch(word))) and all(map(readings, rest)):
+        raise last.error("this is a row of totals, not of data. Delete it.")
+
+
+def _filled(row: Row) -> list[str]:
+    return [cell.strip().casefold() for cell in row.cells if cell.strip()]

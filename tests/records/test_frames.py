@@ -10,7 +10,7 @@ from PIL import Image
 from app.participation.warming import render_pictures
 from app.records.frames import FrameCache
 from app.records.tables.studies import Mode
-from app.stimuli.correcting import correct_stimulus
+from app.stimuli.editing import correct_stimulus
 from app.studies.deleting import delete_study
 from app.studies.service import create_study
 from flaplab.geometry import Box

@@ -4,7 +4,7 @@ import pytest
 
 from app.records.stimuli import stimuli_of_set
 from app.records.studies import plan_stimuli
-from app.stimuli.correcting import correct_stimulus
+from app.stimuli.editing import correct_stimulus
 from flaplab.geometry import Box
 from tests.support.databases import on_both_engines
 from tests.support.photographs import import_test_set

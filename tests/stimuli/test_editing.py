@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from app.records.stimuli import stimuli_of_set
+from app.stimuli.browsing import list_sets
 from app.stimuli.editing import add_photograph, create_set, set_dropped
-from app.stimuli.listing import list_sets
 from flaplab.errors import InputError, NotFoundError
 from flaplab.geometry import Box
 from flaplab.pictures import encode_png

@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 
 from app.cli.main import build_cli
 from app.records.stimuli import set_names
-from app.stimuli import downloads
+from app.stimuli import fetching
 from app.stimuli.fetching import ARCHIVE, MEMBER, fetch_coco_set
 from app.studies.demo import prepare_demo
 from flaplab.errors import InputError
@@ -50,8 +50,8 @@ class Mirror(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def mirror(tmp_path, monkeypatch):
-    monkeypatch.setattr(downloads, "BLOCK_BYTES", 1000)
-    monkeypatch.setattr(downloads, "RETRY_SECONDS", (0,))
+    monkeypatch.setattr(fetching, "BLOCK_BYTES", 1000)
+    monkeypatch.setattr(fetching, "RETRY_SECONDS", (0,))
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
     annotations = write_coco_set(tmp_path, 20, categories=("cup", "dog"))
     archive = io.BytesIO()

@@ -4,8 +4,7 @@ import pytest
 
 from app.records.studies import find_study, plan_stimulus_ids
 from app.records.tables.studies import Mode, State
-from app.stimuli.correcting import correct_stimulus
-from app.stimuli.editing import set_dropped
+from app.stimuli.editing import correct_stimulus, set_dropped
 from app.studies.service import create_study, edit_study, set_state
 from flaplab.geometry import Box
 from tests.support.results import install_oracle

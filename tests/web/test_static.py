@@ -2,7 +2,7 @@ import os
 
 from fastapi.testclient import TestClient
 
-from app.web.static import RevalidatedFiles
+from app.web.revalidating import RevalidatedFiles
 
 
 def test_a_script_is_sent_once_and_then_confirmed(client):

@@ -1,4 +1,4 @@
-"""Managing staff, and a study's members.
+"""Managing staff and a study's members, and reading the audit log.
 
 Each table is one form, which also sends what it showed. Only what the sender changed is stored, so
 a page that has been open for long undoes nobody else's work.
@@ -6,9 +6,9 @@ a page that has been open for long undoes nobody else's work.
 
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Form, Request, Response
+from fastapi import APIRouter, Form, Query, Request, Response
 from pydantic import BaseModel
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from app.accounts.credentials import holder
 from app.accounts.guards import Admin, EditableStudy, Staff
@@ -21,10 +21,12 @@ from app.accounts.service import (
     role_in_study,
     set_member,
 )
-from app.records.tables.accounts import Role, members, users
+from app.records.tables.accounts import Role, audit_log, members, users
+from app.records.tables.studies import studies
 from app.web.dependencies import Db, public_url
 from app.web.forms import FormText, table_form
 from app.web.pages import page, see_other, study_path
+from app.web.paging import Pages
 from flaplab.errors import InputError
 
 router = APIRouter(include_in_schema=False)
@@ -153,3 +155,25 @@ def change_members(
     if roles.get(user.name, Role.EXPERIMENTER) != Role.EXPERIMENTER:
         return see_other("/")  # this page is no longer theirs
     return see_other(study_path(study.name, "/members?saved=true"))
+
+
+ENTRIES_A_PAGE = 100
+
+
+@router.get("/audit")
+def audit_page(
+    request: Request,
+    database: Db,
+    admin: Admin,
+    search: Annotated[str, Query(max_length=200)] = "",
+    number: Annotated[int, Query(alias="page")] = 1,
+) -> Response:
+    text = audit_log.c.actor + " " + func.coalesce(studies.c.name, "") + " " + audit_log.c.action
+    query = select(audit_log, studies.c.name.label("study")).outerjoin(studies)
+    query = query.where(*(text.icontains(word, autoescape=True) for word in search.split()))
+    with database.snapshot() as connection:
+        total = connection.execute(select(func.count()).select_from(query.subquery())).scalar_one()
+        pages = Pages(request.url, total, ENTRIES_A_PAGE, number)
+        newest = query.order_by(audit_log.c.id.desc()).offset(pages.start).limit(ENTRIES_A_PAGE)
+        entries = connection.execute(newest).all()
+    return page(request, "accounts/audit.html", entries=entries, pages=pages, search=search)

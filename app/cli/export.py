@@ -1,3 +1,5 @@
+"""flaplab export and report"""
+
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated
 
@@ -74,3 +76,70 @@ def record_and_advise(database: "Database", name: str, mode: Data, action: str) 
     if mode not in answered:
         others = "".join(f" There are {other} answers: add --mode {other}." for other in answered)
         typer.echo(f"Note: there are no {mode} answers yet.{others}", err=True)
+
+
+@cli.command()
+def report(
+    study: StudyName,
+    out: Out,
+    mode: WhichData = Data.LIVE,
+    plan: Annotated[int | None, typer.Option(min=1, help="By default, the current one.")] = None,
+    condition: Annotated[
+        list[int] | None, typer.Option(help="Only this click budget or exposure. Repeatable.")
+    ] = None,
+    category: Annotated[list[str] | None, typer.Option(help="Only this one. Repeatable.")] = None,
+    model: Annotated[list[str] | None, typer.Option(help="Only this one. Repeatable.")] = None,
+    include_excluded: Annotated[
+        bool, typer.Option("--include-excluded", help="Count excluded participants too.")
+    ] = False,
+    completed_only: Annotated[
+        bool, typer.Option("--completed-only", help="Count only those who finished.")
+    ] = False,
+    overwrite: Overwrite = False,
+) -> None:
+    """Write report.html, results.json, a methods paragraph, and each figure with its table."""
+    with importing():
+        from rich.console import Console
+
+        from app.records.plans import plans_of
+        from app.records.studies import find_study
+        from app.records.tables.studies import Mode
+        from app.results.filters import Filters
+        from app.results.reporting import write_report
+
+    database = open_database()
+    filters = Filters(
+        tuple(condition or ()),
+        tuple(category or ()),
+        tuple(model or ()),
+        include_excluded,
+        completed_only,
+    )
+    with (
+        out_folder(out, "report", overwrite=overwrite) as folder,
+        Console(stderr=True).status("Reporting") as status,
+    ):
+        write_report(
+            database,
+            name=study,
+            folder=folder,
+            mode=Mode(mode),
+            plan=plan,
+            filters=filters,
+            progress=status.update,
+        )
+    typer.echo(f"Wrote {out / 'report.html'}, with results.json and figures beside it")
+    record_and_advise(database, study, mode, f"exported the {mode} data: report")
+    with database.read() as connection:
+        found = find_study(connection, study)
+        plans = len(plans_of(connection, found.id))
+    if not found.design.task_type.has_target:
+        typer.echo(
+            "Note: this has the mean ratings. For reliability and the fitted models, run\n"
+            f'  flaplab expectations fit --study "{study}" --mode {mode} --out model',
+            err=True,
+        )
+    if plan is None and plans > 1:
+        typer.echo(
+            f"Note: this is the current one of {plans} plans. --plan picks another.", err=True
+        )

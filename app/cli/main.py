@@ -6,7 +6,6 @@ import typer
 
 from app.cli import (
     backup,
-    demo,
     expectations,
     export,
     fixations,
@@ -14,29 +13,18 @@ from app.cli import (
     model_training,
     names,
     recruiting,
-    report,
     rescore,
     score,
     serve,
     simulate,
     stimuli,
-    stimuli_editing,
     study,
     user,
 )
 from app.cli.file_options import encoding_named_by
 from flaplab.errors import InputError
 
-COMMANDS = [
-    backup.cli,
-    demo.cli,
-    export.cli,
-    report.cli,
-    rescore.cli,
-    score.cli,
-    serve.cli,
-    simulate.cli,
-]
+COMMANDS = [backup.cli, export.cli, rescore.cli, score.cli, serve.cli, simulate.cli]
 # Each group's name, help and commands
 GROUPS = [
     (
@@ -48,7 +36,7 @@ GROUPS = [
     ("model", "List, train and evaluate models.", [model.cli, model_training.cli]),
     ("names", "The lists of accepted names that score answers.", [names.cli]),
     ("recruiting", "Make single-use links and list payments.", [recruiting.cli]),
-    ("stimuli", "Import, inspect and edit sets of stimuli.", [stimuli.cli, stimuli_editing.cli]),
+    ("stimuli", "Import, inspect and edit sets of stimuli.", [stimuli.cli]),
     ("study", "Create and run studies.", [study.cli]),
     ("user", "Manage staff accounts.", [user.cli]),
 ]

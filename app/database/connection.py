@@ -79,6 +79,12 @@ def upsert(connection: Connection, table: Table) -> postgresql.Insert | sqlite.I
     return (postgresql if connection.dialect.name == "postgresql" else sqlite).insert(table)
 
 
+def put(connection: Connection, table: Table, **row: Any) -> None:
+    """Insert a row, or update the one that has its primary key."""
+    statement = upsert(connection, table).values(row)
+    connection.execute(statement.on_conflict_do_update(index_elements=table.primary_key, set_=row))
+
+
 def _url(settings: Settings) -> URL:
     if settings.database_url is None:
         return URL.create("sqlite", database=str(settings.home / "flaplab.sqlite3"))

@@ -1,15 +1,22 @@
 """A backup is one SQLite file with every table, picture and model, whatever the engine."""
 
+import filecmp
 import shutil
 import tempfile
+from functools import partial
 from pathlib import Path
 
 from sqlalchemy import (
     URL,
+    Column,
     Connection,
     Engine,
+    Integer,
     LargeBinary,
+    MetaData,
     NullPool,
+    Table,
+    Text,
     create_engine,
     delete,
     func,
@@ -20,7 +27,6 @@ from sqlalchemy import (
 from sqlalchemy.exc import DatabaseError
 
 from app.database.connection import Database
-from app.maintenance.model_files import pack_models, unpack_models
 from app.maintenance.upgrading import upgrade
 from app.records.tables import metadata
 from app.records.tables.accounts import users
@@ -45,17 +51,17 @@ def back_up(database: Database, path: Path, progress: Progress) -> int:
             )
     # The folder is private, and a backup that is cut short never gets the name.
     with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-        partial = Path(folder, "backup")
-        partial.touch(0o600)
+        unfinished = Path(folder, "backup")
+        unfinished.touch(0o600)
         try:
-            with _file_engine(partial).begin() as target:
+            with _file_engine(unfinished).begin() as target:
                 upgrade(target)
                 with database.snapshot() as source:
                     _copy(source, target, progress)
                 files = pack_models(database.settings.models_folder, target, progress)
         except DatabaseError as error:
             raise InputError(f"The backup failed: {error.orig}") from None
-        partial.replace(path)
+        unfinished.replace(path)
     return files
 
 
@@ -116,3 +122,59 @@ def _copy(source: Connection, target: Connection, progress: Progress) -> None:
         if serial is not None and target.dialect.name == "postgresql":
             sequence = func.pg_get_serial_sequence(table.name, serial.name)
             target.execute(select(func.setval(sequence, func.max(serial))))
+
+
+PIECE_BYTES = 16_000_000  # SQLite holds at most 1 GB in a row
+
+# The lab's models folder, in a table that only backups have.
+model_files = Table(
+    "model_files",
+    MetaData(),
+    Column("path", Text, primary_key=True),
+    Column("piece", Integer, primary_key=True),
+    Column("content", LargeBinary, nullable=False),
+)
+
+
+def pack_models(folder: Path, backup: Connection, progress: Progress) -> int:
+    """Returns how many files there are. An unfinished training's checkpoint is left out."""
+    model_files.create(backup)
+    names = [name for name in _files_in(folder) if not name.match("*/checkpoint.*")]
+    for done, name in enumerate(names, 1):
+        row = insert(model_files).values(path=name.as_posix())
+        with (folder / name).open("rb") as file:
+            backup.execute(row, {"piece": 0, "content": file.read(PIECE_BYTES)})  # even if empty
+            for piece, content in enumerate(iter(partial(file.read, PIECE_BYTES), b""), 1):
+                backup.execute(row, {"piece": piece, "content": content})
+        progress("Copying models", done, len(names))
+    return len(names)
+
+
+def unpack_models(backup: Connection, folder: Path, scratch: Path) -> None:
+    """Adds to `folder`, and changes nothing in it. `scratch` is a new, temporary folder."""
+    if not inspect(backup).has_table(model_files.name):
+        return
+    for row in backup.execute(select(model_files).order_by(*model_files.primary_key)):
+        path = (scratch / row.path).resolve()
+        if not path.is_relative_to(scratch.resolve()):
+            raise InputError(f"The backup names a file outside its models: {row.path!r}")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("ab") as file:
+            file.write(row.content)
+    missing = []
+    for name in _files_in(scratch):
+        if not (folder / name).exists():
+            missing.append(name)
+        elif not filecmp.cmp(scratch / name, folder / name, shallow=False):
+            raise ConflictError(
+                f"{folder / name} differs from the backup's. Move it away, or restore into a new "
+                "FLAPLAB_HOME."
+            )
+    for name in missing:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.move(scratch / name, folder / name)
+
+
+def _files_in(folder: Path) -> list[Path]:
+
+    return sorted(path.relative_to(folder) for path in folder.rglob("*") if path.is_file())

@@ -6,7 +6,7 @@ import secrets
 from sqlalchemy import Connection, select
 
 from app.database.connection import upsert
-from app.records.tables.keys import installation_keys
+from app.records.tables.accounts import installation_keys
 
 
 def digest(secret: str) -> str:

@@ -94,16 +94,10 @@ def enter_new(
 
 
 def enter_all(
-    connection: Connection,
-    study_id: int,
-    entries: Sequence[Entry],
-    standing: PayStatus,
-    *,
-    batch: str | None = None,
-    note: str = "",
+    connection: Connection, study_id: int, entries: Sequence[Entry], standing: PayStatus, **row: str
 ) -> None:
     """Like `enter_new`, but raises if another request has entered any of them first."""
-    if enter_new(connection, study_id, entries, standing, batch=batch, note=note) != len(entries):
+    if enter_new(connection, study_id, entries, standing, **row) != len(entries):
         raise ConflictError("Another request has just paid some of these. Look at the total again.")
 
 

@@ -3,19 +3,18 @@
 from datetime import datetime
 
 from pydantic import BaseModel, Field
-from sqlalchemy import func, select
+from sqlalchemy import Connection, func, select
 
 from app.database.connection import Database
 from app.records.studies import Study, link_paths
 from app.records.tables.participation import Status, assignments
 from app.records.tables.recruiting import PayStatus
-from app.records.tables.studies import Mode
+from app.records.tables.studies import Mode, State
 from app.recruiting.dues import OPEN, Due, PayRoute
-from app.recruiting.notes import recruiting_notes
 from app.recruiting.prolific.bonuses import UnknownBatch, unknown_batches
 from app.recruiting.prolific.listing import find_listing
 from app.recruiting.promises import HigherPay, higher_pay
-from app.recruiting.recruiters.prolific import completion_codes
+from app.recruiting.recruiters.prolific import Prolific, completion_codes
 from app.recruiting.recruiters.single_use import count_invitations
 from app.recruiting.registry import RECRUITERS
 from app.recruiting.setups import is_set_up
@@ -98,3 +97,29 @@ def read_overview(database: Database, study: Study, dues: list[Due], *, link: st
 
 def _tally(dues: list[Due]) -> Tally:
     return Tally(payments=len(dues), cents=sum(due.cents for due in dues))
+
+
+def recruiting_notes(connection: Connection, study: Study) -> list[str]:
+    """Warnings that recruited people cannot enter or be paid, shown beside a study's state."""
+    design, notes = study.design, []
+    recruiter, listing = RECRUITERS[design.recruiting.recruiter], find_listing(connection, study.id)
+    lets_them_in = study.state == State.LIVE and recruiter.name == Prolific.name
+    if listing and listing.status == "ACTIVE" and not lets_them_in:
+        notes.append(
+            "Prolific is still sending people, who cannot take part or get its code. "
+            "Pause the study on Prolific."
+        )
+    if listing and listing.status == "PAUSED" and lets_them_in:
+        notes.append(
+            "The study is paused on Prolific, so nobody new comes. Prolific pauses a full study "
+            "by itself when a submission is returned or rejected. Resume or stop it under "
+            "Recruiting."
+        )
+    if recruiter.without_setup and not is_set_up(connection, study.id, recruiter.name):
+        notes.append(recruiter.without_setup)
+    if (design.linked or design.names_from) and not recruiter.ids_span_studies:
+        notes.append(
+            "This recruiter's ids differ in every study, so people who took part in the linked "
+            "studies cannot be recognised. Keep them out when you recruit."
+        )
+    return notes

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from pydantic import BaseModel, Field
 from sqlalchemy import Connection, func, select
 
-from app.database.connection import upsert
+from app.database.connection import put
 from app.design.recruiting import Recruiting
 from app.records.studies import Study, read_versions
 from app.records.tables.participation import assignments
@@ -89,9 +89,4 @@ def correct_pay(connection: Connection, study: Study, numbers: Sequence[int]) ->
         )
     for id_, promise in read_promises(connection, study).items():
         if promise.version in numbers:
-            present = {"corrected_to": study.version.id}
-            connection.execute(
-                upsert(connection, corrections)
-                .values(version_id=id_, **present)
-                .on_conflict_do_update(index_elements=["version_id"], set_=present)
-            )
+            put(connection, corrections, version_id=id_, corrected_to=study.version.id)

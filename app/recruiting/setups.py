@@ -2,7 +2,7 @@
 
 from sqlalchemy import Connection, select
 
-from app.database.connection import upsert
+from app.database.connection import put
 from app.records.tables.recruiting import setups
 
 
@@ -18,8 +18,4 @@ def is_set_up(connection: Connection, study_id: int, recruiter: str) -> bool:
 def save_setup(
     connection: Connection, study_id: int, recruiter: str, secrets: dict[str, str]
 ) -> None:
-    connection.execute(
-        upsert(connection, setups)
-        .values(study_id=study_id, recruiter=recruiter, secrets=secrets)
-        .on_conflict_do_update(index_elements=setups.primary_key, set_={"secrets": secrets})
-    )
+    put(connection, setups, study_id=study_id, recruiter=recruiter, secrets=secrets)

@@ -1,19 +1,19 @@
-"""The admin's queue of answers."""
+"""The admin's queue of answers, and the rescoring of a study."""
 
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, Body, Query, Request, Response
 from pydantic import BaseModel, Field
 
 from app.accounts.audit import audit
-from app.accounts.guards import Admin, ReadableStudy
+from app.accounts.guards import Admin, EditableStudy, ReadableStudy, Staff
 from app.database.schema import LARGEST_INTEGER
 from app.records.frames import FrameCache
 from app.records.plans import MODES
 from app.records.studies import stimuli_by_id
 from app.records.tables.scoring import Verdict
 from app.records.tables.studies import Mode
-from app.review.rescoring import is_kept
+from app.review.rescoring import Rescoring, is_kept, preview, rescore
 from app.tasks.interface import TypedText
 from app.tasks.stimulus import Stimulus
 from app.trials.scoring.decisions import agreements, decide, in_force
@@ -125,3 +125,32 @@ def lifted_picture(
 ) -> Response:
     png = FrameCache(database).lifted_png(_target(database, stimulus), LARGE_AND_UNSTRETCHED)
     return revalidated(request, png, "image/png")
+
+
+CHANGES_A_PAGE = 100
+
+
+@router.get("/api/studies/{name}/rescoring")
+async def what_rescoring_changes(database: Db, study: EditableStudy) -> Rescoring:
+    """Changes nothing."""
+    return await for_review.run(preview, database, study=study.name)
+
+
+@router.post("/api/studies/{name}/rescoring")
+async def rescore_study(
+    database: Db, user: Staff, study: EditableStudy, token: Annotated[str, Body(embed=True)]
+) -> Rescoring:
+    """`token` is that of the preview. If the outcome has changed since, nothing is rescored."""
+    return await for_review.run(rescore, database, study=study.name, token=token, actor=user.name)
+
+
+@router.get("/studies/{name}/scores", include_in_schema=False)
+async def scores_page(
+    request: Request,
+    database: Db,
+    study: EditableStudy,
+    number: Annotated[int, Query(alias="page")] = 1,
+) -> Response:
+    outcome = await what_rescoring_changes(database, study)
+    pages = Pages(request.url, len(outcome.changes), CHANGES_A_PAGE, number)
+    return page(request, "scoring/scores.html", study=study, outcome=outcome, pages=pages)

@@ -12,7 +12,7 @@ from app.records.places import count_finishers
 from app.records.plans import plans_of
 from app.records.studies import Study, link_paths, read_studies
 from app.records.tables.studies import Mode, State, studies
-from app.recruiting.notes import recruiting_notes
+from app.recruiting.overview import recruiting_notes
 from app.studies.changes import changes_between
 from app.studies.notes import design_notes
 

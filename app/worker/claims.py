@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from sqlalchemy import Connection, delete, select
 
-from app.database.connection import upsert
+from app.database.connection import put, upsert
 from app.database.schema import now
 from app.records.tables.worker import claims, failures, workers
 from app.records.workers import living_workers
@@ -19,8 +19,7 @@ LONGEST_REST = timedelta(minutes=1)
 
 def beat(connection: Connection, worker_id: str) -> None:
     """Record this worker's heartbeat, and free the claims that are expired or of dead workers."""
-    row = upsert(connection, workers).values(id=worker_id, seen_at=now())
-    connection.execute(row.on_conflict_do_update(index_elements=["id"], set_={"seen_at": now()}))
+    put(connection, workers, id=worker_id, seen_at=now())
     connection.execute(delete(workers).where(workers.c.id.not_in(living_workers())))
     lapsed = (claims.c.until <= now()) | claims.c.worker_id.not_in(living_workers())
     connection.execute(delete(claims).where(lapsed))

@@ -6,7 +6,6 @@ from fastapi.testclient import TestClient
 from sqlalchemy import select
 
 from app.accounts.service import first_run_path
-from app.maintenance import model_files
 from app.maintenance.backup import back_up, restore
 from app.maintenance.upgrading import open_database
 from app.quality import tallying
@@ -89,7 +88,7 @@ def test_a_backup_of_the_wrong_home_or_to_no_folder_is_refused(database, tmp_pat
 @pytest.fixture
 def trained(database, stimuli, tmp_path, monkeypatch):
     """The files of a model that the backup in `tmp_path` holds."""
-    monkeypatch.setattr(model_files, "PIECE_BYTES", 100)
+    monkeypatch.setattr("app.maintenance.backup.PIECE_BYTES", 100)
     files = {"mine/mine.card.json": b"{}", "mine/ü.safetensors": bytes(range(250)), "empty": b""}
     for name, content in (files | {"mine/checkpoint.safetensors": b"unfinished"}).items():
         (path := database.settings.models_folder / name).parent.mkdir(parents=True, exist_ok=True)

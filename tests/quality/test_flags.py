@@ -4,7 +4,7 @@ import pytest
 from sqlalchemy import update
 
 from app.database.schema import now
-from app.quality import events as logging
+from app.quality import play_routes
 from app.records.tables.participation import assignments
 from app.records.tables.quality import events
 from tests.support.databases import on_both_engines
@@ -65,12 +65,12 @@ def test_events_are_stored_once_with_their_trial(admin, database):
 
 
 def test_the_log_is_bounded_and_closes_soon_after_the_end(client, database, monkeypatch):
-    monkeypatch.setattr(logging, "MOST_EVENTS_OF_A_KIND", 3)
+    monkeypatch.setattr(play_routes, "MOST_EVENTS_OF_A_KIND", 3)
     person = arrive(client, database, launch(database))
     person.play()
     assert [log(client, person, 0, key).status_code for key in "abcd"] == [204, 204, 204, 409]
     assert log(client, person, 0, "e", "focus_loss").is_success
     with database.write() as connection:
-        connection.execute(update(assignments).values(ended_at=now() - logging.GRACE))
+        connection.execute(update(assignments).values(ended_at=now() - play_routes.GRACE))
     assert log(client, person, 0, "f", "focus_loss").status_code == 409
     assert count_rows(database, events) == 4

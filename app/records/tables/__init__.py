@@ -7,7 +7,6 @@ from app.records.tables import (
     accounts,
     expectations,
     fixations,
-    keys,
     participation,
     quality,
     recruiting,

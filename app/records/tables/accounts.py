@@ -61,3 +61,11 @@ login_attempts = Table(
     Column("name_digest", Text, nullable=False, index=True),
     Column("at", Timestamp, nullable=False, default=now),
 )
+
+
+installation_keys = Table(
+    "installation_keys",
+    metadata,
+    Column("purpose", Text, primary_key=True),
+    Column("value", Text, nullable=False),
+)

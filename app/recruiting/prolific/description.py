@@ -1,10 +1,9 @@
 """Turns Markdown into the few tags that Prolific keeps in a study's description."""
 
 from html import escape
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from markdown_it.tree import SyntaxTreeNode
+from markdown_it import MarkdownIt
+from markdown_it.tree import SyntaxTreeNode
 
 _KEPT = {"p", "h1", "h2", "ul", "ol", "li", "em", "strong", "s"}
 _REPLACED = dict.fromkeys(("h3", "h4", "h5", "h6"), "h2")
@@ -12,17 +11,14 @@ _REPLACED = dict.fromkeys(("h3", "h4", "h5", "h6"), "h2")
 
 def prolific_html(markdown: str) -> str:
     """A link's address is written out after its text, and a table's row becomes a paragraph."""
-    from markdown_it import MarkdownIt  # commands that only read designs do without it
-    from markdown_it.tree import SyntaxTreeNode
-
     return _inside(SyntaxTreeNode(MarkdownIt("js-default").parse(markdown)))
 
 
-def _inside(node: "SyntaxTreeNode") -> str:
+def _inside(node: SyntaxTreeNode) -> str:
     return "".join(map(_render, node.children))
 
 
-def _render(node: "SyntaxTreeNode") -> str:
+def _render(node: SyntaxTreeNode) -> str:
     match node.type:
         case "text" | "code_inline":
             return escape(node.content, quote=False)

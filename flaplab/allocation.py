@@ -180,12 +180,16 @@ def places_after(
 
 
 def trade_away(
-    places: Sequence[Place], photographs: Photographs, seen: Collection[Hashable]
+    places: Sequence[Place],
+    photographs: Photographs,
+    seen: Collection[Hashable],
+    kinds: Mapping[int, Hashable] | None = None,
 ) -> list[Place] | None:
     """Rid the first place of `seen` photographs by swapping cells with the other places.
 
     The places hold the same cells between them afterwards, and each one's conditions are as even
-    as before. None if no such swaps were found.
+    as before. Given the stimuli's `kinds`, only cells of one kind and condition are swapped. None
+    if no such swaps were found.
     """
     own, *partners = tallies = [_Tally(list(place), photographs) for place in places]
     for position, unwanted in enumerate(own.place):
@@ -196,6 +200,7 @@ def trade_away(
             for partner in partners
             for slot, cell in enumerate(partner.place)
             if photographs[cell.stimulus] not in seen
+            and (not kinds or _alike(cell, unwanted, kinds))
             and own.takes(unwanted, cell)
             and partner.takes(cell, unwanted)
         )
@@ -205,6 +210,10 @@ def trade_away(
         own.replace(position, cell)
         partner.replace(slot, unwanted)
     return [tally.place for tally in tallies]
+
+
+def _alike(first: Cell, second: Cell, kinds: Mapping[int, Hashable]) -> bool:
+    return first.condition == second.condition and kinds[first.stimulus] == kinds[second.stimulus]
 
 
 class _Tally:

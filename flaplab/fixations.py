@@ -153,16 +153,18 @@ def read_fixation_report(
     source: Path | bytes,
     *,
     named: Mapping[str, str] | None = None,
+    factors: Iterable[str] = (),
     name: str | None = None,
     encoding: str | None = None,
 ) -> Report:
-    """`named` gives the columns of those `VARIABLES` that go by another name."""
-    named = named or {}
+    """`named` gives the columns of those `VARIABLES` that go by another name, and `factors` are
+    further variables to read."""
+    named, variables = named or {}, dict.fromkeys([*VARIABLES, *factors])
     table = read_table(
         source,
         required=[SESSION, X, Y, START, *named.values()],
         optional=[TRIAL, DURATION, END, PERIOD, PERIOD_START, TRIAL_START]
-        + [each for each in VARIABLES if each not in named],
+        + [each for each in variables if each not in named],
         aliases={TRIAL: ["TRIAL_LABEL"]}
         | {each: others for each, others in VARIABLES.items() if each not in named},
         name=name,
@@ -172,7 +174,7 @@ def read_fixation_report(
         raise InputError(f"{table.name} needs the column {DURATION} or {END}.")
     if not len(table):
         raise InputError(f"{table.name} has no rows below its header.")
-    columns = {each: each for each in VARIABLES if each in table.columns} | dict(named)
+    columns = {each: each for each in variables if each in table.columns} | dict(named)
     headings = {each: table.header[table.columns[column]] for each, column in columns.items()}
     if not (table.columns.keys() & {TRIAL, TRIAL_START} or "stimulus" in columns):
         raise InputError(

@@ -5,6 +5,8 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from app.tasks.sections import title_of
+
 Schema = dict[str, Any]
 Path = tuple[str | int, ...]
 
@@ -41,12 +43,8 @@ def plain_schema(model: type[BaseModel]) -> Schema:
 
 
 def _titled(name: str, field: Schema) -> Schema:
-    words = name.replace("_", " ")
-    if field.get("title", words.title()) != words.title():
-        return field
-    stem, _, last = words.rpartition(" ")
-    title = f"{stem} ({last})" if stem and last in ("ms", "px", "cm", "mm") else words
-    return field | {"title": title.capitalize()}
+    made_up = name.replace("_", " ").title()
+    return field if field.get("title", made_up) != made_up else field | {"title": title_of(name)}
 
 
 def child(schema: Schema, part: str | int) -> Schema:

@@ -1,22 +1,33 @@
 """The one schema of a study, for TOML files, the builder and the API."""
 
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import cache, cached_property
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Self, get_args, get_origin
 
 import tomli_w
-from pydantic import Field, ValidationError, create_model, field_validator, model_validator
+from pydantic import (
+    Field,
+    TypeAdapter,
+    ValidationError,
+    create_model,
+    field_validator,
+    model_validator,
+)
 
 from app.database.schema import LARGEST_INTEGER
+from app.design.attributes import Attributes, attribute_factor, scenes_of
+from app.design.conditions import Group, check_factors, cross, list_factors, list_groups
 from app.design.exclusion import ExclusionRules
 from app.design.faults import describe_faults, describe_syntax_error
 from app.design.procedure import Procedure
 from app.design.recruiting import Recruiting
 from app.design.schema import Schema, plain_schema
+from app.tasks.factors import Condition, Crossed, Factor, Levels, crossed, mark_factors
 from app.tasks.interface import Task
 from app.tasks.registry import TASKS
 from app.tasks.sections import Line, Name, Section, picker
+from app.tasks.stimulus import Stimulus
 from flaplab.errors import InputError
 from flaplab.geometry import Viewing, kernel_for
 from flaplab.text_files import decode_unicode
@@ -51,6 +62,9 @@ class Design(Section):
     )
     participants: int = Field(ge=1, le=100_000, description="How many should finish")
     trials: int = Field(ge=1, le=5000, description="Trials for each participant")
+    between: tuple[Line, ...] = Field(
+        (), max_length=20, description="Factors that each person meets at one level only"
+    )
     models: tuple[Annotated[Line, picker("models")], ...] = Field(
         (), max_length=30, description="Models that play it too"
     )
@@ -71,7 +85,10 @@ class Design(Section):
     seed: int | None = Field(
         None, ge=0, le=LARGEST_INTEGER, description="Fixes the allocation. Leave empty to draw one"
     )
-    viewing: Viewing = Viewing()
+    viewing: Crossed[Viewing] = crossed()
+    attributes: Attributes = Field(
+        Attributes(), description="What the study makes of the stimuli's own attributes."
+    )
     practice: Practice = Field(Practice(), description="Trials to learn the task on.")
     procedure: Procedure = Field(Procedure(), description="What people meet besides the trials.")
     recruiting: Recruiting = Field(
@@ -102,7 +119,7 @@ class Design(Section):
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:
         for other in TASKS.keys() - {self.task}:
-            if getattr(self, other) != TASKS[other].Options():
+            if getattr(self, other) != _default_options(other):
                 raise ValueError(f"{other}: these settings do nothing in a {self.task} study")
         if self.models and not self.task_type.models_play:
             raise ValueError(f"models: no model plays the {self.task} task")
@@ -110,6 +127,9 @@ class Design(Section):
             raise ValueError("exclusion.failed_attention_checks: the study has fewer checks")
         if self.participants * self.trials > MAX_TRIALS_IN_ALL:
             raise ValueError(f"participants: times trials, this is over {MAX_TRIALS_IN_ALL:,}")
+        check_factors(self.task_type, self.all_factors([]), self.between)
+        for condition in self.conditions:
+            self.task_type.check_condition(condition)
         return self
 
     @property
@@ -122,12 +142,65 @@ class Design(Section):
 
     @property
     def options(self) -> Any:
-        """The section of this study's task."""
+        """The section of this study's task, for those of its settings that do not vary."""
         return getattr(self, self.task)
 
+    @property
+    def sections(self) -> dict[str, Crossed]:
+        """Those that shape a trial, the task's own first."""
+        names = [name for name in Design.model_fields if isinstance(getattr(self, name), Crossed)]
+        return {name: getattr(self, name) for name in (self.task, *names)}
+
     @cached_property
-    def conditions(self) -> list[int]:
-        return self.task_type.conditions(self.options)
+    def factors(self) -> list[Factor]:
+        """The task's own, and then each setting that has several levels."""
+        return list_factors(self.task_type, self.sections, self.between)
+
+    @property
+    def is_crossed(self) -> bool:
+        """Whether it has a factor besides the task's own."""
+        return any(each.name != self.task_type.condition_column for each in self.all_factors([]))
+
+    @cached_property
+    def conditions(self) -> list[Condition]:
+        return cross(self.task_type, self.sections, self.factors)
+
+    @cached_property
+    def _by_id(self) -> dict[int, Condition]:
+        return {each.id: each for each in self.conditions}
+
+    def condition(self, id_: int) -> Condition:
+        return self._by_id[id_]
+
+    @cached_property
+    def viewings(self) -> list[Viewing]:
+        return list(dict.fromkeys(each.viewing for each in self.conditions))
+
+    @cached_property
+    def variants(self) -> dict[int, list[Condition]]:
+        """The conditions that each of a model's plays of a stimulus serves."""
+        variants: dict[int, list[Condition]] = {}
+        for each in self.conditions:
+            variants.setdefault(each.variant, []).append(each)
+        return variants
+
+    def all_factors(self, stimuli: Collection[Stimulus]) -> list[Factor]:
+        """With the attributes that are factors, at the levels that these stimuli have."""
+        names = self.attributes.factors
+        return self.factors + [attribute_factor(name, stimuli, self.between) for name in names]
+
+    def levels(self, stimulus: Stimulus, condition: Condition) -> Levels:
+        """A trial's level of each of `all_factors`."""
+        own = {name: stimulus.attributes.get(name) for name in self.attributes.factors}
+        return {**condition.levels, **own}
+
+    def scenes(self, stimuli: Collection[Stimulus]) -> dict[int, str]:
+        """By id, a key that those stimuli share of which a person sees one."""
+        return scenes_of(stimuli, self.attributes.group)
+
+    def groups(self, stimuli: Collection[Stimulus]) -> list[Group]:
+        """The groups of participants: just one if nothing is `between`."""
+        return list_groups(self.all_factors(stimuli), self.conditions, stimuli)
 
     def as_dict(self) -> dict[str, Any]:
         """Every setting, defaults included, so that a later change of default changes nothing."""
@@ -137,8 +210,8 @@ class Design(Section):
     def as_editable(self) -> dict[str, Any]:
         """For files and forms: a kernel that follows σ is left out, so that it goes on doing so."""
         fields = self.as_dict()
-        if self.viewing.blur_kernel == kernel_for(self.viewing.blur_sigma):
-            del fields["viewing"]["blur_kernel"]
+        if all(each.blur_kernel == kernel_for(each.blur_sigma) for each in self.viewings):
+            fields["viewing"].pop("blur_kernel", None)
         return fields
 
     def as_toml(self) -> str:
@@ -146,15 +219,24 @@ class Design(Section):
 
 
 _task_sections: dict[str, Any] = {
-    name: (task.Options, Field(task.Options(), title=f"{name.capitalize()} task"))
+    name: (Crossed[task.Options], crossed(title=f"{name.capitalize()} task"))  # type: ignore[name-defined]
     for name, task in TASKS.items()
 }
 StudyFile = create_model("StudyFile", __base__=Design, **_task_sections)
 
 
 @cache
+def _default_options(task: str) -> Crossed:
+    return TypeAdapter(_task_sections[task][0]).validate_python({})
+
+
+@cache
 def study_schema() -> Schema:
-    return plain_schema(StudyFile)
+    schema = plain_schema(StudyFile)
+    for name, field in StudyFile.model_fields.items():
+        if get_origin(field.annotation) is Crossed:
+            mark_factors(schema["properties"][name], *get_args(field.annotation))
+    return schema
 
 
 def toml_of(fields: Mapping[str, Any]) -> str:

@@ -56,7 +56,11 @@ def import_fixations(
     with database.write() as connection:
         study, key = timed_study(connection, name), installation_key(connection, "pseudonyms")
     report = read_fixation_report(
-        source, named=options.named_columns, name=file_name, encoding=options.encoding
+        source,
+        named=options.named_columns,
+        factors=[each.name for each in study.design.factors],
+        name=file_name,
+        encoding=options.encoding,
     )
     if strays := options.assignments.keys() - report.sessions.keys():
         raise InputError(f"The report has no session labelled {min(strays)!r}.")
@@ -152,7 +156,7 @@ class _Matcher:
         earlier = next((row.id for row in self._assignments if row.person == person), None)
         stored = self._answered(earlier) if earlier else []
         before = [(row.stimulus_id, row.condition, row.answer) for row in stored]
-        same = before == [(each.stimulus_id, each.exposure_ms, each.answer) for each in matched]
+        same = before == [(each.stimulus_id, each.condition, each.answer) for each in matched]
         if earlier and not (same or options.replace):
             raise InputError(
                 f"Session {label!r} was imported before, as assignment {earlier}, with other "

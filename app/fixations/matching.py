@@ -11,16 +11,18 @@ from sqlalchemy import Row
 from app.design.study import Design
 from app.fixations.request import Options
 from app.stimuli.previews import safe_file_names
+from app.tasks.factors import Condition, Level, level_text
 from app.tasks.interface import MAX_ANSWER_LENGTH
 from app.tasks.stimulus import Stimulus
 from flaplab.errors import InputError
 from flaplab.fixations import Placement, RecordedTrial, TrialFixations, look_at
+from flaplab.geometry import Viewing
 
 
 @dataclass(frozen=True)
 class Matched:
     stimulus_id: int
-    exposure_ms: int
+    condition: int
     answer: str
     rt_ms: float
     placement: Placement
@@ -32,7 +34,7 @@ class StimulusNames:
     """A stimulus goes by its name, its rendered picture's or its photograph's."""
 
     def __init__(self, stimuli: Iterable[Stimulus]) -> None:
-        stimuli = list(stimuli)
+        self.stimuli = stimuli = list(stimuli)
         rendered = safe_file_names(each.name for each in stimuli)
         self._own = {rendered[each.name].casefold(): each for each in stimuli}
         self._own |= {each.name.casefold(): each for each in stimuli}
@@ -66,32 +68,55 @@ def run_elsewhere(
 ) -> Iterator[Matched]:
     """The report's variables say what was shown and answered."""
     seen: set[str] = set()
+    scenes = design.scenes(names.stimuli)
     for trial in recorded:
         if (stimulus := names.find(trial)) is None:
             notes["left out: the stimulus is not one of the study's"] += 1
             continue
-        if stimulus.picture in seen:
+        if scenes[stimulus.id] in seen:
             notes["left out: the photograph was shown before"] += 1
             continue
-        seen.add(stimulus.picture)
-        if (exposure := trial.value("exposure_ms")) is None or exposure not in design.conditions:
-            raise trial.row.error(
-                f"the exposure is {trial.text('exposure_ms') or 'missing'}, and the study's are "
-                f"{', '.join(map(str, design.conditions))} ms."
-            )
+        seen.add(scenes[stimulus.id])
+        condition = _condition(design, trial)
         if not (answer := trial.text("answer")[:MAX_ANSWER_LENGTH]):
             notes["no answer, which is scored as wrong"] += 1
-        frame = design.viewing.frame_size(stimulus.size)
-        placement = _placement(design, frame, options, {})
+        frame = condition.viewing.frame_size(stimulus.size)
+        placement = _placement(condition.viewing, frame, options, {})
         look = look_at(
             trial.fixations,
             placement=placement,
             frame=frame,
             onset_ms=options.onset_of(trial),
-            exposure_ms=exposure,
+            exposure_ms=condition.options.exposures_ms,
         )
         rt_ms = max(0, trial.value("rt_ms") or 0)
-        yield Matched(stimulus.id, int(exposure), answer, rt_ms, placement, look)
+        yield Matched(stimulus.id, condition.id, answer, rt_ms, placement, look)
+
+
+def _condition(design: Design, trial: RecordedTrial) -> Condition:
+    """The exposure is one of the report's variables, and so is each other factor, by its name."""
+    found = design.conditions
+    for factor in design.factors:
+        if not (levels := {each.levels[factor.name] for each in found} - {None}):
+            continue
+        text = trial.text(factor.name)
+        given = [each for each in levels if _means(text, each, trial, factor.name)]
+        if not given:
+            name, unit = ("exposure", " ms") if factor is design.factors[0] else (factor.name, "")
+            raise trial.row.error(
+                f"the {name} is {text or 'missing'}, and the study's are "
+                f"{', '.join(map(level_text, factor.levels))}{unit}."
+            )
+        found = [each for each in found if each.levels[factor.name] in given]
+    return found[0]
+
+
+def _means(text: str, level: Level | None, trial: RecordedTrial, variable: str) -> bool:
+    if isinstance(level, bool):
+        return text.casefold() in (level_text(level), str(level).lower(), str(int(level)))
+    if isinstance(level, int | float):
+        return trial.value(variable) == level
+    return text.casefold() == str(level).casefold()
 
 
 def run_here(
@@ -109,14 +134,15 @@ def run_here(
         if row.details.get("onset_unix_ms") is None and row.details.get("interrupted"):
             notes["left out: the showing was lost"] += 1
             continue
-        frame = design.viewing.frame_size(stimuli[row.stimulus_id].size)
-        placement = _placement(design, frame, options, row._asdict() | row.details)
+        condition = design.condition(row.condition)
+        frame = condition.viewing.frame_size(stimuli[row.stimulus_id].size)
+        placement = _placement(condition.viewing, frame, options, row._asdict() | row.details)
         look = look_at(
             trial.fixations,
             placement=placement,
             frame=frame,
             onset_ms=options.onset_of(trial) + later_ms,
-            exposure_ms=row.details.get("measured_ms") or row.condition,
+            exposure_ms=row.details.get("measured_ms") or condition.options.exposures_ms,
         )
         yield Matched(
             row.stimulus_id, row.condition, row.answer, row.rt_ms, placement, look, row.id
@@ -153,10 +179,10 @@ def _pairs(
 
 
 def _placement(
-    design: Design, frame: tuple[int, int], options: Options, shown: dict[str, Any]
+    viewing: Viewing, frame: tuple[int, int], options: Options, shown: dict[str, Any]
 ) -> Placement:
     if given := options.placement:
-        return given.fitting(frame) if design.viewing.keep_aspect else given
+        return given.fitting(frame) if viewing.keep_aspect else given
     if shown.get("screen_left") is None or shown.get("screen_top") is None:
         raise InputError(
             "Give the picture's place on the screen: its left, top, width and height in pixels. "

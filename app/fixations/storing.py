@@ -46,7 +46,7 @@ def replace_trials(
                 "assignment_id": assignment_id,
                 "position": position,
                 "stimulus_id": each.stimulus_id,
-                "condition": each.exposure_ms,
+                "condition": each.condition,
                 "practice": False,
             }
             for position, each in enumerate(matched)

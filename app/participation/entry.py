@@ -13,16 +13,17 @@ from app.database.bulk import insert_rows
 from app.database.connection import Database
 from app.database.schema import now
 from app.participation.links import UNKNOWN_LINK
+from app.participation.practice import practice_cells
 from app.participation.screens.sequence import first_locked_position, screens_of
 from app.records.keys import digest, installation_key
 from app.records.places import take_place
-from app.records.studies import Study, lock_study, read_versions, stimuli_by_id
+from app.records.studies import Study, lock_study, read_versions
 from app.records.tables.participation import Status, assignments, trials
 from app.records.tables.recruiting import identities
 from app.records.tables.stimuli import stimuli
 from app.records.tables.studies import Mode, State, versions
 from app.recruiting.interface import Arrival
-from flaplab.allocation import Cell, trial_order
+from flaplab.allocation import trial_order
 from flaplab.errors import ConflictError, InputError, NotFoundError
 
 # No characters that are misread as others.
@@ -129,17 +130,9 @@ def _assign(connection: Connection, visitor: Visitor, person: str, seen: set[str
     place_id, place = take_place(
         connection, version, visitor.mode, seen=seen, overbook=arrival.overbook
     )
-    practice_ids = version.practice_ids
-    if seen:
-        offered = stimuli_by_id(connection, practice_ids)
-        practice_ids = [id_ for id_ in practice_ids if offered[id_].picture not in seen]
-    easiest_first = sorted(design.conditions, reverse=True)
-    practice = [
-        Cell(stimulus_id, easiest_first[index % len(easiest_first)])
-        for index, stimulus_id in enumerate(practice_ids)
-    ]
     # Derived from the design's seed, so that a study's trial orders can be reproduced.
     seed = random.Random(f"{design.seed} {place}").getrandbits(31)
+    practice = practice_cells(connection, version, place, seen, seed)
     cells = practice + trial_order(place, seed)
     token = secrets.token_urlsafe(24)
     assignment_id = connection.scalar(

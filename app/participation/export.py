@@ -85,7 +85,7 @@ def _degrees(
         events.c.trial_id == trials.c.id, events.c.kind == EventKind.OTHER_SCREEN
     )
     query = answered_trials(
-        *trials.c["id", "assignment_id", "stimulus_id"],
+        *trials.c["id", "assignment_id", "stimulus_id", "condition"],
         *responses.c["display_width", "display_height", "pixel_ratio"],
         assignments.c.version_id,
         practice_too=True,
@@ -94,11 +94,11 @@ def _degrees(
     measures = _kept(connection, CALIBRATION, ids)
     stimuli = stimuli_by_id(connection, list({row.stimulus_id for row in rows}))
     sizes = {}
-    for id_, assignment_id, stimulus_id, width, height, pixel_ratio, version_id in rows:
+    for id_, assignment_id, stimulus_id, condition, width, height, pixel_ratio, version_id in rows:
         if "distance_mm" not in (kept := measures.get(assignment_id, {})):
             continue
         plan, angle = plans[version_id], partial(degrees, kept, pixel_ratio=pixel_ratio)
-        viewing = plan.design.viewing
+        viewing = plan.design.condition(condition).viewing
         scale = width / viewing.frame_size(stimuli[stimulus_id].size)[0]
         circle = angle(2 * viewing.radius * scale) if plan.has_clicks else None
         sizes[id_] = [angle(width), angle(height), circle]

@@ -93,7 +93,7 @@ class ScheduleCache:
             seed=own.seed,
             trial_ids=list(trial_ids),
             trials=[
-                Trial(version.design, stimuli[id_], condition)
+                Trial(version.design, stimuli[id_], version.design.condition(condition))
                 for id_, condition in zip(stimulus_ids, conditions, strict=True)
             ],
             practice=sum(practice),

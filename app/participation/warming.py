@@ -2,21 +2,25 @@
 
 import asyncio
 from functools import partial
+from itertools import product
 
 from sqlalchemy import func, select
 
 from app.database.connection import Database
 from app.database.pieces import pieces
+from app.design.study import Design
 from app.participation.links import frozen_version
 from app.records.frames import FrameCache, NotRenderedError
 from app.records.studies import Version, plan_stimulus_ids, stimuli_by_id
 from app.records.tables.studies import State, studies, versions
+from app.tasks.factors import Condition
 from app.tasks.interface import Trial
 from app.web.processes import BackgroundProcess
 
 PAUSE_SECONDS = 2
 # In a larger set each picture is seen seldom, and its 0.6 MB would mostly go unused.
 MOST_STIMULI = 1000
+MOST_PICTURES = 5000  # of stimuli that are shown in several ways
 STIMULI_A_JOB = 20  # a server that is told to stop waits for the job in hand
 
 _LIVE_VERSIONS = (
@@ -34,8 +38,15 @@ def render_pictures(
     frames = FrameCache(database, kept_only=kept_only)
     with database.read() as connection:
         stimuli = stimuli_by_id(connection, stimulus_ids)
-    for stimulus in stimuli.values():
-        design.task_type.picture(Trial(design, stimulus, design.conditions[0]), frames)
+    for stimulus, condition in product(stimuli.values(), _distinct_conditions(design)):
+        design.task_type.picture(Trial(design, stimulus, condition), frames)
+
+
+def _distinct_conditions(design: Design) -> list[Condition]:
+    """A picture is the same at every click budget or exposure."""
+    own = design.task_type.condition_column
+    first = design.conditions[0].levels.get(own or "")
+    return [each for each in design.conditions if each.levels.get(own or "") == first]
 
 
 class PictureWarmer:
@@ -53,9 +64,11 @@ class PictureWarmer:
             self._render(database, frozen_version(database, version_id))
 
     def _render(self, database: Database, version: Version) -> None:
+        ways = len(_distinct_conditions(version.design))
+        most = min(MOST_STIMULI, MOST_PICTURES // ways)
         with database.read() as connection:
-            planned = plan_stimulus_ids(connection, version.plan_id)[:MOST_STIMULI]
-        for some in pieces(version.practice_ids + planned, STIMULI_A_JOB):
+            planned = plan_stimulus_ids(connection, version.plan_id)[:most]
+        for some in pieces(version.practice_ids + planned, max(1, STIMULI_A_JOB // ways)):
             render = partial(render_pictures, version_id=version.id, stimulus_ids=some)
             try:
                 render(database, kept_only=True)

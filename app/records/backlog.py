@@ -1,6 +1,8 @@
 """What each model has still to play. The server reads this too, so it needs no torch."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 
 from sqlalchemy import ColumnElement, Connection, Select, exists, false, func, select
 
@@ -38,13 +40,26 @@ class Player:
         return f"{self.model}-humanclick" if self.pin.plays_alone else self.model
 
     def unplayed(self, connection: Connection) -> list[int]:
-        """Ids of the stimuli that it has yet to play by itself."""
+        """Ids of the stimuli that it has yet to play by itself, in some condition."""
         if not self.pin.plays_alone:
             return []
         plan_id = self.version.plan_id
         query = select(plays.c.stimulus_id).filter_by(plan_id=plan_id, **self.key)
-        played = set(connection.scalars(query))
+        whole = func.count() == len(self.version.design.variants)
+        played = set(connection.scalars(query.group_by(plays.c.stimulus_id).having(whole)))
         return [id_ for id_ in plan_stimulus_ids(connection, plan_id) if id_ not in played]
+
+    def unplayed_variants(
+        self, connection: Connection, stimulus_ids: Sequence[int]
+    ) -> list[tuple[int, int]]:
+        """Of these stimuli, each id with each variant in which it has yet to be played."""
+        if not self.pin.plays_alone:
+            return []
+        query = select(*plays.c["stimulus_id", "variant"])
+        query = query.filter_by(plan_id=self.version.plan_id, **self.key)
+        played = set(connection.execute(query.where(plays.c.stimulus_id.in_(stimulus_ids))))
+        every = product(stimulus_ids, self.version.design.variants)
+        return [each for each in every if each not in played]
 
     def answered(self, *columns: ColumnElement) -> Select:
         """The plan's real trials that somebody has answered."""

@@ -93,7 +93,9 @@ class FrameCache:
             for version in read_versions(connection):
                 ids = version.practice_ids + plan_stimulus_ids(connection, version.plan_id)
                 for each in stimuli_by_id(connection, ids).values():
-                    used.add(_recipe(each.picture, each.box, version.design.viewing))
+                    used.update(
+                        _recipe(each.picture, each.box, own) for own in version.design.viewings
+                    )
         for path in self._folder.glob("*"):
             if path.name.partition(".")[0] not in used:
                 with suppress(OSError):  # Windows keeps a file that is being read

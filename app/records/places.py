@@ -1,7 +1,7 @@
 """Hands out a plan's places. The caller holds the study's lock."""
 
 from collections.abc import Collection
-from itertools import islice, starmap
+from itertools import starmap
 
 from sqlalchemy import (
     ColumnElement,
@@ -17,6 +17,7 @@ from sqlalchemy import (
     update,
 )
 
+from app.records.dealing import deal, kinds_of
 from app.records.studies import Version, plan_stimuli
 from app.records.tables.participation import (
     Status,
@@ -26,7 +27,7 @@ from app.records.tables.participation import (
     was_imported,
 )
 from app.records.tables.studies import Mode, versions
-from flaplab.allocation import Cell, Place, deal_places, places_after, trade_away
+from flaplab.allocation import Cell, Place, trade_away
 from flaplab.errors import ConflictError
 
 TRADING_PARTNERS = 200
@@ -50,10 +51,11 @@ def take_place(
     connection: Connection, version: Version, mode: Mode, *, seen: Collection[str], overbook: bool
 ) -> tuple[int, Place]:
     """The first place that nobody holds, with none of the `seen` photographs in it."""
-    wanted = {"plan_id": version.plan_id, "mode": mode, "count": _place_count(version, mode)}
+    count = _place_count(connection, version, mode)
+    wanted = {"plan_id": version.plan_id, "mode": mode, "count": count}
     rows = [] if seen else connection.execute(_FIRST_OPEN, wanted).all()
     if not rows:
-        _deal_missing(connection, version, mode)
+        _deal_missing(connection, version, mode, count)
         rows = connection.execute(_OPEN.limit(TRADING_PARTNERS if seen else 1), wanted).all()
     if not rows:
         rows = connection.execute(_shared_place(mode, overbook), wanted).all()
@@ -63,10 +65,13 @@ def take_place(
     before = [[Cell(*cell) for cell in row.cells] for row in rows]
     if not seen:
         return rows[0].id, before[0]
-    stimuli = plan_stimuli(connection, version.plan_id)
-    photographs = {id_: each.picture for id_, each in stimuli.items()}
+    design, stimuli = version.design, plan_stimuli(connection, version.plan_id).values()
+    scenes = design.scenes(stimuli)
+    seen_scenes = {scenes[each.id] for each in stimuli if each.picture in seen}
+    # Like is traded for like, which keeps each place's share of every level, and its group.
+    kinds = kinds_of(design, stimuli) if design.is_crossed or design.between else None
     for _ in rows[:TRADING_TRIES]:
-        if after := trade_away(before, photographs, seen):
+        if after := trade_away(before, scenes, seen_scenes, kinds):
             break
         rows, before = [*rows[1:], rows[0]], [*before[1:], before[0]]
     else:
@@ -108,8 +113,14 @@ def count_finishers(connection: Connection, plan_ids: Collection[int]) -> dict[i
     return dict(connection.execute(counts).all())
 
 
-def _place_count(version: Version, mode: Mode) -> int:
-    return 1 if mode == Mode.PREVIEW else version.design.participants
+def _place_count(connection: Connection, version: Version, mode: Mode) -> int:
+    """Previews take turns at one place of each group."""
+    design = version.design
+    if mode != Mode.PREVIEW:
+        return design.participants
+    if not design.between:
+        return 1
+    return len(design.groups(plan_stimuli(connection, version.plan_id).values()))
 
 
 def _shared_place(mode: Mode, overbook: bool) -> Select:
@@ -122,22 +133,16 @@ def _shared_place(mode: Mode, overbook: bool) -> Select:
     return _WANTED.order_by(finished, holders, last_heard).limit(1 if overbook else 0)
 
 
-def _deal_missing(connection: Connection, version: Version, mode: Mode) -> None:
+def _deal_missing(connection: Connection, version: Version, mode: Mode, wanted: int) -> None:
     key = {"plan_id": version.plan_id, "mode": mode}
     last = connection.scalar(select(func.max(places.c.number)).filter_by(**key))
-    dealt, wanted = 0 if last is None else last + 1, _place_count(version, mode)
+    dealt = 0 if last is None else last + 1
     if dealt >= wanted:
         return
-    design = version.design
-    stimuli = plan_stimuli(connection, version.plan_id)
-    photographs = {id_: stimulus.picture for id_, stimulus in stimuli.items()}
-    every_place = deal_places(photographs, design.conditions, design.trials, design.seed or 0)
-    stored = connection.scalars(select(places.c.cells).filter_by(**key))
-    new = places_after((starmap(Cell, cells) for cells in stored), every_place, photographs)
+    stimuli = plan_stimuli(connection, version.plan_id).values()
+    stored = connection.scalars(select(places.c.cells).filter_by(**key).order_by(places.c.number))
+    new = deal(version.design, stimuli, [list(starmap(Cell, cells)) for cells in stored], wanted)
     connection.execute(
         insert(places),
-        [
-            {**key, "number": number, "cells": cells}
-            for number, cells in enumerate(islice(new, wanted - dealt), dealt)
-        ],
+        [{**key, "number": number, "cells": cells} for number, cells in enumerate(new, dealt)],
     )

@@ -40,7 +40,7 @@ class Plan:
 
     def budget(self, condition: int) -> int | None:
         """The clicks that a model gets. None in timed viewing: one play serves every exposure."""
-        return condition if self.has_clicks else None
+        return self.design.condition(condition).budget
 
     @property
     def players(self) -> dict[str, Player]:

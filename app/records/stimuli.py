@@ -49,6 +49,7 @@ def read_stimuli(connection: Connection, *conditions: ColumnElement[bool]) -> li
             others=row.others,
             credit=row.credit,
             dropped=row.dropped,
+            attributes=row.attributes,
         )
         for row in rows
     ]

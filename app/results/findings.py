@@ -38,7 +38,7 @@ def selection_of(loaded: LoadedTrials, filters: Filters) -> Selection:
     plan, design = loaded.plan, loaded.plan.design
     hidden = sorted({each.category or "" for each in loaded.stimuli.values()})
     offered: dict[str, Sequence[object]] = {
-        "condition": design.conditions if plan.condition else [],
+        "condition": [each.id for each in design.conditions] if plan.condition else [],
         "category": hidden if design.task_type.has_target else design.options.categories,
         "model": design.models,
     }

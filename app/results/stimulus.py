@@ -46,7 +46,7 @@ def overview(database: Database, *, source: Source, filters: Filters) -> list[di
         set(sample.stimuli[[image for own in by_model.values() for image in own]])
         for by_model in (sample.trained_on, sample.cannot_name)
     )
-    viewing = loaded.plan.design.viewing
+    viewing = loaded.plan.design.viewings[0]
     return [
         {
             "id": each.id,
@@ -97,7 +97,7 @@ def detail_of(
 
 
 def scene_of(database: Database, loaded: LoadedTrials, stimulus_id: int) -> Scene:
-    return FrameCache(database).scene(loaded.stimuli[stimulus_id], loaded.plan.design.viewing)
+    return FrameCache(database).scene(loaded.stimuli[stimulus_id], loaded.plan.design.viewings[0])
 
 
 def steps_figure(
@@ -130,7 +130,7 @@ def _plays(
     connection: Connection, loaded: LoadedTrials, stimulus_id: int, trial_id: int | None
 ) -> dict[str, Play]:
     if trial_id is None:
-        this = plays.c.stimulus_id == stimulus_id
+        this = (plays.c.stimulus_id == stimulus_id) & (plays.c.variant == 0)
         return {
             name: play
             for name, player in loaded.plan.players.items()

@@ -99,11 +99,20 @@ def trial_walkthrough(database: Db, study: ReadableStudy, trial_id: RowId) -> Wa
 
 @router.get("/studies/{name}/stimuli/{stimulus_id}/{kind}.png", include_in_schema=False)
 def stimulus_picture(
-    request: Request, database: Db, choice: Chosen, stimulus_id: RowId, kind: PictureKind
+    request: Request,
+    database: Db,
+    choice: Chosen,
+    stimulus_id: RowId,
+    kind: PictureKind,
+    condition: Filter = None,
 ) -> Response:
+    """In the first condition, unless another is named."""
+    conditions = choice.plan.design.conditions
+    if not (shown := [each for each in conditions if condition in (None, each.id)]):
+        raise NotFoundError("This study has no such condition")
     with database.read() as connection:
         stimulus = stimulus_of(connection, choice, stimulus_id)
-    png = picture_png(FrameCache(database), choice.plan.design, stimulus, kind)
+    png = picture_png(FrameCache(database), shown[0].viewing, stimulus, kind)
     return revalidated(request, png, "image/png")
 
 

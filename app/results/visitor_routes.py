@@ -68,6 +68,6 @@ def own_results(database: Db, schedule: FinishedSchedule) -> OwnResults:
 def own_picture(
     database: Db, schedule: FinishedSchedule, position: int, kind: PictureKind
 ) -> Response:
-    stimulus = schedule.trial(position).stimulus
-    png = picture_png(FrameCache(database), schedule.design, stimulus, kind)
+    trial = schedule.trial(position)
+    png = picture_png(FrameCache(database), trial.viewing, trial.stimulus, kind)
     return Response(png, media_type="image/png")

@@ -7,7 +7,6 @@ import numpy as np
 from pydantic import BaseModel, Field
 from sqlalchemy import Connection, Row
 
-from app.design.study import Design
 from app.records.frames import FrameCache
 from app.records.plans import Plan
 from app.records.studies import stimuli_by_id
@@ -17,7 +16,7 @@ from app.trials.scoring.scorer import load_scorer
 from app.trials.scoring.vocabulary import left_out
 from app.trials.titles import Cards, model_titles
 from flaplab.errors import NotFoundError
-from flaplab.geometry import Rect
+from flaplab.geometry import Rect, Viewing
 from flaplab.observers import Play
 
 PictureKind = Literal["blurred", "flapped", "lifted"]
@@ -102,7 +101,7 @@ def walkthroughs(
 
 
 def _walkthrough(plan: Plan, row: Row, stimulus: Stimulus, runs: list[ObserverPlay]) -> Walkthrough:
-    task, viewing = plan.design.task_type, plan.design.viewing
+    task, viewing = plan.design.task_type, plan.design.condition(row.condition).viewing
     target = stimulus.box if task.has_target else None
     return Walkthrough(
         trial=row.id,
@@ -131,10 +130,12 @@ def _grey_levels(maps: np.ndarray | None) -> list[list[list[int]]]:
     return np.rint(255 * maps / peaks).astype(int).tolist()
 
 
-def picture_png(frames: FrameCache, design: Design, stimulus: Stimulus, kind: PictureKind) -> bytes:
+def picture_png(
+    frames: FrameCache, viewing: Viewing, stimulus: Stimulus, kind: PictureKind
+) -> bytes:
     if kind == "lifted":
-        return frames.lifted_png(stimulus, design.viewing)
+        return frames.lifted_png(stimulus, viewing)
     if stimulus.box is None:
         raise NotFoundError("This scene has no flap")
     draw = frames.blurred_png if kind == "blurred" else frames.flapped_png
-    return draw(stimulus, design.viewing)
+    return draw(stimulus, viewing)

@@ -70,7 +70,7 @@ class Balance:
 
 def read_balance(connection: Connection, plan: Plan, mode: Mode) -> Balance:
     design = plan.design
-    conditions = design.conditions
+    conditions = [each.id for each in design.conditions]
     rows = {
         id_: StimulusCounts(name, category, [CellCounts() for _ in conditions])
         for id_, name, category in _named(connection, plan_stimulus_ids(connection, plan.id))

@@ -11,6 +11,7 @@ from app.design.study import Design
 from app.records.stimuli import find_set, lock_set, stimuli_of_set
 from app.records.studies import Version, plan_stimuli, plan_stimulus_ids, stimuli_by_id
 from app.records.tables.stimuli import stimuli
+from app.studies.fit import check_attributes, check_fit
 from app.tasks.stimulus import Stimulus
 from flaplab.errors import InputError, NotFoundError
 
@@ -43,7 +44,7 @@ def set_changes(
     if now - planned:  # these are either new, or left out by the task
         with suppress(InputError):
             usable = design.task_type.usable(design, read_set(connection, design.stimuli))
-            now &= {each.id for each in usable}
+            now &= {each.id for each in _apart_from(design, usable, list(practice))}
     return Difference(planned - now | {each.id for each in practice if each.dropped}, now - planned)
 
 
@@ -70,18 +71,24 @@ def choose_stimuli(
     if before and _practice_source(before.design) == _practice_source(design):
         by_id = stimuli_by_id(connection, before.practice_ids)
         earlier = [by_id[id_] for id_ in before.practice_ids]
-    practice = _practice(design, pool, earlier, keep_dropped=keep_set)
+    check_attributes(design, main)
+    practice = {
+        each.id: each
+        for own in _by_group(design, pool)  # each group of participants practises on its own
+        for each in _practice(design, own, earlier, keep_dropped=keep_set)
+    }
+    main = _apart_from(design, main, list(practice.values()))
+    if not main:
+        raise InputError("practice.trials: these leave no photograph for the real trials")
+    check_fit(design, main)
+    return main, list(practice.values())
 
-    set_aside = {stimulus.picture for stimulus in practice}
-    main = [stimulus for stimulus in main if stimulus.picture not in set_aside]
-    photographs = len({stimulus.picture for stimulus in main})
-    if design.trials > photographs:
-        besides = " besides those for practice" if practice else ""
-        raise InputError(
-            f"trials: a person sees each photograph once, and {design.stimuli!r} has only "
-            f"{photographs}{besides}, not {design.trials}"
-        )
-    return main, practice
+
+def _apart_from(design: Design, found: list[Stimulus], practice: list[Stimulus]) -> list[Stimulus]:
+    """Without the practice's photographs, or other versions of their scenes."""
+    scenes, pictures = design.scenes(found), {each.picture for each in practice}
+    set_aside = {scenes[each.id] for each in found if each.picture in pictures}
+    return [each for each in found if scenes[each.id] not in set_aside]
 
 
 def _locked(connection: Connection, read_set: ReadSet, name: str, field: str) -> list[Stimulus]:
@@ -115,22 +122,34 @@ def _practice_source(design: Design) -> tuple[str, int | None]:
     return design.practice.stimuli or design.stimuli, design.seed
 
 
+def _by_group(design: Design, pool: list[Stimulus]) -> list[list[Stimulus]]:
+    between = [each.name for each in design.all_factors([]) if each.between]
+    groups: dict[tuple, list[Stimulus]] = {}
+    for each in pool:
+        levels = design.levels(each, design.conditions[0])
+        groups.setdefault(tuple(levels[name] for name in between), []).append(each)
+    return list(groups.values())
+
+
 def _practice(
-    design: Design, pool: list[Stimulus], earlier: list[Stimulus], *, keep_dropped: bool
+    design: Design,
+    pool: list[Stimulus],
+    earlier: list[Stimulus],
+    *,
+    keep_dropped: bool,
 ) -> list[Stimulus]:
-    """The `earlier` photographs that the pool still has, topped up by a random draw."""
-    by_picture, offered = {each.picture: each for each in pool}, {each.id for each in pool}
+    """The `earlier` scenes while they are on offer, and others drawn to make up the number."""
+    scenes = design.scenes([*pool, *earlier])
+    by_scene, offered = {scenes[each.id]: each for each in pool}, {each.id for each in pool}
     chosen = {}
     for each in earlier:
         if each.id in offered or (each.dropped and keep_dropped):
-            chosen[each.picture] = each
-        elif each.picture in by_picture:
-            chosen[each.picture] = by_picture[each.picture]
-    count, photographs = design.practice.trials, len(by_picture | chosen)
+            chosen[scenes[each.id]] = each
+        elif scenes[each.id] in by_scene:
+            chosen.setdefault(scenes[each.id], by_scene[scenes[each.id]])
+    count, photographs = design.practice.trials, len(by_scene | chosen)
     if count > photographs:
         raise InputError(f"practice.trials: the set has only {photographs} photographs")
-    for each in random.Random(design.seed).sample(
-        [*by_picture.values()], min(count, len(by_picture))
-    ):
-        chosen.setdefault(each.picture, each)
+    for each in random.Random(design.seed).sample([*by_scene.values()], min(count, len(by_scene))):
+        chosen.setdefault(scenes[each.id], each)
     return [*chosen.values()][:count]

@@ -94,20 +94,26 @@ def freeze(
 
 def deciding_fields(design: Design) -> dict[str, Any]:
     """The settings that decide which trials there are."""
-    fields = design.as_dict()
-    named = (*_in_fingerprint(design), "stimuli")
     practice = {"trials": design.practice.trials, "stimuli": design.practice.stimuli}
-    return {name: fields[name] for name in named} | {"practice": practice}
+    return _deciding(design) | {"stimuli": design.stimuli, "practice": practice}
 
 
-def _in_fingerprint(design: Design) -> tuple[str, ...]:
-    return "task", design.task, "viewing", "trials", "seed"
+def _deciding(design: Design) -> dict[str, Any]:
+    """What makes a plan, together with its stimuli."""
+    fields = design.as_dict()
+    between = [each.name for each in design.all_factors([]) if each.between]
+    named = "task", *design.sections, "attributes", "trials", "seed"
+    return {name: fields[name] for name in named} | {"between": between}
 
 
 def _plan(connection: Connection, study_id: int, design: Design, main: list[Stimulus]) -> int:
     stimulus_ids = [stimulus.id for stimulus in main]
-    fields = design.as_dict()
-    deciding = [fields[name] for name in _in_fingerprint(design)]
+    deciding = _deciding(design)
+    # Compared as they are read today: a stored fingerprint knows nothing of later settings.
+    earlier = read_versions(connection, versions.c.study_id == study_id)
+    for plan_id in {each.plan_id for each in earlier if _deciding(each.design) == deciding}:
+        if plan_stimulus_ids(connection, plan_id) == stimulus_ids:
+            return plan_id
     text = json.dumps([deciding, stimulus_ids], sort_keys=True)
     key = {"study_id": study_id, "fingerprint": hashlib.sha256(text.encode()).hexdigest()}
     connection.execute(

@@ -36,13 +36,13 @@ def design_notes(connection: Connection, study: Study) -> list[str]:
             f"One photograph has {targets} targets and a person sees it once, so their cells "
             "fill more slowly than the rest. Use fewer trials, or one target a photograph."
         )
-    viewing = design.viewing
-    if viewing.effective_sigma != viewing.blur_sigma:
-        notes.append(
-            f"The blur is drawn with σ {viewing.effective_sigma:g}, not {viewing.blur_sigma:g}, "
-            f"because a kernel of {viewing.blur_kernel} pixels cuts it short. The whole blur "
-            f"needs blur_kernel = {kernel_for(viewing.blur_sigma)}."
-        )
+    notes += dict.fromkeys(
+        f"The blur is drawn with σ {viewing.effective_sigma:g}, not {viewing.blur_sigma:g}, "
+        f"because a kernel of {viewing.blur_kernel} pixels cuts it short. The whole blur "
+        f"needs blur_kernel = {kernel_for(viewing.blur_sigma)}."
+        for viewing in design.viewings
+        if viewing.effective_sigma != viewing.blur_sigma
+    )
     notes += _unnameable(connection, study, planned)
     if changes := str(set_changes(connection, study.version)):
         outlook = "The study keeps the stimuli that it had until it takes the set again."

@@ -112,11 +112,12 @@ def _edited_since(connection: Connection, study: Study, number: int) -> bool:
 
 def _with_stored_kernel(design: Design, stored: Design) -> Design:
     """Before 0.3.0 the kernel defaulted to 51 at any σ. Such a study keeps it through edits."""
-    given, own = design.viewing, stored.viewing
-    silent = "blur_kernel" not in given.model_fields_set and given.blur_sigma == own.blur_sigma
-    if silent and own.blur_kernel == Viewing().blur_kernel:
-        viewing = given.model_copy(update={"blur_kernel": own.blur_kernel})
-        return design.model_copy(update={"viewing": viewing})
+    silent = all("blur_kernel" not in each.model_fields_set for each in design.viewings)
+    given, own = design.as_dict(), stored.as_dict()["viewing"]
+    same_blur = given["viewing"]["blur_sigma"] == own["blur_sigma"]
+    if silent and same_blur and own.get("blur_kernel") == Viewing().blur_kernel:
+        given["viewing"]["blur_kernel"] = own["blur_kernel"]
+        return parse_design(given)
     return design
 
 

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, StringConstraints, field_validator, model_validator
 
+from app.tasks.factors import Condition
 from app.tasks.interface import Action, FrameSource, Response, Sent, Task, Trial, TrialDesign
 from app.tasks.made_up import made_up_rating
 from app.tasks.sections import Line, Section
@@ -96,7 +97,7 @@ class Expectation(Task):
         names = ", ".join(design.options.categories)
         return INSTRUCTIONS.format(categories=re.sub(r"([!-/:-@[-`{-~])", r"\\\1", names))
 
-    def methods(self, design: TrialDesign, conditions: Sequence[int]) -> str:
+    def methods(self, design: TrialDesign, conditions: Sequence[Condition]) -> str:
         return (
             f"For each absent category ({listed(design.options.categories)}), participants rated "
             "from 0 to 1 how likely it was in the scene and, above 0, drew a box where it would be."
@@ -124,18 +125,18 @@ class Expectation(Task):
         return sorted(first.values(), key=lambda stimulus: stimulus.id)
 
     def describe(self, trial: Trial) -> dict[str, Any]:
-        return {"categories": trial.design.options.categories}
+        return {"categories": trial.options.categories}
 
     def picture(self, trial: Trial, frames: FrameSource) -> bytes:
-        return frames.lifted_png(trial.stimulus, trial.design.viewing)
+        return frames.lifted_png(trial.stimulus, trial.viewing)
 
     def check_response(self, trial: Trial, response: ExpectationResponse) -> None:
-        asked = trial.design.options.categories
+        asked = trial.options.categories
         if sorted(rating.category for rating in response.ratings) != sorted(asked):
             raise InputError(f"ratings: give one for each of {', '.join(asked)}")
 
     def simulate(self, trial: Trial, rng: random.Random) -> tuple[list[Action], dict[str, Any]]:
-        categories = trial.design.options.categories
+        categories = trial.options.categories
         return [], {
             "ratings": [made_up_rating(trial.stimulus, category, rng) for category in categories],
             "rt_ms": round(len(categories) * rng.uniform(3000, 7000)),

@@ -7,9 +7,9 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
+from app.tasks.factors import Condition, factor, list_levels
 from app.tasks.interface import (
     Action,
-    Conditions,
     FrameSource,
     Milliseconds,
     Response,
@@ -21,8 +21,7 @@ from app.tasks.made_up import made_up_answer
 from app.tasks.sections import Section
 from app.tasks.stimulus import Stimulus
 from flaplab.errors import InputError
-from flaplab.geometry import Point
-from flaplab.phrases import listed
+from flaplab.geometry import Point, Viewing
 from flaplab.pictures import encode_webp
 
 MAX_CLICKS = 32
@@ -39,8 +38,8 @@ Nobody gets them all. If you are not sure, give your best guess.
 
 
 class FlapOptions(Section):
-    clicks: Conditions[Annotated[int, Field(ge=0, le=MAX_CLICKS)]] = Field(
-        (1, 2, 4, 8), description="The click budgets to compare"
+    clicks: Annotated[int, factor("click_budget", levels=(1, 2, 4, 8), models=False)] = Field(
+        ge=0, le=MAX_CLICKS, description="The click budgets to compare"
     )
 
 
@@ -57,75 +56,83 @@ class Flap(Task):
     Response = FlapResponse
     condition_column = "click_budget"
     models_play = True
+    unused_settings = ()
 
     def instructions(self, design: TrialDesign) -> str:
         return INSTRUCTIONS
 
-    def methods(self, design: TrialDesign, conditions: Sequence[int]) -> str:
-        viewing = design.viewing
-        blur = f"σ = {viewing.effective_sigma:g}, kernel {viewing.blur_kernel} pixels"
-        if viewing.effective_sigma != viewing.blur_sigma:
-            blur += f", which cut short a nominal σ of {viewing.blur_sigma:g}"
-        clicks = "1 click" if list(conditions) == [1] else f"{listed(conditions, 'or')} clicks"
+    def methods(self, design: TrialDesign, conditions: Sequence[Condition]) -> str:
+        viewings = [each.viewing for each in conditions]
+        blurs = "; or ".join(dict.fromkeys(map(_blur, viewings)))
+        budgets = list_levels(each.options.clicks for each in conditions)
         return (
             f"The object was hidden behind a black flap and the picture was blurred (Gaussian, "
-            f"{blur}). Participants made {clicks}, at least {viewing.click_spacing} pixels apart, "
-            f"each of which revealed a sharp circle of radius {viewing.radius} pixels, and then "
-            "typed a name for the hidden object in their own words."
+            f"{blurs}). Participants made {budgets} {'click' if budgets == '1' else 'clicks'}, at "
+            f"least {list_levels(each.click_spacing for each in viewings)} pixels apart, each of "
+            "which revealed a sharp circle of radius "
+            f"{list_levels(each.radius for each in viewings)} pixels, and then typed a name for "
+            "the hidden object in their own words."
         )
 
-    def conditions(self, options: FlapOptions) -> list[int]:
-        return list(options.clicks)
-
     def check_stimuli(self, design: TrialDesign, stimuli: Sequence[Stimulus]) -> None:
-        spacing, budget = design.viewing.click_spacing, max(design.conditions)
-        smallest = min(math.prod(design.viewing.frame_size(each.size)) for each in stimuli)
-        if budget * math.pi * spacing**2 > smallest / 2:
-            raise InputError(
-                f"viewing.click_spacing: {budget} clicks {spacing} px apart crowd the frame"
-            )
+        budget = max(each.options.clicks for each in design.conditions)
+        sizes = {each.size for each in stimuli}
+        for viewing in design.viewings:
+            spacing = viewing.click_spacing
+            smallest = min(math.prod(viewing.frame_size(size)) for size in sizes)
+            if budget * math.pi * spacing**2 > smallest / 2:
+                raise InputError(
+                    f"viewing.click_spacing: {budget} clicks {spacing} px apart crowd the frame"
+                )
 
     def describe(self, trial: Trial) -> dict[str, Any]:
-        viewing = trial.design.viewing
+        viewing = trial.viewing
         return {
             "flap": trial.flap,
-            "clicks": trial.condition,
+            "clicks": trial.options.clicks,
             "radius": viewing.radius,
             "spacing": viewing.click_spacing,
         }
 
     def picture(self, trial: Trial, frames: FrameSource) -> bytes:
-        return frames.blurred_webp(trial.stimulus, trial.design.viewing)
+        return frames.blurred_webp(trial.stimulus, trial.viewing)
 
     def actions_needed(self, trial: Trial) -> int:
-        return trial.condition
+        return trial.options.clicks
 
     def check_action(self, trial: Trial, action: Action, earlier: Sequence[Action]) -> None:
         width, height = trial.frame_size
-        viewing = trial.design.viewing
+        viewing = trial.viewing
         if action.x >= width or action.y >= height:
             raise InputError(f"The click is outside the {width}x{height} frame")
         if not viewing.allows(_point(action), map(_point, earlier)):
             raise InputError(f"Clicks must be at least {viewing.click_spacing} pixels apart")
 
     def reveal(self, trial: Trial, action: Action, frames: FrameSource, *, repeat: bool) -> bytes:
-        _, pixels = frames.scene(trial.stimulus, trial.design.viewing).circle(_point(action))
+        _, pixels = frames.scene(trial.stimulus, trial.viewing).circle(_point(action))
         return encode_webp(pixels)
 
     def simulate(self, trial: Trial, rng: random.Random) -> tuple[list[Action], dict[str, Any]]:
         width, height = trial.frame_size
         actions: list[Action] = []
         time_ms = 0.0
-        while len(actions) < trial.condition:
+        while len(actions) < trial.options.clicks:
             click = Point(rng.randrange(width), rng.randrange(height))
-            if trial.design.viewing.allows(click, map(_point, actions)):
+            if trial.viewing.allows(click, map(_point, actions)):
                 time_ms += rng.uniform(500, 1500)
                 actions.append(Action(x=click.x, y=click.y, time_ms=round(time_ms)))
-        accuracy = 0.25 + 0.08 * math.log2(1 + trial.condition)
+        accuracy = 0.25 + 0.08 * math.log2(1 + trial.options.clicks)
         return actions, {
             "answer": made_up_answer(trial.stimulus, rng, accuracy=accuracy),
             "rt_ms": round(time_ms + rng.uniform(1500, 4000)),
         }
+
+
+def _blur(viewing: Viewing) -> str:
+    blur = f"σ = {viewing.effective_sigma:g}, kernel {viewing.blur_kernel} pixels"
+    if viewing.effective_sigma != viewing.blur_sigma:
+        blur += f", which cut short a nominal σ of {viewing.blur_sigma:g}"
+    return blur
 
 
 def _point(action: Action) -> Point:

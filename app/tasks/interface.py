@@ -2,12 +2,13 @@
 
 import random
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar, Protocol, TypeVar
+from typing import Annotated, Any, ClassVar, Protocol
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
 
+from app.tasks.factors import Condition
 from app.tasks.sections import Section
 from app.tasks.stimulus import Stimulus
 from flaplab.geometry import Rect, Viewing
@@ -22,17 +23,6 @@ TypedText = Annotated[
     StringConstraints(max_length=MAX_ANSWER_LENGTH),
     AfterValidator(lambda text: text.replace("\0", "")),
 ]
-
-
-def _each_once(levels: tuple[int, ...]) -> tuple[int, ...]:
-    if len(set(levels)) < len(levels):
-        raise ValueError("each may be given once")
-    return tuple(sorted(levels))
-
-
-Level = TypeVar("Level")
-# The type of the option that lists a task's conditions.
-Conditions = Annotated[tuple[Level, ...], Field(min_length=1), AfterValidator(_each_once)]
 
 
 class Sent(BaseModel):
@@ -64,14 +54,15 @@ class TrialDesign(Protocol):
     """The parts of a study's design that shape its trials."""
 
     @property
-    def viewing(self) -> Viewing: ...
-
-    @property
     def options(self) -> Any:
-        """The task's own section."""
+        """The task's own section, for those of its settings that do not vary."""
 
     @property
-    def conditions(self) -> list[int]: ...
+    def conditions(self) -> list[Condition]: ...
+
+    @property
+    def viewings(self) -> list[Viewing]:
+        """Each one that some condition has."""
 
 
 class FrameSource(Protocol):
@@ -92,17 +83,26 @@ class FrameSource(Protocol):
 class Trial:
     design: TrialDesign
     stimulus: Stimulus
-    condition: int
+    condition: Condition
+
+    @property
+    def viewing(self) -> Viewing:
+        return self.condition.viewing
+
+    @property
+    def options(self) -> Any:
+        """The task's own section, with one value for each setting."""
+        return self.condition.options
 
     @property
     def frame_size(self) -> tuple[int, int]:
-        return self.design.viewing.frame_size(self.stimulus.size)
+        return self.viewing.frame_size(self.stimulus.size)
 
     @property
     def flap(self) -> Rect:
         """Where the target is, in frame pixels."""
         assert self.stimulus.box is not None
-        return self.design.viewing.flap(self.stimulus.box, self.stimulus.size)
+        return self.viewing.flap(self.stimulus.box, self.stimulus.size)
 
 
 class Task(ABC):
@@ -111,7 +111,7 @@ class Task(ABC):
     Options: ClassVar[type[Section]]
     Response: ClassVar[type[Response]] = Response
 
-    # The export column that holds the condition; None if there is only one.
+    # The column of the factor that the task is about, which every study of it has.
     condition_column: ClassVar[str | None] = None
     # Whether each stimulus has a boxed object, and so each answer a score.
     has_target: ClassVar[bool] = True
@@ -120,6 +120,11 @@ class Task(ABC):
     models_play: ClassVar[bool] = False
     # People see the sharp picture, and where they looked comes from an eye tracker, not clicks.
     takes_fixations: ClassVar[bool] = False
+    # Settings that make no difference to its trials, and so cannot be lists.
+    unused_settings: ClassVar[Collection[str]] = (
+        *("viewing.blur_sigma", "viewing.blur_kernel"),
+        *("viewing.radius", "viewing.click_spacing"),
+    )
     # Settings of the study file whose usual defaults do not suit this task.
     defaults: ClassVar[Mapping[str, Any]] = {}
 
@@ -140,12 +145,12 @@ class Task(ABC):
     def instructions(self, design: TrialDesign) -> str:
         """Markdown, shown unless the study has its own."""
 
-    def methods(self, design: TrialDesign, conditions: Sequence[int]) -> str:
+    def methods(self, design: TrialDesign, conditions: Sequence[Condition]) -> str:
         """What a trial was, for the methods paragraph. `conditions` are those that people met."""
         return f"Participants did the task “{self.title}”."
 
-    def conditions(self, options: Any) -> list[int]:
-        return [0]
+    def check_condition(self, condition: Condition) -> None:  # noqa: B027
+        """Raise `ValueError("section.setting: why")` if its settings do not suit the task."""
 
     def usable(self, design: TrialDesign, stimuli: Sequence[Stimulus]) -> list[Stimulus]:
         """Those of a set's stimuli that trials are made from."""

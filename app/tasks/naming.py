@@ -4,6 +4,7 @@ import random
 from collections.abc import Sequence
 from typing import Any
 
+from app.tasks.factors import Condition
 from app.tasks.interface import Action, FrameSource, Task, Trial, TrialDesign
 from app.tasks.made_up import made_up_answer
 from app.tasks.sections import Section
@@ -30,14 +31,14 @@ class Naming(Task):
     def instructions(self, design: TrialDesign) -> str:
         return INSTRUCTIONS
 
-    def methods(self, design: TrialDesign, conditions: Sequence[int]) -> str:
+    def methods(self, design: TrialDesign, conditions: Sequence[Condition]) -> str:
         return "The object was outlined in the sharp picture, and participants typed its name."
 
     def describe(self, trial: Trial) -> dict[str, Any]:
         return {"target": trial.flap}
 
     def picture(self, trial: Trial, frames: FrameSource) -> bytes:
-        return frames.lifted_png(trial.stimulus, trial.design.viewing)
+        return frames.lifted_png(trial.stimulus, trial.viewing)
 
     def simulate(self, trial: Trial, rng: random.Random) -> tuple[list[Action], dict[str, Any]]:
         return [], {

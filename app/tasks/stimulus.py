@@ -1,6 +1,6 @@
 """What a trial shows: a photograph and, for most tasks, one boxed object in it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from flaplab.geometry import Box
 
@@ -19,3 +19,4 @@ class Stimulus:
     others: dict[str, int]
     credit: str | None
     dropped: bool = False
+    attributes: dict[str, str] = field(default_factory=dict)  # whatever else its file said of it

@@ -9,9 +9,9 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
+from app.tasks.factors import Condition, factor, list_levels
 from app.tasks.interface import (
     Action,
-    Conditions,
     FrameSource,
     Milliseconds,
     Response,
@@ -21,7 +21,6 @@ from app.tasks.interface import (
 )
 from app.tasks.made_up import made_up_answer
 from app.tasks.sections import Section
-from flaplab.phrases import listed
 from flaplab.pictures import encode_png
 
 INSTRUCTIONS = """\
@@ -36,18 +35,18 @@ Stay in this window until the picture has gone: it cannot be shown again. Nobody
 If you are not sure, give your best guess.
 """
 
-Exposure = Annotated[int, Field(ge=10, le=60_000)]
+EXPOSURE = factor("exposure_ms", levels=(200, 400, 800, 1600), models=False)
 ScreenPixels = Annotated[float, Field(ge=-1e5, le=1e5)]
 
 
 class TimedOptions(Section):
-    exposures_ms: Conditions[Exposure] = Field(
-        (200, 400, 800, 1600), title="Exposures (ms)", description="The viewing times to compare"
+    exposures_ms: Annotated[int, EXPOSURE] = Field(
+        ge=10, le=60_000, title="Exposures (ms)", description="The viewing times to compare"
     )
-    fixation_ms: int = Field(
+    fixation_ms: Annotated[int, factor(models=False)] = Field(
         500, ge=100, le=10_000, title="Fixation (ms)", description="A cross in the middle"
     )
-    cue_ms: int = Field(
+    cue_ms: Annotated[int, factor(models=False)] = Field(
         1000, ge=0, le=10_000, title="Cue (ms)", description="The target's box, with a cross in it"
     )
 
@@ -103,45 +102,45 @@ class Timed(Task):
     def instructions(self, design: TrialDesign) -> str:
         return INSTRUCTIONS
 
-    def methods(self, design: TrialDesign, conditions: Sequence[int]) -> str:
-        options = design.options
-        cue = f" and the target's box ({options.cue_ms} ms)" if options.cue_ms else ""
+    def methods(self, design: TrialDesign, conditions: Sequence[Condition]) -> str:
+        fixation, cue, exposure = (
+            list_levels(getattr(each.options, setting) for each in conditions)
+            for setting in ("fixation_ms", "cue_ms", "exposures_ms")
+        )
+        box = f" and the target's box ({cue} ms)" if cue != "0" else ""
         return (
-            f"After a fixation cross ({options.fixation_ms} ms){cue}, the picture was shown for "
-            f"{listed(conditions, 'or')} ms with the object behind a black flap, and participants "
-            "typed a name for it in their own words. Durations were measured in software."
+            f"After a fixation cross ({fixation} ms){box}, the picture was shown for {exposure} ms "
+            "with the object behind a black flap, and participants typed a name for it in their "
+            "own words. Durations were measured in software."
         )
 
-    def conditions(self, options: TimedOptions) -> list[int]:
-        return list(options.exposures_ms)
-
     def describe(self, trial: Trial) -> dict[str, Any]:
-        options = trial.design.options
+        options = trial.options
         return {
             "flap": trial.flap,
             "fixation_ms": options.fixation_ms,
             "cue_ms": options.cue_ms,
-            "exposure_ms": trial.condition,
+            "exposure_ms": options.exposures_ms,
         }
 
     def picture(self, trial: Trial, frames: FrameSource) -> bytes:
         # Rendered now and held back, so that `reveal` has only a file to read.
-        frames.flapped_png(trial.stimulus, trial.design.viewing)
+        frames.flapped_png(trial.stimulus, trial.viewing)
         return _blank()
 
     def actions_needed(self, trial: Trial) -> int:
         return 1
 
     def reveal(self, trial: Trial, action: Action, frames: FrameSource, *, repeat: bool) -> bytes:
-        return b"" if repeat else frames.flapped_png(trial.stimulus, trial.design.viewing)
+        return b"" if repeat else frames.flapped_png(trial.stimulus, trial.viewing)
 
     def simulate(self, trial: Trial, rng: random.Random) -> tuple[list[Action], dict[str, Any]]:
-        frame_ms = 1000 / 60
-        frames = max(1, round(trial.condition / frame_ms))
-        accuracy = min(0.9, 0.45 + 0.04 * math.log2(trial.condition / 200))
+        frame_ms, exposure_ms = 1000 / 60, trial.options.exposures_ms
+        frames = max(1, round(exposure_ms / frame_ms))
+        accuracy = min(0.9, 0.45 + 0.04 * math.log2(exposure_ms / 200))
         return [Action(time_ms=0)], {
             "answer": made_up_answer(trial.stimulus, rng, accuracy=accuracy),
-            "rt_ms": round(trial.condition + rng.uniform(1500, 4000)),
+            "rt_ms": round(exposure_ms + rng.uniform(1500, 4000)),
             "measured_ms": round(frames * frame_ms, 1),
             "frames": frames,
             "frame_ms": round(frame_ms, 2),

@@ -37,14 +37,15 @@ def points_query(plan: Plan) -> Select:
 
 def read_plays(
     connection: Connection, player: Player, *which: ColumnElement[bool], attention: bool = False
-) -> dict[int, Play]:
-    """A model's own play of each stimulus, at the largest budget."""
-    query = select(plays.c.stimulus_id, plays.c.clicks, plays.c.guesses)
+) -> dict[tuple[int, int], Play]:
+    """A model's own play of each stimulus and variant, at the largest budget."""
+    query = select(*plays.c["stimulus_id", "variant", "clicks", "guesses"])
     query = query.filter_by(plan_id=player.version.plan_id, **player.key).where(*which)
     query = query.add_columns(plays.c.attention if attention else null())
+    rows = connection.execute(query.order_by(plays.c.stimulus_id, plays.c.variant))
     return {
-        id_: Play([Point(*click) for click in clicks], guesses, unpack_attention(maps))
-        for id_, clicks, guesses, maps in connection.execute(query.order_by(plays.c.stimulus_id))
+        (id_, variant): Play([Point(*click) for click in clicks], guesses, unpack_attention(maps))
+        for id_, variant, clicks, guesses, maps in rows
     }
 
 
@@ -52,9 +53,9 @@ def read_cells(
     connection: Connection, plan: Plan, player: Player
 ) -> Iterator[tuple[int, int, Play]]:
     """A model's own play of each stimulus in each condition."""
-    for stimulus_id, play in read_plays(connection, player).items():
-        for condition in plan.design.conditions:
-            yield stimulus_id, condition, play.up_to(plan.budget(condition))
+    for (stimulus_id, variant), play in read_plays(connection, player).items():
+        for condition in plan.design.variants[variant]:
+            yield stimulus_id, condition.id, play.up_to(condition.budget)
 
 
 def read_replays(
@@ -86,8 +87,9 @@ def plays_of_trials(
     for name, player in plan.players.items():
         played = read_plays(connection, player, stimuli, attention=attention)
         for row in rows:
-            play = played.get(row.stimulus_id, _WAITING)
-            found[row.id][name] = play.up_to(plan.budget(row.condition))
+            condition = plan.design.condition(row.condition)
+            play = played.get((row.stimulus_id, condition.variant), _WAITING)
+            found[row.id][name] = play.up_to(condition.budget)
 
     rows = [row for row in rows if row.answer is not None and row.mode != Mode.PREVIEW]
     for name, player in plan.replayers.items():

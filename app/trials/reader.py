@@ -162,7 +162,7 @@ class TrialReader:
         return pa.Table.from_pylist([self._stimulus_row(each) for each in self.stimuli.values()])
 
     def _stimulus_row(self, stimulus: Stimulus) -> dict[str, Any]:
-        viewing, box, size = self.plan.design.viewing, stimulus.box, stimulus.size
+        viewing, box, size = self.plan.design.viewings[0], stimulus.box, stimulus.size
         width, height = viewing.frame_size(size)
         flap = viewing.flap(box, size) if box else [None] * 4
         return {

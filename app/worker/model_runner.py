@@ -19,6 +19,7 @@ from app.records.tables.fixations import fixations
 from app.records.tables.participation import actions, assignments, trials
 from app.records.tables.studies import Mode, plans
 from app.records.tables.worker import plays, replays
+from app.tasks.factors import Condition
 from flaplab.cards import ModelCard, find_card
 from flaplab.errors import InputError
 from flaplab.geometry import Point
@@ -40,29 +41,34 @@ class ModelRunner:
         design = player.version.design
         with self._database.read() as connection:
             stimuli = stimuli_by_id(connection, list(stimulus_ids))
-            own = [id_ for id_ in player.unplayed(connection) if id_ in stimuli]
+            own = player.unplayed_variants(connection, list(stimuli))[:most_replays]
             theirs = connection.execute(
-                player.unreplayed(trials.c.id, trials.c.stimulus_id)
+                player.unreplayed(*trials.c["id", "stimulus_id", "condition"])
                 .where(trials.c.stimulus_id.in_(stimulus_ids))
                 .order_by(assignments.c.mode == Mode.SIMULATED, trials.c.id)
                 .limit(most_replays)
             ).all()
-            trial_ids = [trial_id for trial_id, _ in theirs]
+            trial_ids = [row.id for row in theirs]
             points = _points(connection, design, trial_ids)
         if not (own or theirs):
             return
 
-        scenes = {id_: self._frames.scene(each, design.viewing) for id_, each in stimuli.items()}
+        # Trials that are given the very same scene share their first pass.
+        scene = cache(lambda id_, viewing: self._frames.scene(stimuli[id_], viewing))
 
-        def trial(stimulus_id: int, given: list[Point] | None) -> Trial:
-            budget = max(design.conditions) if given is None else len(given)
-            seed = (design.seed or 0) + stimulus_id
-            return Trial(scenes[stimulus_id], budget, given, seed, stimuli[stimulus_id].others)
+        def trial(id_: int, served: list[Condition], given: list[Point] | None) -> Trial:
+            """`served` are the conditions that this one play stands for."""
+            budget = max(each.budget or 0 for each in served) if given is None else len(given)
+            seed = (design.seed or 0) + id_
+            return Trial(scene(id_, served[0].viewing), budget, given, seed, stimuli[id_].others)
 
-        batch = [trial(stimulus_id, None) for stimulus_id in own]
+        batch = [trial(id_, design.variants[variant], None) for id_, variant in own]
         if design.task_type.takes_fixations:
             batch = self._timed(player.pin, batch)
-        batch += [trial(stimulus_id, points[trial_id]) for trial_id, stimulus_id in theirs]
+        batch += [
+            trial(row.stimulus_id, [design.condition(row.condition)], points[row.id])
+            for row in theirs
+        ]
         played = checked_plays(player.model, self._observer(player.pin), batch)
         replayed = dict(zip(trial_ids, played[len(own) :], strict=True))
         with self._database.write() as connection:
@@ -128,11 +134,14 @@ def _row(player: Player, play: Play) -> dict[str, Any]:
     }
 
 
-def _store_plays(connection: Connection, player: Player, by_stimulus: dict[int, Play]) -> None:
-    for stimulus_id, play in by_stimulus.items():
+def _store_plays(
+    connection: Connection, player: Player, by_variant: dict[tuple[int, int], Play]
+) -> None:
+    for (stimulus_id, variant), play in by_variant.items():
         row = upsert(connection, plays).values(
             plan_id=player.version.plan_id,
             stimulus_id=stimulus_id,
+            variant=variant,
             clicks=[[int(x), int(y)] for x, y in play.clicks],
             **_row(player, play),
         )

@@ -54,7 +54,7 @@ function field(schema, given, context) {
   input.control.ariaRequired = String(context.required);
   const label = element("label", { htmlFor: input.control.id, className: context.required ? "required" : "" }, schema.title);
   const kind = input.control.type === "checkbox" ? "tick" : schema.format === "markdown" ? "long" : "";
-  const whole = element("div", { className: `field ${kind}` }, label, input.element, help, fault);
+  const whole = element("div", { className: `field ${kind}` }, label, input.element, help, ...(input.extras ?? []), fault);
   const changeDefault = (from = schema.default, to = schema.default) => {
     if (input.value() === from) input.control[kind === "tick" ? "checked" : "value"] = to;
     input.control.placeholder = to;

@@ -19,6 +19,7 @@ function optionsOf(schema, choices) {
 }
 
 export function inputFor(schema, given, { choices, required }) {
+  if (schema.factor) return isNumeric(schema) && !schema.enum ? numberOrList(schema, given) : oneOrSeveral(schema, given, choices);
   const options = optionsOf(schema, choices);
   if (options) return choice(schema, given, options, required);
   if (schema.type === "boolean") return tick(given);
@@ -51,6 +52,39 @@ function number(schema, given) {
   const inputMode = schema.type === "integer" ? "numeric" : "decimal";
   const control = element("input", { inputMode, value: given ?? "", placeholder: schema.default ?? "" });
   return plain(control, () => (control.value.trim() ? typedNumber(control.value) : undefined));
+}
+
+/** A comma alone between digits is a decimal one, where the setting takes decimals. */
+function numberOrList(schema, given) {
+  const [value, placeholder] = [given, schema.default].map((each) => [each ?? []].flat().join(", "));
+  const control = element("input", { value, placeholder });
+  return plain(control, () => {
+    const typed = control.value.trim();
+    const decimal = schema.type === "number" && /^\d*,\d+$/.test(typed);
+    const levels = (decimal ? [typed] : typed.split(/[\s,;]+/)).filter(Boolean).map(typedNumber);
+    return levels.length > 1 ? levels : levels[0];
+  });
+}
+
+/** The setting's own control, and a button that swaps it for a list of levels. */
+function oneOrSeveral(schema, given, choices) {
+  const listed = Array.isArray(given);
+  const one = inputFor({ ...schema, factor: undefined }, listed ? given[0] : given, { choices });
+  const options = optionsOf({ ...schema, nullable: true }, choices);
+  const toggle = element("button", { type: "button", className: "quiet vary" });
+  const holder = element("div", { className: "levels" });
+  let many;
+  const show = (levels) => {
+    many = levels && (options ? several(levels, options) : schema.type === "string" ? lines(schema, levels) : json(levels));
+    many?.control.setAttribute("aria-label", `Levels of ${schema.title}`);
+    holder.replaceChildren(many?.element ?? "");
+    one.element.hidden = Boolean(many);
+    toggle.textContent = many ? "Use one level" : "Compare levels";
+    toggle.ariaLabel = `${toggle.textContent}: ${schema.factor}`;
+  };
+  toggle.onclick = () => show(many ? undefined : schema.type === "boolean" ? [false, true] : [one.value() ?? []].flat());
+  show(listed ? given : undefined);
+  return { ...one, extras: [holder, toggle], value: () => (many ?? one).value() };
 }
 
 function text(schema, given) {

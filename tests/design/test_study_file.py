@@ -41,7 +41,7 @@ def fault(text):
         (SMALLEST.replace("= 5", '= "five"'), "trials: must be a whole number, not 'five'"),
         (SMALLEST.replace("= 10", "= 200000"), "participants: must be at most 100,000"),
         (SMALLEST + "idle_minutes = 0", "idle_minutes: must be more than 0"),
-        (SMALLEST + "[flap]\nclicks = 4", "flap.clicks: must be a list, in square brackets"),
+        (SMALLEST + "linked = 4", "linked: must be a list, in square brackets"),
         (SMALLEST + "[flap]\nclicks = [1, 99]", "flap.clicks[2]: must be at most 32"),
         (SMALLEST + "[flap]\nclicks = [99]", "flap.clicks[1]: must be at most 32"),
         (SMALLEST + "[viewing]\nblur_kernel = 4", "viewing.blur_kernel: must be an odd number"),

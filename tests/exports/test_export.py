@@ -55,7 +55,7 @@ def test_each_trial_is_followed_by_the_models_rows(database, client, study, stim
     human, models = theirs[::3], theirs[theirs["observer"] != "human"]
     assert list(human["correct"]) == [1, 0, 0, 0]
     assert list(human["stimulus"]) == [trial.stimulus.name for trial in played]
-    assert list(human["click_budget"]) == [trial.condition for trial in played]
+    assert list(human["click_budget"]) == [trial.condition.id for trial in played]
     assert set(human["rt_ms"]) == {1234.5}
     assert human["matched_name"].iloc[0] == played[0].stimulus.category
     assert list(models["correct"]) == list(models["click_budget"] >= 4) == list(models["exact"])

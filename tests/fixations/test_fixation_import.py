@@ -262,7 +262,7 @@ def test_models_see_the_sharp_picture_and_replay_fixations(
     assert count(database, replays) == 0
     Worker(database).catch_up()
 
-    scenes = [FrameCache(database).scene(each, study.design.viewing) for each in stimuli]
+    scenes = [FrameCache(database).scene(each, study.design.viewings[0]) for each in stimuli]
     sharp = load_observer(find_card("tiny-fullres", folder), "cpu")
     follower = load_observer(find_card("tiny", folder), "cpu")
     with database.read() as connection:
@@ -291,7 +291,7 @@ def test_the_commands(database, study, stimuli, save, tmp_path):
 
     run("pictures", "study", "--out", tmp_path / "shown")
     file = pd.read_csv(tmp_path / "shown" / "stimuli.csv")["file"][0]
-    flapped = FrameCache(database).scene(stimuli[0], study.design.viewing).sharp
+    flapped = FrameCache(database).scene(stimuli[0], study.design.viewings[0]).sharp
     assert np.array_equal(Image.open(tmp_path / "shown" / file), flapped)
     report = save(rows_of("[red]p", 1, pic=file, ms=400, said="cup"))
     options = ["--stimulus", "pic", "--exposure", "MS", "--answer", "said", "--onset", "1500"]

@@ -50,7 +50,7 @@ def canvas_pixels(page):
 def model_input(database):
     [assignment] = rows(database, assignments)
     trial = ScheduleCache(database).load(assignment.token).trials[0]
-    scene = FrameCache(database).scene(trial.stimulus, trial.design.viewing)
+    scene = FrameCache(database).scene(trial.stimulus, trial.viewing)
     return scene.view(Point(row.x, row.y) for row in rows(database, actions))
 
 

@@ -115,8 +115,8 @@ def test_editing_conditions_makes_a_version_and_old_data_keeps_its_own(database,
     assert (edited.version.number, before.schedule.version.number) == (2, 1)
     assert edited.version.plan_id != study.version.plan_id
     assert arrive(client, database, study, participant="a").token == before.token
-    assert {trial.condition for trial in before.schedule.trials} == {1}
-    assert {trial.condition for trial in after.schedule.trials} == {2}
+    assert {trial.condition.id for trial in before.schedule.trials} == {1}
+    assert {trial.condition.id for trial in after.schedule.trials} == {2}
 
 
 def test_rewording_or_raising_the_target_keeps_the_places_filled(database, client):
@@ -136,7 +136,7 @@ def test_stored_places_stay_and_more_are_dealt_around_them(database, client, sti
         connection.execute(insert(places), place)
     study = edit_study(database, "study", design(participants=5, trials=4, flap={"clicks": [1, 2]}))
     people = [arrive(client, database, study).schedule.trials for _ in range(5)]
-    first, *later = ([[trial.stimulus.id, trial.condition] for trial in own] for own in people)
+    first, *later = ([[trial.stimulus.id, trial.condition.id] for trial in own] for own in people)
     assert sorted(first) == uneven
     assert all(sorted(condition for _, condition in own) == [1, 1, 2, 2] for own in later)
     assert not [cell for own in later for cell in own if cell in uneven]

@@ -28,7 +28,7 @@ def kept(database):
 )
 def test_a_damaged_frame_is_made_again(database, stimuli, damage):
     def frames():
-        asked = stimuli[0], design().viewing
+        asked = stimuli[0], design().viewings[0]
         return FrameCache(database).blurred_png(*asked), np.array(
             FrameCache(database).scene(*asked).sharp
         )
@@ -85,7 +85,7 @@ def test_pictures_have_their_own_type_beside_an_older_versions_frames(client, da
         return f"{person.api}/trials/0"
 
     for stimulus in stimuli:
-        FrameCache(database).blurred_png(stimulus, design().viewing)
+        FrameCache(database).blurred_png(stimulus, design().viewings[0])
     flap = sent("flap", flap={"clicks": [1]})
     replies = [
         client.get(f"{flap}/picture"),

@@ -34,7 +34,7 @@ def answer_with(lab, name, answer_for):
     person = lab.arrive(participant=name)
     person.play(stop_at=0)
     trial, path = person.schedule.trials[0], f"{person.api}/trials/0"
-    for index in range(trial.condition):
+    for index in range(trial.condition.id):
         click = {"x": 5 + 10 * index, "y": 5, "time_ms": index}
         lab.client.put(f"{path}/actions/{index}", json=click)
     response = {"answer": answer_for(trial.stimulus), "rt_ms": 900}
@@ -70,7 +70,7 @@ def test_ten_finishes_and_ten_orders_on_two_servers_pay_once(lab, prolific):
     person = lab.recruit()
     person.play(stop_at=0)
     trial, path = person.schedule.trials[0], f"{person.api}/trials/0"
-    for index in range(trial.condition):
+    for index in range(trial.condition.id):
         click = {"x": 5 + 10 * index, "y": 5, "time_ms": index}
         lab.client.put(f"{path}/actions/{index}", json=click).raise_for_status()
     answer = DISPLAY | {"answer": "dog", "rt_ms": 900}

@@ -213,7 +213,7 @@ def test_a_sync_reopens_the_place_of_somebody_who_gave_up(lab, prolific, status)
     newcomer = lab.recruit()
 
     def cells(person):
-        return {(trial.stimulus.id, trial.condition) for trial in person.schedule.trials}
+        return {(trial.stimulus.id, trial.condition.id) for trial in person.schedule.trials}
 
     assert cells(newcomer) == cells(leaves) != cells(stays)
 

@@ -169,7 +169,7 @@ def test_each_task_has_its_tabs_export_and_report(
     assert walked["runs"][0]["clicks"] == []
     if task == "timed":
         assert list(files["trials"]["exposure_ms"]) == [
-            each.condition for each in person.schedule.trials
+            each.condition.id for each in person.schedule.trials
         ]
         assert (files["trials"]["measured_ms"] - files["trials"]["exposure_ms"]).abs().max() < 17
         assert (

@@ -129,7 +129,7 @@ def test_only_conditions_and_stimuli_that_somebody_met_are_given(database, clien
     person = arrive(client, database, study)
     person.play(stop_at=1)
     text = paragraph(database, study)
-    assert f"Participants made {person.schedule.trials[0].condition} clicks," in text
+    assert f"Participants made {person.schedule.trials[0].condition.budget} clicks," in text
     assert "Participants answered 1 of the 12." in text
 
 

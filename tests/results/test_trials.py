@@ -31,7 +31,7 @@ def listed(client, query=""):
 def test_a_trial_shows_each_observers_clicks_guesses_and_attention(database, admin, study):
     person = arrive(admin, database, study)
     answer_trials(admin, person, ["zebra"] * 4)
-    place = [trial.condition for trial in person.schedule.trials].index(4)
+    place = [trial.condition.id for trial in person.schedule.trials].index(4)
     path = f"/api/studies/study/trials/{person.schedule.trial_ids[place]}"
     assert [run["waiting"] for run in admin.get(path).json()["runs"]] == [False, True, True]
 
@@ -58,7 +58,7 @@ def test_the_list_filters_pages_and_keeps_answers_as_text(database, admin, study
     found, page = listed(admin, "category=&condition=&assignment=")
     assert found == ids[::-1]
     assert "&lt;b&gt;bold" in page
-    assert listed(admin, f"condition={trials[1].condition}")[0] == [ids[1]]
+    assert listed(admin, f"condition={trials[1].condition.id}")[0] == [ids[1]]
     assert listed(admin, f"stimulus={trials[2].stimulus.id}")[0] == [ids[2]]
     assert ids[0] in listed(admin, f"category={trials[0].stimulus.category}")[0]
     assert listed(admin, "category=unicorn")[0] == listed(admin, "assignment=99")[0] == []

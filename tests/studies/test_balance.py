@@ -14,7 +14,9 @@ QUICK = {"flap": {"clicks": [0, 1]}, "practice": {"trials": 1}}
 
 
 def cells_of(person):
-    return Counter((trial.stimulus.name, trial.condition) for trial in person.schedule.trials[1:])
+    return Counter(
+        (trial.stimulus.name, trial.condition.id) for trial in person.schedule.trials[1:]
+    )
 
 
 def counted(balance, outcome):

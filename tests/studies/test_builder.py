@@ -71,7 +71,11 @@ def test_a_study_is_built_launched_edited_and_cloned(database, server, open_page
     after_loading(page, page.get_by_role("button", name="Launch"))
     expect(page.locator(".badge.live")).to_be_visible()
     made = stored(database, "mine").design
-    assert (made.linked, made.conditions, made.trials) == (("earlier",), [1, 2], 3)
+    assert (made.linked, [each.id for each in made.conditions], made.trials) == (
+        ("earlier",),
+        [1, 2],
+        3,
+    )
     assert [(each.question, each.options) for each in made.procedure.comprehension] == [
         ("What is hidden?", ("One object, of any kind", "Nothing"))
     ]

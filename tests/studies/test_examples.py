@@ -24,7 +24,11 @@ def test_every_example_is_its_papers_design_and_can_be_played(database, client, 
     import_scenes(database, name="scenes", images=tmp_path / "images")
     for name, expected in PAPERS.items():
         design = parse_study_file((EXAMPLES / f"{name}.toml").read_bytes())
-        assert (design.participants, design.trials, design.conditions) == expected
+        assert (
+            design.participants,
+            design.trials,
+            [each.id for each in design.conditions],
+        ) == expected
         person = arrive(client, database, create_study(database, design, state=State.LIVE))
         assert len(person.schedule.trials) == design.trials
         assert person.play(stop_at=1)["position"] == 1

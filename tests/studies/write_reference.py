@@ -18,6 +18,8 @@ BOUNDS = {
 
 
 def kind(field: Schema) -> str:
+    if "factor" in field:
+        return kind({key: field[key] for key in field if key != "factor"}) + "; or a list"
     if "enum" in field:
         return ", ".join(f"`{value}`" for value in field["enum"])
     if "items" in field:

@@ -39,7 +39,7 @@ def reply(client, person, body=None):
 def answer(client, person, position, text="dog", *, rt_ms=5000, **fields):
     """Plays a trial, with its last click after one second."""
     path = f"{person.api}/trials/{position}"
-    for index in range(person.schedule.trials[position].condition):
+    for index in range(person.schedule.trials[position].condition.budget):
         client.put(f"{path}/actions/{index}", json={"x": 10 * index, "y": 5, "time_ms": 1000})
     sent = client.put(f"{path}/response", json=DISPLAY | {"answer": text, "rt_ms": rt_ms} | fields)
     assert sent.is_success, sent.text

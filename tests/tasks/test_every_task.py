@@ -22,7 +22,7 @@ def test_it_has_a_browser_module_and_a_study_file(task):
 
 
 def test_it_is_resumed_balanced_and_exported(database, client, tmp_path, task):
-    conditions = design(task=task).conditions
+    conditions = [each.id for each in design(task=task).conditions]
     study = launch(database, task=task, trials=12, participants=len(conditions))
     for _ in conditions:
         person = arrive(client, database, study, Mode.SIMULATED)

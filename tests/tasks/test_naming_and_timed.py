@@ -52,9 +52,7 @@ def test_a_timed_picture_is_given_once_and_only_in_its_turn(database, client):
     assert client.put(f"{path}/0/response", json=answer).status_code == 409
 
     shown = pixels(look(0))
-    assert np.array_equal(
-        shown, FrameCache(database).scene(trial.stimulus, trial.design.viewing).sharp
-    )
+    assert np.array_equal(shown, FrameCache(database).scene(trial.stimulus, trial.viewing).sharp)
     assert not shown[trial.flap.slices].any()
     again = look(0)
     assert (again.status_code, again.content) == (200, b"")

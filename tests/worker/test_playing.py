@@ -57,7 +57,7 @@ def test_the_model_plays_every_stimulus_and_replays_people(database, client, stu
     assert Worker(database).catch_up() == 0
     assert behind(database, study) == Backlog("tiny", 12, 0, 0, reason=None)
     observer = registry.load_observer(find_card("tiny", database.settings.models_folder), "cpu")
-    frames, viewing = FrameCache(database), study.design.viewing
+    frames, viewing = FrameCache(database), study.design.viewings[0]
     with database.read() as connection:
         stimuli = plan_stimuli(connection, study.version.plan_id)
         clicks = stored_actions(connection, person.schedule.trial_ids)

@@ -58,5 +58,6 @@ stimuli = Table(
     Column("others", JSON, nullable=False),  # the other annotated objects, counted by category
     Column("credit", Text),
     Column("dropped", Boolean, nullable=False, default=False),
+    Column("attributes", JSON, nullable=False, server_default="{}"),  # text, by name
     UniqueConstraint("set_id", "name"),
 )

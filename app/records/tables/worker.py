@@ -21,6 +21,7 @@ plays = Table(
     Column("stimulus_id", ForeignKey("stimuli.id"), primary_key=True),
     Column("clicks", JSON, nullable=False),  # [x, y] pairs
     *_play_columns(),
+    Column("variant", Integer, primary_key=True, server_default="0"),  # see Condition.variant
 )
 
 # A model's run on the clicks of one person's trial.

@@ -7,6 +7,7 @@ import pyarrow.compute as pc
 
 from app.records.tables.studies import Mode
 from app.results.methods.sessions import Session
+from app.tasks.factors import Condition, list_levels
 from app.trials.loaded import LoadedTrials
 from flaplab.phrases import counted, listed
 
@@ -53,10 +54,11 @@ def in_browsers(loaded: LoadedTrials, sessions: list[Session]) -> Iterator[str]:
 
 def imported(loaded: LoadedTrials, sessions: list[Session]) -> Iterator[str]:
     if sessions:
+        exposures = list_levels(each.options.exposures_ms for each in _conditions(loaded, sessions))
         yield (
             f"The answers and eye fixations of {counted(len(sessions), 'participant')} were "
             f"imported from an eye tracker's report: {_trials(sessions)} each, with exposures of "
-            f"{listed(_conditions(loaded, sessions), 'or')} ms by that report."
+            f"{exposures} ms by that report."
         )
         yield (
             "Other software ran those sessions, so their display, instructions, practice and way "
@@ -65,9 +67,11 @@ def imported(loaded: LoadedTrials, sessions: list[Session]) -> Iterator[str]:
 
 
 def _fitted(loaded: LoadedTrials) -> str:
-    viewing = loaded.plan.design.viewing
-    how = "fitted within" if viewing.keep_aspect else "resized to"
-    return f"{how} {viewing.width} × {viewing.height} pixels"
+    ways = dict.fromkeys(
+        f"{'fitted within' if each.keep_aspect else 'resized to'} {each.width} × {each.height}"
+        for each in loaded.plan.design.viewings
+    )
+    return f"{listed(ways, 'or')} pixels"
 
 
 def _trials(sessions: list[Session]) -> str:
@@ -75,8 +79,10 @@ def _trials(sessions: list[Session]) -> str:
     return f"{least:,} to " * (least < most) + counted(most, "trial")
 
 
-def _conditions(loaded: LoadedTrials, sessions: list[Session]) -> list[int]:
+def _conditions(loaded: LoadedTrials, sessions: list[Session]) -> list[Condition]:
     theirs = loaded.people.filter(
         pc.field("assignment").isin([each.assignment for each in sessions])
     )
-    return sorted(pc.unique(theirs["condition"]).to_pylist())
+    return list(
+        map(loaded.plan.design.condition, sorted(pc.unique(theirs["condition"]).to_pylist()))
+    )

@@ -120,7 +120,7 @@ def _needs(connection: Connection, player: Player) -> list[tuple[int, int, int]]
     needs = {id_: (level, count) for id_, level, count in waiting}
     if unplayed := player.unplayed(connection):
         answered = connection.execute(player.answered(stimulus, urgency).group_by(stimulus))
-        levels = dict(answered.all())
+        levels, variants = dict(answered.all()), len(player.version.design.variants)
         for id_ in unplayed:
-            needs[id_] = levels.get(id_, UNANSWERED), 1 + needs.get(id_, (0, 0))[1]
+            needs[id_] = levels.get(id_, UNANSWERED), variants + needs.get(id_, (0, 0))[1]
     return sorted((level, id_, count) for id_, (level, count) in needs.items())

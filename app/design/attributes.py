@@ -1,0 +1,55 @@
+"""What a study makes of its stimuli's attributes: factors, and versions of one scene."""
+
+from collections.abc import Collection, Iterable
+
+from pydantic import Field, field_validator
+
+from app.tasks.factors import Factor
+from app.tasks.sections import Line, Section
+from app.tasks.stimulus import Stimulus
+
+
+class Attributes(Section):
+    factors: tuple[Line, ...] = Field(
+        (), max_length=8, description="Attributes whose values are compared, such as congruence"
+    )
+    group: Line = Field(
+        "", description="The attribute that versions of a scene share. A person sees one of them"
+    )
+
+    @field_validator("factors")
+    @classmethod
+    def _each_once(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        if len(set(names)) < len(names):
+            raise ValueError("each may be given once")
+        return names
+
+
+def attribute_factor(name: str, stimuli: Iterable[Stimulus], between: Collection[str]) -> Factor:
+    values = sorted({each.attributes[name] for each in stimuli if name in each.attributes})
+    try:
+        levels = sorted(values, key=float)
+    except ValueError:
+        levels = values
+    setting = f"attributes.{name}"
+    apart = name in between or setting in between
+    return Factor(name, setting, "An attribute of the stimulus", tuple(levels), apart)
+
+
+def scenes_of(stimuli: Iterable[Stimulus], group: str) -> dict[int, str]:
+    """Stimuli that share a photograph or a value of `group` share a key: one photograph's hash."""
+    stimuli = list(stimuli)
+    joined_to: dict[str, str] = {}
+
+    def key(picture: str) -> str:
+        while picture in joined_to:
+            picture = joined_to[picture]
+        return picture
+
+    first_of_group: dict[str, str] = {}
+    for each in stimuli:
+        if value := each.attributes.get(group):
+            own, first = key(each.picture), key(first_of_group.setdefault(value, each.picture))
+            if own != first:
+                joined_to[own] = first
+    return {each.id: key(each.picture) for each in stimuli}

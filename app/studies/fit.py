@@ -1,0 +1,90 @@
+"""Refuses a design whose factors do not fit its stimuli or its number of participants."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from app.design.conditions import Group
+from app.design.faults import nearest
+from app.design.study import Design
+from app.records.dealing import kinds_of
+from app.tasks.factors import MAX_CONDITIONS, describe_levels
+from app.tasks.stimulus import Stimulus
+from app.trials.columns import COLUMNS, response_columns
+from flaplab.errors import InputError
+from flaplab.phrases import counted
+
+MAX_CELLS = 500_000
+
+
+def check_attributes(design: Design, stimuli: Sequence[Stimulus]) -> None:
+    known = sorted({name for each in stimuli for name in each.attributes})
+    named = [("factors", name) for name in design.attributes.factors]
+    for setting, name in [*named, ("group", design.attributes.group)]:
+        if name and name not in known:
+            hint = f"It has {', '.join(known[:20])}." if known else "It has no attributes."
+            hint = f"Did you mean {near!r}?" if (near := nearest(name, known)) else hint
+            raise InputError(
+                f"attributes.{setting}: no stimulus of {design.stimuli!r} has the attribute "
+                f"{name!r}. {hint}"
+            )
+    taken = {*COLUMNS, *(each.name for each in response_columns(design.task_type.Response))}
+    for name in design.attributes.factors:
+        if name in taken:
+            raise InputError(
+                f"attributes.factors: trials.csv has a column {name!r} of its own. Give the "
+                "attribute another name, and import the set again."
+            )
+        if lacking := [each.name for each in stimuli if name not in each.attributes]:
+            raise InputError(
+                f"attributes.factors: {name} is missing from "
+                f"{counted(len(lacking), 'stimulus', 'stimuli')}, such as {lacking[0]!r}. Give "
+                "each a value, or drop those from the set."
+            )
+
+
+def check_fit(design: Design, stimuli: Sequence[Stimulus]) -> None:
+    """`stimuli` are those of the real trials."""
+    kinds, conditions = len(set(kinds_of(design, stimuli).values())), len(design.conditions)
+    if kinds * conditions > MAX_CONDITIONS:
+        raise InputError(
+            f"attributes.factors: their {kinds:,} values make {kinds * conditions:,} conditions, "
+            f"and a study may have {MAX_CONDITIONS}. A factor is an attribute with a few values."
+        )
+    if design.is_crossed and len(stimuli) * conditions > MAX_CELLS:
+        raise InputError(
+            f"stimuli: {len(stimuli):,} stimuli in {conditions:,} conditions make "
+            f"{len(stimuli) * conditions:,} cells, and a study may have {MAX_CELLS:,}. Use a "
+            "smaller set, or fewer levels."
+        )
+    groups, scenes = design.groups(stimuli), design.scenes(stimuli)
+    if design.participants < len(groups):
+        raise InputError(
+            f"participants: the between factors make {len(groups)} groups, so the study needs at "
+            "least as many people"
+        )
+    for group in groups:
+        _check_photographs(design, group, scenes)
+
+
+def _check_photographs(design: Design, group: Group, scenes: dict[int, str]) -> None:
+    shown = defaultdict(set)
+    for id_, kind in kinds_of(design, group.stimuli).items():
+        shown[kind].add(scenes[id_])
+    once = "one version of each scene" if design.attributes.group else "each photograph once"
+    besides = " besides those for practice" if design.practice.trials else ""
+    if design.trials > (in_all := len({scenes[each.id] for each in group.stimuli})):
+        own = {name: group.levels.get(name) for name in design.attributes.factors}
+        which = f" with {words}" if (words := describe_levels(own)) else ""
+        raise InputError(
+            f"trials: a person sees {once}, and {design.stimuli!r} has only "
+            f"{in_all}{which}{besides}, not {design.trials}"
+        )
+    rarest, fewest = min(shown.items(), key=lambda item: len(item[1]))
+    if design.trials > len(fewest) * len(shown):
+        levels = describe_levels(
+            dict(zip(design.attributes.factors, map(str, rarest), strict=True))
+        )
+        raise InputError(
+            f"trials: a person meets every level equally often, and sees {once}. With only "
+            f"{len(fewest)} of {levels}{besides}, that allows {len(fewest) * len(shown)} trials."
+        )

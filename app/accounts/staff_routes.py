@@ -24,12 +24,14 @@ from app.accounts.service import (
 from app.records.tables.accounts import Role, audit_log, members, users
 from app.records.tables.studies import studies
 from app.web.dependencies import Db, public_url
-from app.web.forms import FormText, table_form
+from app.web.forms import FormText
 from app.web.pages import page, see_other, study_path
 from app.web.paging import Pages
+from app.web.protection import MAX_BODY_BYTES
 from flaplab.errors import InputError
 
-router = APIRouter(include_in_schema=False)
+# The table of staff has several fields a row, and by default a form stops at 1,000.
+router = APIRouter(include_in_schema=False, form_limits={"max_fields": MAX_BODY_BYTES})
 
 
 class StaffTable(BaseModel):
@@ -110,7 +112,7 @@ def change(
     request: Request,
     database: Db,
     admin: Admin,
-    table: Annotated[StaffTable, table_form(StaffTable)],
+    table: Annotated[StaffTable, Form()],
 ) -> Response:
     roles, disabled = table.changed_roles(), table.changed_disabled()
     try:
@@ -146,7 +148,7 @@ def change_members(
     database: Db,
     study: EditableStudy,
     user: Staff,
-    table: Annotated[MembersTable, table_form(MembersTable)],
+    table: Annotated[MembersTable, Form()],
 ) -> Response:
     roles = table.changed_roles()
     with database.write() as connection:

@@ -4,25 +4,35 @@ from asyncio import to_thread
 from functools import lru_cache, partial
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Body, Path, Request, Response
+from fastapi import APIRouter, Path, Request, Response
 from fastapi.responses import HTMLResponse
 from pydantic import BaseModel, Field, StringConstraints
 
 from app.database.connection import Database
 from app.participation.links import follow_link
 from app.participation.progress import Progress, give_up_place, read_progress, reply_to_screen
-from app.participation.runtime import runtime_of
+from app.participation.runtime import TokenSchedule, runtime_of
 from app.participation.saving import Save
 from app.records.tables.studies import Mode
 from app.tasks.interface import Action, Sent, Trial
 from app.trials.scoring.scorer import load_scorer
+from app.web.dependencies import Db
 from app.web.pages import templates
-from flaplab.errors import named_faults
+from flaplab.errors import InputError, named_faults
 
 router = APIRouter(tags=["participants"])
 
 Parameter = Annotated[str, StringConstraints(pattern=r"^[^\x00]*$", max_length=4000)]
 Count = Annotated[int, Path(ge=0, le=10_000)]
+
+# `save_response` reads its own input: declared as parameters, it makes each save a fifth dearer.
+SAVE_INPUT = {
+    "parameters": [
+        {"name": "token", "in": "path", "required": True, "schema": {"type": "string"}},
+        {"name": "position", "in": "path", "required": True, "schema": {"type": "integer"}},
+    ],
+    "requestBody": {"content": {"application/json": {"schema": {"type": "object"}}}},
+}
 
 
 class EntryRequest(Sent):
@@ -69,13 +79,17 @@ def _picture(content: bytes, headers: dict[str, str] | None = None) -> Response:
     return Response(content, headers=headers, media_type=media_type)
 
 
-@router.put("/api/play/{token}/trials/{position}/response", response_model=Receipt)
-async def save_response(
-    request: Request, token: str, position: Count, fields: Annotated[dict[str, Any], Body()]
-) -> Response:
+@router.put(
+    "/api/play/{token}/trials/{position}/response", response_model=Receipt, openapi_extra=SAVE_INPUT
+)
+async def save_response(request: Request) -> Response:
     """Store the answer that ends a trial. Its fields are those of the task's `Response`."""
+    try:
+        position, fields = int(request.path_params["position"]), await request.json()
+    except (ValueError, RecursionError):
+        raise InputError("The position must be a whole number, and the body JSON") from None
     runtime = runtime_of(request)
-    schedule = await runtime.schedule(token)
+    schedule = await runtime.schedule(request.path_params["token"])
     trial, design = schedule.trial(position), schedule.design
     with named_faults():
         response = design.task_type.Response.model_validate(fields)
@@ -104,14 +118,12 @@ async def trial_picture(request: Request, token: str, position: Count) -> Respon
 
 
 @router.get("/api/play/{token}")
-async def progress(request: Request, token: str) -> Progress:
-    runtime = runtime_of(request)
-    return await to_thread(read_progress, runtime.database, await runtime.schedule(token))
+async def progress(database: Db, schedule: TokenSchedule) -> Progress:
+    return await to_thread(read_progress, database, schedule)
 
 
 @router.get("/api/play/{token}/trials")
-async def trial_list(request: Request, token: str) -> TrialList:
-    schedule = await runtime_of(request).schedule(token)
+async def trial_list(schedule: TokenSchedule) -> TrialList:
     describe = schedule.design.task_type.describe
     return TrialList(
         task=schedule.design.task,
@@ -122,22 +134,17 @@ async def trial_list(request: Request, token: str) -> TrialList:
 
 @router.put("/api/play/{token}/screens/{key}/{attempt}")
 async def save_screen_reply(
-    request: Request, token: str, key: str, attempt: Count, reply: dict[str, Any]
+    database: Db, schedule: TokenSchedule, key: str, attempt: Count, reply: dict[str, Any]
 ) -> Progress:
-    runtime = runtime_of(request)
-    schedule = await runtime.schedule(token)
     return await to_thread(
-        reply_to_screen, runtime.database, schedule, key=key, attempt=attempt, reply=reply
+        reply_to_screen, database, schedule, key=key, attempt=attempt, reply=reply
     )
 
 
 @router.post("/api/play/{token}/leave", status_code=204)
-async def leave(request: Request, token: str) -> Response:
+async def leave(database: Db, schedule: TokenSchedule) -> None:
     """Stop for now: the place reopens at once, and the answers so far are kept."""
-    runtime = runtime_of(request)
-    schedule = await runtime.schedule(token)
-    await to_thread(give_up_place, runtime.database, schedule.assignment_id)
-    return Response(status_code=204)
+    await to_thread(give_up_place, database, schedule.assignment_id)
 
 
 @router.post("/s/{key}")
@@ -158,8 +165,7 @@ async def entry_page(request: Request, key: str) -> HTMLResponse:
 
 
 @router.get("/play/{token}", include_in_schema=False)
-async def play_page(request: Request, token: str) -> HTMLResponse:
-    schedule = await runtime_of(request).schedule(token)
+async def play_page(schedule: TokenSchedule) -> HTMLResponse:
     return HTMLResponse(_page(schedule.design.heading, schedule.mode, "play"))
 
 

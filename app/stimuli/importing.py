@@ -79,12 +79,9 @@ def add_targets(
     photographs = list(with_boxes(available, found.skipped))
     training = TrainedOn(draft.database.settings.models_folder)
     selector = PhotographSelector(locate, targets, training, found.skipped, progress)
-    if per_category is None:
-        return store_choices(draft, selector, selector.everything(photographs), source=source)
-    sample = selector.sample(photographs, found.categories, per_category=per_category, seed=seed)
-    return store_choices(
-        draft, selector, sample, source=source, per_category=per_category, seed=seed
-    )
+    chosen = selector.choose(photographs, found.categories, per_category=per_category, seed=seed)
+    sampling = {} if per_category is None else {"per_category": per_category, "seed": seed}
+    return store_choices(draft, selector, chosen, source=source, **sampling)
 
 
 def store_choices(

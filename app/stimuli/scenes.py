@@ -49,11 +49,7 @@ def import_scenes(
             skipped,
             progress,
         )
-        choices = (
-            selector.everything(list(files))
-            if count is None
-            else selector.sample(list(files), [WHOLE_SCENES], per_category=count, seed=seed)
-        )
+        choices = selector.choose(list(files), [WHOLE_SCENES], per_category=count, seed=seed)
         return store_choices(
             draft,
             selector,

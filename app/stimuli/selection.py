@@ -3,7 +3,7 @@
 import os
 import random
 from collections import Counter, deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -54,18 +54,17 @@ class PhotographSelector:
     _opened: dict[Photograph, ChosenPhotograph | None] = field(default_factory=dict)
     _digests: set[str] = field(default_factory=set)
 
-    def everything(self, photographs: Sequence[Photograph]) -> Iterator[ChosenPhotograph]:
-        return filter(None, (choice for _, choice in self._open_all(photographs)))
-
-    def sample(
+    def choose(
         self,
         photographs: Sequence[Photograph],
         categories: Sequence[str],
         *,
-        per_category: int,
+        per_category: int | None,
         seed: int,
-    ) -> list[ChosenPhotograph]:
-        """One stimulus a photograph. Any photograph can serve the category `WHOLE_SCENES`."""
+    ) -> Iterable[ChosenPhotograph]:
+        """All, or a sample of one stimulus a photograph. Any can serve as `WHOLE_SCENES`."""
+        if per_category is None:
+            return (choice for _, choice in self._open_all(photographs) if choice)
         if per_category < 1:
             raise InputError("The number of stimuli to draw must be at least 1.")
         candidates: dict[str, list[Photograph]] = {category: [] for category in categories}

@@ -4,14 +4,12 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Header, Query, Request, Response
 from pydantic import BaseModel
-from starlette.requests import ClientDisconnect
 
 from app.accounts.guards import Experimenter, UploadRoute
 from app.stimuli.thumbnails import LARGE, one_at_a_time, shrunk_jpeg
 from app.stimuli.upload_import import ImportOptions, start_import
 from app.stimuli.uploads import Upload, UploadState, begin_upload, find_upload
 from app.web.dependencies import Db
-from flaplab.errors import InputError
 from flaplab.pictures import read_picture_file, read_shape
 
 router = APIRouter(prefix="/api/uploads", tags=["stimuli"], route_class=UploadRoute)
@@ -45,10 +43,7 @@ async def send_file(
     content_length: Annotated[int, Header(include_in_schema=False)] = 0,
 ) -> None:
     """One picture, COCO file, table of boxes or zip of those, as the request's body."""
-    try:
-        await upload.receive(path, request.stream(), content_length)
-    except ClientDisconnect:
-        raise InputError("The file was cut short") from None
+    await upload.receive(path, request.stream(), content_length)
 
 
 @router.post("/{key}/import", status_code=202)

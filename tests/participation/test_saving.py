@@ -183,3 +183,19 @@ def test_the_object_changes_no_byte_served(database, client, tmp_path):
         study = launch(database, name=category, stimuli=category, trials=1, flap={"clicks": [4]})
         served.append(everything_served(client, arrive(client, database, study)))
     assert served[0] == served[1]
+
+
+@pytest.mark.parametrize(
+    ("position", "content", "status"),
+    [
+        ("x", "{}", 422),
+        ("-1", "{}", 404),
+        ("0", "{", 422),
+        ("0", "[" * 99_999, 422),
+        ("0", "[]", 422),
+    ],
+    ids=range(5),
+)
+def test_a_malformed_answer_is_refused(client, person, position, content, status):
+    reply = client.put(f"{person.api}/trials/{position}/response", content=content)
+    assert reply.status_code == status

@@ -1,6 +1,5 @@
 """Every router, in the order in which a request's path is tried against them."""
 
-from app.accounts.own_routes import router as accounts_own
 from app.accounts.routes import router as accounts
 from app.accounts.staff_routes import router as accounts_staff
 from app.expectations.api_routes import router as expectations_api
@@ -21,7 +20,6 @@ from app.results.trial_routes import router as results_trial
 from app.results.visitor_routes import router as results_visitor
 from app.review.list_routes import router as review_list
 from app.review.routes import router as review
-from app.server.reference_routes import router as server_reference
 from app.stimuli.api_routes import router as stimuli_api
 from app.stimuli.routes import router as stimuli
 from app.stimuli.upload_routes import router as stimuli_upload
@@ -32,7 +30,6 @@ from app.studies.builder_routes import router as studies_builder
 ROUTERS = [
     participation,  # first, since a crowd asks for these
     studies_builder,  # early, or /studies/new would be taken for a study
-    accounts_own,
     accounts,
     accounts_staff,
     expectations_api,
@@ -52,7 +49,6 @@ ROUTERS = [
     results_visitor,
     review_list,
     review,
-    server_reference,
     stimuli_api,
     stimuli,
     stimuli_upload,

@@ -19,7 +19,7 @@ import httpx
 
 from app.records.plans import Source
 from app.records.tables.studies import Mode
-from app.results.live import catch_up
+from app.results.live import view
 from benchmarks.export_data import STIMULI, fill, launch_large
 from benchmarks.rig import Participant, Rig, postgres_cluster, rig
 from tests.support.studies import link, session_cookie
@@ -135,7 +135,7 @@ def main() -> None:
         path, cookies = link(ours.database, study), session_cookie(ours.database, name="watcher")
         ours.wait_for_pictures(STIMULI)
         ours.server.kill()
-        catch_up(ours.database, source=Source("large", 1, Mode.LIVE))  # as the server would have
+        view(ours.database, source=Source("large", 1, Mode.LIVE))  # as the server would have
         ours.server.start()
         client = httpx.Client(base_url=ours.server.url, cookies=cookies, timeout=300)
         print(f"Opening, at once after a restart: {seconds_to_open(client):.2f} s")

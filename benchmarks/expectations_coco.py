@@ -20,11 +20,12 @@ from app.settings import Settings
 from flaplab.expectations import galleries, report, report_tables
 from flaplab.expectations.choices import Networks
 from flaplab.expectations.scene_files import SceneFiles
-from flaplab.expectations.simulation import expected_ceiling, planted_truth, simulate_ratings
+from flaplab.expectations.simulation import simulate_ratings
 from models.expectations.components import Components
 from models.expectations.features import Features, presence
 from models.expectations.fitting import fit
 from models.expectations.fusing import fuse
+from tests.support.planted_ratings import expected_ceiling, planted_truth
 
 RATED = ["car", "person"]
 TABLE_3 = [

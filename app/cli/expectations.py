@@ -12,9 +12,8 @@ from app.cli.export import Data
 from app.cli.file_options import DrawnOn, encoding_named_by, encoding_of
 from app.cli.out_folder import Out, Overwrite, out_folder
 from app.cli.terminal import progress_bars
-from app.expectations.steps import Step
 from flaplab.errors import InputError
-from flaplab.expectations.choices import Networks
+from flaplab.expectations.choices import Networks, Step
 
 if TYPE_CHECKING:
     from flaplab.expectations.report_tables import TextTable

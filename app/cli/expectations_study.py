@@ -22,9 +22,8 @@ class NamedStudy(NamedTuple):
     def run(self, **asked: Any) -> Iterator["StudyRatings"]:
         """Does the work here, with no worker, and keeps it for the study's page."""
         from app.accounts.audit import COMMAND_LINE
-        from app.expectations.choice import with_ratings
         from app.expectations.current import current_ratings
-        from app.expectations.runs import RunRequest, checked, store_run
+        from app.expectations.runs import RunRequest, checked, store_run, with_ratings
         from app.records.plans import find_plan, modes_with_answers
         from app.records.studies import find_study
         from app.records.tables.studies import Mode

@@ -41,7 +41,9 @@ def export(
 
         from app.exports.exporting import export_study
         from app.records.tables.studies import Mode
+        from app.trials.arrow import do_without_pandas
 
+    do_without_pandas()
     database = open_database()
     with (
         out_folder(out, format, overwrite=overwrite) as folder,

@@ -7,14 +7,20 @@ from fastapi.responses import FileResponse, JSONResponse
 from pydantic import BaseModel, Field
 
 from app.accounts.guards import EditableStudy, Staff
-from app.expectations.choice import Rated
 from app.expectations.orders import FitOptions, FuseOptions, PredictOptions
-from app.expectations.runs import ExpectationRun, cancel_run, of_choice, read_runs, request_run
-from app.expectations.steps import Step
+from app.expectations.runs import (
+    ExpectationRun,
+    Rated,
+    cancel_run,
+    of_choice,
+    read_runs,
+    request_run,
+)
 from app.exports.routes import Downloading
 from app.records.workers import worker_is_alive
 from app.web.dependencies import Db, RowId
 from app.web.processes import RemoteModule, for_analyses
+from flaplab.expectations.choices import Step
 
 if TYPE_CHECKING:
     from app.expectations import files, views
@@ -74,25 +80,19 @@ def cancel(database: Db, _: EditableStudy, user: Staff, choice: Rated, run: RowI
 @router.get("/reliability", response_model=dict[str, Any])
 async def reliability(database: Db, choice: Rated) -> Response:
     """Of the ratings as they are now."""
-    return JSONResponse(
-        await for_analyses.run(views.results, database, source=choice.source, step=None)
-    )
+    return JSONResponse(await for_analyses.run(views.results, database, choice.source, step=None))
 
 
 @router.get("/results/{step}", response_model=dict[str, dict[str, Any]])
 async def results(database: Db, choice: Rated, step: Step) -> Response:
     """Notes and tables, as in the report's results.json."""
-    return JSONResponse(
-        await for_analyses.run(views.results, database, source=choice.source, step=step)
-    )
+    return JSONResponse(await for_analyses.run(views.results, database, choice.source, step))
 
 
 @router.get("/scene", response_model=dict[str, Any])
 async def rated_scene(database: Db, choice: Rated, stimulus: str) -> Response:
     """A scene's ratings, their means, and its held-out predictions."""
-    return JSONResponse(
-        await for_analyses.run(views.scene, database, source=choice.source, stimulus=stimulus)
-    )
+    return JSONResponse(await for_analyses.run(views.scene, database, choice.source, stimulus))
 
 
 @router.get("/scene.jpg", response_class=Response)
@@ -101,13 +101,7 @@ async def rated_picture(
 ) -> Response:
     """The same, drawn over the picture."""
     jpeg = await for_analyses.run(
-        views.rated_picture,
-        database,
-        source=choice.source,
-        stimulus=stimulus,
-        category=category,
-        side=side,
-        fresh=not stamp,
+        views.rated_picture, database, choice.source, stimulus, category, side, fresh=not stamp
     )
     return _jpeg(jpeg, stamp)
 
@@ -117,12 +111,7 @@ async def predicted_picture(
     database: Db, choice: Rated, stimulus: str, side: Side = 640, stamp: Stamp = None
 ) -> Response:
     jpeg = await for_analyses.run(
-        views.predicted_picture,
-        database,
-        source=choice.source,
-        stimulus=stimulus,
-        side=side,
-        fresh=not stamp,
+        views.predicted_picture, database, choice.source, stimulus, side, fresh=not stamp
     )
     return _jpeg(jpeg, stamp)
 

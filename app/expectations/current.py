@@ -10,13 +10,13 @@ from sqlalchemy import select
 from app.database.connection import Database
 from app.expectations.runs import ExpectationRun, finished_runs, runs
 from app.expectations.scenes import plan_scenes, set_scenes
-from app.expectations.steps import Step
 from app.records.plans import Source, people_name
 from app.records.studies import find_study
 from app.studies.choice import Choice
 from app.trials.loaded import load_trials
 from app.trials.ratings import ratings_frame
 from flaplab.errors import ConflictError, NotFoundError
+from flaplab.expectations.choices import Step
 from flaplab.expectations.galleries import RatedScenes, Tile, changed_tiles
 from flaplab.expectations.ratings import Ratings, select_ratings
 from flaplab.expectations.reliability import reliability

@@ -5,9 +5,8 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 from app.expectations.runs import RunRequest
-from app.expectations.steps import Step
 from app.tasks.sections import Line
-from flaplab.expectations.choices import DETECTORS, Networks
+from flaplab.expectations.choices import DETECTORS, Networks, Step
 
 DEFAULT = Networks()
 # No slashes, so that the page cannot name other files of the worker.

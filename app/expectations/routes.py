@@ -2,28 +2,22 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from fastapi import APIRouter, FastAPI, Request, Response
 from markupsafe import Markup
 from starlette.concurrency import run_in_threadpool
 
 from app.database.connection import Database
-from app.expectations.choice import Rated
+from app.expectations.api_routes import views
 from app.expectations.orders import FitOptions
-from app.expectations.runs import finished_runs
-from app.expectations.steps import Step
+from app.expectations.runs import Rated, finished_runs
 from app.stimuli.browsing import list_sets
 from app.studies.choice import Choice, results_page
 from app.web.dependencies import Db
-from app.web.processes import RemoteModule, for_analyses
+from app.web.processes import for_analyses
 from app.web.watching import Watchers
-from flaplab.expectations.choices import DETECTORS, LEAST_SCENES
-
-if TYPE_CHECKING:
-    from app.expectations import views
-else:
-    views = RemoteModule("app.expectations.views")
+from flaplab.expectations.choices import DETECTORS, LEAST_SCENES, Step
 
 
 @asynccontextmanager
@@ -56,11 +50,9 @@ async def step_page(
     values = await run_in_threadpool(_form_values, database, choice, step)
     findings = ""
     if values["finished"]:
-        values["withheld"] = await for_analyses.run(views.withheld, database, source=choice.source)
+        values["withheld"] = await for_analyses.run(views.withheld, database, choice.source)
     if step in values["finished"]:
-        findings = await for_analyses.run(
-            views.findings, database, source=choice.source, step=step, page=page
-        )
+        findings = await for_analyses.run(views.findings, database, choice.source, step, page)
     return await run_in_threadpool(
         _page, request, choice, step, findings=Markup(findings), **values
     )

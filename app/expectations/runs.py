@@ -1,8 +1,9 @@
 """Fits, predictions and fusions that were asked for. The newest finished one of each is kept."""
 
 from datetime import datetime
-from typing import Any
+from typing import Annotated, Any
 
+from fastapi import Depends
 from pydantic import BaseModel, Field
 from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
 from sqlalchemy.exc import IntegrityError
@@ -10,11 +11,11 @@ from sqlalchemy.exc import IntegrityError
 from app.accounts.audit import audit
 from app.database.connection import Database
 from app.database.schema import now
-from app.expectations.steps import Step
 from app.records.stimuli import find_set, set_names
 from app.records.tables.expectations import RunState, expectation_runs
-from app.studies.choice import Choice
+from app.studies.choice import Choice, Chosen
 from flaplab.errors import ConflictError, InputError, NotFoundError
+from flaplab.expectations.choices import Step
 
 runs = expectation_runs
 
@@ -38,6 +39,15 @@ class ExpectationRun(RunRequest):
     requested_at: datetime
     finished_at: datetime | None
     ratings_digest: str | None = Field(exclude=True)
+
+
+def with_ratings(choice: Chosen) -> Choice:
+    if (task := choice.plan.design.task) != "expectation":
+        raise NotFoundError(f"{choice.study.name!r} has no ratings: its task is {task}.")
+    return choice
+
+
+Rated = Annotated[Choice, Depends(with_ratings)]
 
 
 def read_runs(connection: Connection, *conditions: ColumnElement[bool]) -> list[ExpectationRun]:

@@ -8,17 +8,17 @@ from starlette.datastructures import URL
 
 from app.database.connection import Database
 from app.expectations.current import StudyRatings, cached_ratings, current_ratings
-from app.expectations.steps import Step
 from app.records.plans import Source
 from app.web.pages import templates
 from app.web.paging import Pages
 from flaplab.errors import NotFoundError
 from flaplab.expectations import galleries, overlay, report
+from flaplab.expectations.choices import Step
 
 TILES_ON_A_PAGE = 24
 
 
-def live(database: Database, *, source: Source, page: int) -> dict[str, str]:
+def live(database: Database, source: Source, page: int) -> dict[str, str]:
     """The HTML of each part that follows the ratings, by the id of its element."""
     current = current_ratings(database, source, check=None)
     if "reliability" not in current.drawn:
@@ -28,7 +28,7 @@ def live(database: Database, *, source: Source, page: int) -> dict[str, str]:
     return {"reliability": current.drawn["reliability"], "scenes": current.drawn[page]}
 
 
-def findings(database: Database, *, source: Source, step: Step, page: int) -> str:
+def findings(database: Database, source: Source, step: Step, page: int) -> str:
     """What a finished run found."""
     current = current_ratings(database, source)
     if step in current.shown and (step, page) not in current.drawn:
@@ -41,17 +41,17 @@ def findings(database: Database, *, source: Source, step: Step, page: int) -> st
     return current.drawn.get((step, page), "")
 
 
-def withheld(database: Database, *, source: Source) -> str | None:
+def withheld(database: Database, source: Source) -> str | None:
     return current_ratings(database, source).withheld
 
 
-def results(database: Database, *, source: Source, step: Step | None) -> dict[str, Any]:
+def results(database: Database, source: Source, step: Step | None) -> dict[str, Any]:
     """Without a step, the reliability of the ratings as they are now."""
     current = current_ratings(database, source)
     return current.results(step) if step else current.reliability
 
 
-def scene(database: Database, *, source: Source, stimulus: str) -> dict[str, Any]:
+def scene(database: Database, source: Source, stimulus: str) -> dict[str, Any]:
     current = current_ratings(database, source)
     layers = current.rated.layers(stimulus)
     if not layers["ratings"]:
@@ -60,7 +60,7 @@ def scene(database: Database, *, source: Source, stimulus: str) -> dict[str, Any
 
 
 def rated_picture(
-    database: Database, *, source: Source, stimulus: str, category: str, side: int, fresh: bool
+    database: Database, source: Source, stimulus: str, category: str, side: int, fresh: bool
 ) -> bytes:
     current = (current_ratings if fresh else cached_ratings)(database, source)
     found = next((each for each in current.scenes if each.name == stimulus), None)
@@ -70,7 +70,7 @@ def rated_picture(
 
 
 def predicted_picture(
-    database: Database, *, source: Source, stimulus: str, side: int, fresh: bool
+    database: Database, source: Source, stimulus: str, side: int, fresh: bool
 ) -> bytes:
     current = (current_ratings if fresh else cached_ratings)(database, source)
     found = current.scenes_of(Step.PREDICT).get(stimulus)

@@ -4,13 +4,9 @@ import zipfile
 from pathlib import Path
 
 
-def files_in(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.rglob("*") if path.is_file())
-
-
 def as_one_file(folder: Path) -> Path:
     """The folder's only file, or else a zip of them all."""
-    paths = files_in(folder)
+    paths = sorted(path for path in folder.rglob("*") if path.is_file())
     if len(paths) == 1:
         return paths[0]
     with zipfile.ZipFile(folder / "all.zip", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:

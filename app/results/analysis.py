@@ -12,14 +12,14 @@ from app.trials.loaded import load_trials
 from flaplab.analysis.registry import ANALYSES
 
 
-def outline(database: Database, *, source: Source) -> str:
+def outline(database: Database, source: Source) -> str:
     """An empty section for each analysis."""
     with database.read() as connection:
         plan = find_plan(connection, find_study(connection, source.study), source.plan)
     return html_of("outline", analyses=analyses_for(plan))
 
 
-def section(database: Database, *, source: Source, filters: Filters, name: str) -> str:
+def section(database: Database, source: Source, filters: Filters, name: str) -> str:
     findings = _findings(database, source, filters, name, check=None)
     if name not in findings.html:
         finding = findings.get(name)
@@ -36,7 +36,7 @@ def section(database: Database, *, source: Source, filters: Filters, name: str) 
 
 
 def results(
-    database: Database, *, source: Source, filters: Filters, name: str | None = None
+    database: Database, source: Source, filters: Filters, name: str | None = None
 ) -> dict[str, Any]:
     findings = _findings(database, source, filters, name)
     if name:
@@ -44,9 +44,7 @@ def results(
     return {name: finding.to_json() for name, finding in findings.all().items()}
 
 
-def file(
-    database: Database, *, source: Source, filters: Filters, name: str, file_name: str
-) -> bytes:
+def file(database: Database, source: Source, filters: Filters, name: str, file_name: str) -> bytes:
     finding = _findings(database, source, filters, name).get(name)
     return report_of({name: finding.figure}, {name: finding.result}).file(file_name)
 

@@ -1,26 +1,19 @@
 """The Analysis tab, the report, and the same numbers and figures through the API."""
 
 import mimetypes
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import FileResponse, HTMLResponse, JSONResponse
 
 from app.exports.routes import Downloading
+from app.results import jobs
 from app.results.filters import Filtered, filter_form
 from app.studies.choice import Chosen, results_page
 from app.web.dependencies import Db
 from app.web.pages import see_other
-from app.web.processes import RemoteModule, for_analyses
+from app.web.processes import for_analyses
 from app.web.revalidating import revalidated
-
-if TYPE_CHECKING:
-    from app.results import analysis as analyses
-    from app.results import reporting
-else:
-    analyses = RemoteModule("app.results.analysis")
-    reporting = RemoteModule("app.results.reporting")
-
 
 router = APIRouter(tags=["results"])
 
@@ -36,7 +29,7 @@ def analysis_page(request: Request, database: Db, choice: Chosen, filters: Filte
 
 @router.get("/studies/{name}/analysis/outline", include_in_schema=False)
 async def analysis_outline(database: Db, choice: Chosen) -> Response:
-    return HTMLResponse(await for_analyses.run(analyses.outline, database, source=choice.source))
+    return HTMLResponse(await for_analyses.run(jobs.analysis.outline, database, choice.source))
 
 
 @router.get("/studies/{name}/analysis/sections/{analysis}", include_in_schema=False)
@@ -44,9 +37,7 @@ async def analysis_section(
     request: Request, database: Db, choice: Chosen, filters: Filtered, analysis: str
 ) -> Response:
     """The page asks again and again, and an unchanged section is not sent twice."""
-    html = await for_analyses.run(
-        analyses.section, database, source=choice.source, filters=filters, name=analysis
-    )
+    html = await for_analyses.run(jobs.analysis.section, database, choice.source, filters, analysis)
     return revalidated(request, html.encode(), "text/html")
 
 
@@ -54,17 +45,16 @@ async def analysis_section(
 async def all_analyses(database: Db, choice: Chosen, filters: Filtered) -> Response:
     """Each analysis by name, with its notes and tables, as in the report's results.json."""
     return JSONResponse(
-        await for_analyses.run(analyses.results, database, source=choice.source, filters=filters)
+        await for_analyses.run(jobs.analysis.results, database, choice.source, filters)
     )
 
 
 @router.get("/api/studies/{name}/analyses/{analysis}", response_model=dict[str, Any])
 async def one_analysis(database: Db, choice: Chosen, filters: Filtered, analysis: str) -> Response:
-    return JSONResponse(
-        await for_analyses.run(
-            analyses.results, database, source=choice.source, filters=filters, name=analysis
-        )
+    found = await for_analyses.run(
+        jobs.analysis.results, database, choice.source, filters, analysis
     )
+    return JSONResponse(found)
 
 
 @router.get("/api/studies/{name}/analyses/{analysis}/{file_name}", response_class=Response)
@@ -73,12 +63,7 @@ async def analysis_file(
 ) -> Response:
     """A figure or a table under its name in the report, such as accuracy.pdf or accuracy.csv."""
     content = await for_analyses.run(
-        analyses.file,
-        database,
-        source=choice.source,
-        filters=filters,
-        name=analysis,
-        file_name=file_name,
+        jobs.analysis.file, database, choice.source, filters, analysis, file_name
     )
     return Response(content, media_type=mimetypes.guess_type(file_name)[0])
 
@@ -89,7 +74,7 @@ async def report(
 ) -> Response:
     """The page alone, or a zip that adds results.json and every figure with its table."""
     return await download.make(
-        reporting.report_file,
+        jobs.reporting.report_file,
         "report",
         source=choice.source,
         filters=filters,

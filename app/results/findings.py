@@ -1,10 +1,8 @@
 """Runs the library's analyses on a plan's trials, and remembers them until those change."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, field, replace
 
-import pandas as pd
 from sqlalchemy import Connection
 
 from app.records.plans import Plan
@@ -67,10 +65,7 @@ class Findings:
     """Of the trials as they stood at one moment, under one set of filters."""
 
     plan: Plan
-    sample: Sample
-    half_width: float
-    set_size: int
-    clicks: pd.DataFrame | None = None
+    inputs: Inputs
     found: dict[str, Finding] = field(default_factory=dict)
     html: dict[str, str] = field(default_factory=dict)
 
@@ -80,19 +75,11 @@ class Findings:
             known = ", ".join(offered) or "none"
             raise NotFoundError(f"There is no analysis {name!r}. There are: {known}.")
         if name not in self.found:
-            given = self._with_clicks if offered[name].needs_clicks else self._inputs(None)
-            self.found[name] = Finding(offered[name], offered[name].compute(given))
+            self.found[name] = Finding(offered[name], offered[name].compute(self.inputs))
         return self.found[name]
 
     def all(self) -> dict[str, Finding]:
         return {name: self.get(name) for name in analyses_for(self.plan)}
-
-    @cached_property
-    def _with_clicks(self) -> Inputs:
-        return self._inputs(self.clicks)
-
-    def _inputs(self, clicks: pd.DataFrame | None) -> Inputs:
-        return Inputs(self.sample, clicks, 0, self.half_width, self.set_size)
 
 
 def findings_of(
@@ -103,11 +90,10 @@ def findings_of(
     def prepare() -> Findings:
         selection = selection_of(loaded, filters)
         sample = Sample(loaded.trials(COLUMNS), loaded.condition, selection, loaded.titles)
-        return Findings(
-            loaded.plan, sample, filters.points / 100, len(chosen_stimuli(loaded, filters))
-        )
+        size = len(chosen_stimuli(loaded, filters))
+        return Findings(loaded.plan, Inputs(sample, None, 0, filters.points / 100, size))
 
     findings = loaded.remember(filters, prepare)
-    if clicks and findings.clicks is None:
-        findings.clicks = loaded.clicks(connection)
+    if clicks and findings.inputs.clicks is None:
+        findings.inputs = replace(findings.inputs, clicks=loaded.clicks(connection))
     return findings

@@ -1,7 +1,6 @@
 """Draws the parts of the Live tab. It runs in a background process."""
 
 from typing import Any
-from weakref import WeakSet
 
 import pandas as pd
 from sqlalchemy import Connection
@@ -19,20 +18,9 @@ from flaplab.figures.lines import lines
 from flaplab.figures.style import condition_name, tick_name
 
 COLUMNS = (
-    "trial",
-    "assignment",
-    "observer",
-    "stimulus",
-    "file_name",
-    "correct",
-    "exact",
-    "trained_on",
-    "cannot_name",
-    "excluded",
-    "interrupted",
+    *("trial", "assignment", "excluded", "interrupted", "observer", "stimulus", "file_name"),
+    *("correct", "exact", "trained_on", "cannot_name"),
 )
-
-_drawn: WeakSet[LoadedTrials] = WeakSet()
 
 
 def view(database: Database, *, source: Source) -> dict[str, str]:
@@ -46,16 +34,7 @@ def view(database: Database, *, source: Source) -> dict[str, str]:
     }
     if loaded.plan.design.task_type.has_target:
         parts["comparison"] = loaded.remember("comparison", lambda: _comparison(loaded))
-    _drawn.add(loaded)
     return parts
-
-
-def catch_up(database: Database, *, source: Source) -> None:
-    """Read what is new, and draw it only if nothing has been drawn yet."""
-    with database.snapshot() as connection:
-        loaded = load_trials(database, connection, source, check=None)
-    if loaded not in _drawn:
-        view(database, source=source)
 
 
 def _models(connection: Connection, loaded: LoadedTrials) -> dict[str, Any]:

@@ -2,30 +2,24 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import TYPE_CHECKING
 
 from fastapi import APIRouter, FastAPI, Request, Response
 
 from app.records.progress import StudyProgress, read_progress
 from app.records.studies import link_paths
 from app.records.tables.studies import Mode
+from app.results import jobs
 from app.studies.choice import Chosen, results_page
 from app.web.dependencies import Db, public_url
-from app.web.processes import RemoteModule, for_live
+from app.web.processes import for_live
 from app.web.watching import Watchers
-
-if TYPE_CHECKING:
-    from app.results import live
-else:
-    live = RemoteModule("app.results.live")
-
 
 LINKS = {Mode.LIVE: "Participants", Mode.PILOT: "Pilot", Mode.PREVIEW: "Preview"}
 
 
 @asynccontextmanager
 async def _watchers(app: FastAPI) -> AsyncIterator[None]:
-    app.state.watchers = Watchers(app.state.database, for_live, live.view, rest=(0.12, 0.3))
+    app.state.watchers = Watchers(app.state.database, for_live, jobs.live.view, rest=(0.12, 0.3))
     yield
 
 

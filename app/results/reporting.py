@@ -101,7 +101,7 @@ def _analysed(
         chosen = selection_of(loaded, filters)
         return {"ratings": Finding(RATINGS, RATINGS.compute(_kept(ratings, chosen)))}, None
     findings = findings_of(connection, loaded, filters, clicks=True)
-    return findings.all(), _example(database, connection, loaded, filters, findings.sample)
+    return findings.all(), _example(database, connection, loaded, filters, findings.inputs.sample)
 
 
 def _example(

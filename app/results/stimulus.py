@@ -30,11 +30,11 @@ from flaplab.rendering import Scene
 Drawing = Literal["clicks", "replay"]
 
 
-def overview(database: Database, *, source: Source, filters: Filters) -> list[dict[str, Any]]:
+def overview(database: Database, source: Source, filters: Filters) -> list[dict[str, Any]]:
     """Each stimulus, by category, with every observer's accuracy on it."""
     with database.snapshot() as connection:
         loaded = load_trials(database, connection, source)
-        sample = findings_of(connection, loaded, filters, clicks=False).sample
+        sample = findings_of(connection, loaded, filters, clicks=False).inputs.sample
     scores: dict[str, dict[str, float]] = {}
     for series in sample.people, *sample.models.values():
         observer = label(series.observer, sample.titles).removesuffix(" participants")
@@ -65,7 +65,6 @@ def overview(database: Database, *, source: Source, filters: Filters) -> list[di
 
 def drawing(
     database: Database,
-    *,
     source: Source,
     filters: Filters,
     stimulus_id: int,

@@ -2,9 +2,9 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, Depends, Query, Request, Response
 from pydantic import BeforeValidator
-from sqlalchemy import Connection, Row, select
+from sqlalchemy import Row, select
 
 from app.accounts.guards import ReadableStudy
 from app.database.schema import LARGEST_INTEGER
@@ -97,12 +97,23 @@ def trial_walkthrough(database: Db, study: ReadableStudy, trial_id: RowId) -> Wa
     return _read_trial(database, study, trial_id, attention=True)[-1]
 
 
+def _planned_stimulus(database: Db, choice: Chosen, stimulus_id: RowId) -> Stimulus:
+    practice = (id_ for version in choice.plan.versions for id_ in version.practice_ids)
+    with database.read() as connection:
+        if stimulus_id not in (*plan_stimulus_ids(connection, choice.plan.id), *practice):
+            raise NotFoundError("This study has no such stimulus")
+        return stimuli_by_id(connection, [stimulus_id])[stimulus_id]
+
+
+PlannedStimulus = Annotated[Stimulus, Depends(_planned_stimulus)]
+
+
 @router.get("/studies/{name}/stimuli/{stimulus_id}/{kind}.png", include_in_schema=False)
 def stimulus_picture(
     request: Request,
     database: Db,
     choice: Chosen,
-    stimulus_id: RowId,
+    stimulus: PlannedStimulus,
     kind: PictureKind,
     condition: Filter = None,
 ) -> Response:
@@ -110,17 +121,8 @@ def stimulus_picture(
     conditions = choice.plan.design.conditions
     if not (shown := [each for each in conditions if condition in (None, each.id)]):
         raise NotFoundError("This study has no such condition")
-    with database.read() as connection:
-        stimulus = stimulus_of(connection, choice, stimulus_id)
     png = picture_png(FrameCache(database), shown[0].viewing, stimulus, kind)
     return revalidated(request, png, "image/png")
-
-
-def stimulus_of(connection: Connection, choice: Choice, stimulus_id: int) -> Stimulus:
-    practice = (id_ for version in choice.plan.versions for id_ in version.practice_ids)
-    if stimulus_id not in (*plan_stimulus_ids(connection, choice.plan.id), *practice):
-        raise NotFoundError("This study has no such stimulus")
-    return stimuli_by_id(connection, [stimulus_id])[stimulus_id]
 
 
 def _read_trial(

@@ -2,7 +2,6 @@
 
 import asyncio
 from datetime import timedelta
-from typing import TYPE_CHECKING
 
 from sqlalchemy import func, select
 
@@ -12,13 +11,8 @@ from app.records.plans import Source, find_plan
 from app.records.studies import read_studies
 from app.records.tables.participation import assignments
 from app.records.tables.studies import Mode, studies
-from app.web.processes import RemoteModule, for_live
-
-if TYPE_CHECKING:
-    from app.results import live
-else:
-    live = RemoteModule("app.results.live")
-
+from app.results import jobs
+from app.web.processes import for_live
 
 FIRST_PAUSE_SECONDS, PAUSE_SECONDS = 1, 10
 MOST_STUDIES = 4
@@ -29,7 +23,7 @@ RECENT = timedelta(days=30)
 def read_large_studies(database: Database) -> float:
     """Returns the next pause."""
     for source in large_studies(database):
-        asyncio.run(for_live.run(live.catch_up, database, source=source))
+        asyncio.run(for_live.run(jobs.live.view, database, source=source))
     return PAUSE_SECONDS
 
 

@@ -1,5 +1,6 @@
 """Moves rows into Arrow tables, which are joined and written a whole column at a time."""
 
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
@@ -8,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import json
-from sqlalchemy import Connection, Select, func, select
+from sqlalchemy import Connection, Double, Integer, Select, func, select
 
 from app.database.pieces import pieces
 from app.trials.sheets import Column, Extra, Sheet
@@ -21,6 +22,25 @@ TYPES = {
     "flag": pa.int8(),  # 0 or 1 in every format
     "time": pa.timestamp("ms", "UTC"),
 }
+_NUMBERS = {Integer: pa.int64(), Double: pa.float64()}  # which Arrow then need not infer
+
+
+def do_without_pandas() -> None:
+    """Arrow imports pandas for its first array, unless that fails. An export needs none of it.
+
+    This saves an eighth of the command's time, without which it is not twice as fast as psiTurk's.
+    """
+
+    class NoPandas:
+        def find_spec(self, name: str, *_where: object) -> None:
+            if name == "pandas":
+                raise ImportError(name)
+
+    sys.meta_path.insert(0, NoPandas())
+    try:
+        pa.array([])
+    finally:
+        del sys.meta_path[0]
 
 
 def schema_of(columns: Iterable[Column]) -> pa.Schema:
@@ -36,7 +56,8 @@ def fetch(connection: Connection, query: Select) -> pa.Table:
     columns = query.subquery().c
     with connection.execute(select(*map(func.array_agg, columns))) as result:
         [values] = result.cursor.fetchall()
-    return pa.table([pa.array(column or []) for column in values], columns.keys())
+    types = (_NUMBERS.get(type(column.type)) for column in columns)
+    return pa.table(list(map(pa.array, (each or [] for each in values), types)), columns.keys())
 
 
 def from_rows(rows: Sequence[Sequence[Any]], names: Sequence[str]) -> pa.Table:

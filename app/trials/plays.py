@@ -39,9 +39,9 @@ def read_plays(
     connection: Connection, player: Player, *which: ColumnElement[bool], attention: bool = False
 ) -> dict[tuple[int, int], Play]:
     """A model's own play of each stimulus and variant, at the largest budget."""
-    query = select(*plays.c["stimulus_id", "variant", "clicks", "guesses"])
+    stored = plays.c.attention if attention else null()
+    query = select(*plays.c["stimulus_id", "variant", "clicks", "guesses"], stored)
     query = query.filter_by(plan_id=player.version.plan_id, **player.key).where(*which)
-    query = query.add_columns(plays.c.attention if attention else null())
     rows = connection.execute(query.order_by(plays.c.stimulus_id, plays.c.variant))
     return {
         (id_, variant): Play([Point(*click) for click in clicks], guesses, unpack_attention(maps))
@@ -62,9 +62,9 @@ def read_replays(
     connection: Connection, player: Player, *which: ColumnElement[bool], attention: bool = False
 ) -> Iterator[tuple[int, int, Play]]:
     """Each trial's id and stimulus, and the model's guesses on the participant's clicks."""
-    query = select(replays.c.trial_id, trials.c.stimulus_id, replays.c.guesses)
+    stored = replays.c.attention if attention else null()
+    query = select(replays.c.trial_id, trials.c.stimulus_id, replays.c.guesses, stored)
     query = query.select_from(replays).filter_by(**player.key).join(trials).where(*which)
-    query = query.add_columns(replays.c.attention if attention else null())
     for trial_id, stimulus_id, guesses, maps in connection.execute(query).all():
         yield trial_id, stimulus_id, Play([], guesses, unpack_attention(maps))
 

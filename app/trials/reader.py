@@ -98,7 +98,7 @@ class TrialReader:
             practice_too=True,
         )
         rows = arrow.fetch(connection, query.where(_among(ids, responses.c.trial_id)))
-        rows = rows.take(arrow.places_in(pa.array(ids), rows["trial"]).drop_null())
+        rows = rows.take(arrow.places_in(pa.array(ids, pa.int64()), rows["trial"]).drop_null())
         if details:
             rows = arrow.beside(rows.drop_columns("json"), arrow.from_json(rows["json"], details))
         return self._scored(arrow.labelled(rows, observer=people_name(self.mode)))
@@ -201,7 +201,8 @@ def cells_of(rows: pa.Table) -> np.ndarray:
 
 def _among(ids: list[int], trial_id: ColumnElement[int]) -> ColumnElement[bool]:
     """Ids that lie close together are asked for as a range, which may hold other trials too."""
-    if not ids or max(ids) - min(ids) > 3 * len(ids):
+    first, last = min(ids, default=0), max(ids, default=0)
+    if not ids or last - first > 3 * len(ids):
         return trial_id.in_(ids)
     # Given the range for only one table of a join, Postgres reads all of the other.
-    return trial_id.between(min(ids), max(ids)) & trials.c.id.between(min(ids), max(ids))
+    return trial_id.between(first, last) & trials.c.id.between(first, last)

@@ -1,5 +1,7 @@
 """Finds the scores of whole columns of answers to a plan's stimuli."""
 
+from functools import cache
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -18,6 +20,7 @@ _SCORES = pa.schema(
 class ScoreTable:
     def __init__(self, connection: Connection, scorer: Scorer) -> None:
         self._scorer = scorer
+        self._text_key = cache(text_key)
         versions = [(id_, target.version) for id_, target in scorer.names.targets.items()]
         self._versions = from_rows(versions, ["stimulus_id", "list_version"])
         self._known = conform(fetch(connection, stored_scores(scorer.plan_id)), _SCORES)
@@ -31,7 +34,7 @@ class ScoreTable:
         coded = pc.dictionary_encode(answers.cast(pa.string()).combine_chunks())
         words, which_word = coded.dictionary.to_pylist(), coded.indices.to_numpy()
         ids = integers(stimulus_ids)
-        keys = ids ^ np.array([text_key(word) for word in words], np.int64)[which_word]
+        keys = ids ^ np.array([self._text_key(word) for word in words], np.int64)[which_word]
         places = places_in(keys, self._known["key"])
         if places.null_count:
             unknown = np.flatnonzero(places.is_null())

@@ -9,13 +9,12 @@ from app.database.connection import Database
 from app.expectations.current import current_ratings
 from app.expectations.runs import RunRequest, runs
 from app.expectations.scenes import plan_scenes, set_scenes
-from app.expectations.steps import Step
 from app.records.plans import people_name
 from app.studies.choice import Choice
 from app.trials.ratings import ratings_frame
 from app.trials.reader import TrialReader
 from flaplab.errors import InputError
-from flaplab.expectations.choices import Networks
+from flaplab.expectations.choices import Networks, Step
 from flaplab.expectations.ratings import select_ratings
 from flaplab.expectations.scenes import ScenePicture
 from flaplab.progress import Progress

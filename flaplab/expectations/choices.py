@@ -1,11 +1,32 @@
 """What forms and commands know of the models, without loading them."""
 
+from enum import StrEnum
 from typing import NamedTuple
 
 LEAST_SCENES = 30
 CARD_FILE, WEIGHTS_FILE = "model.json", "model.safetensors"
 DETR, FASTER_RCNN = DETECTORS = "facebook/detr-resnet-50", "faster-rcnn"
 DINOV2 = "vit_small_patch14_dinov2.lvd142m"
+
+# The columns of the paper's Table 2.
+BASELINE, ALL_RATINGS = "detector", "all ratings"
+# The predicted measures of the category itself that each adds to the detector's score.
+OWN_MEASURES = {
+    "likelihood": ["likelihood"],
+    "y position": ["y"],
+    "area": ["area"],
+    "likelihood, y and area": ["likelihood", "y", "area"],
+}
+
+
+def column_title(column: str) -> str:
+    return "Detector alone" if column == BASELINE else f"+ {column}"
+
+
+class Step(StrEnum):
+    FIT = "fit"
+    PREDICT = "predict"
+    FUSE = "fuse"
 
 
 class Networks(NamedTuple):

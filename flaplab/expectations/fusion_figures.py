@@ -5,7 +5,7 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from flaplab.analysis.result import Result
-from flaplab.expectations.fusion_columns import ALL_RATINGS, BASELINE, column_title
+from flaplab.expectations.choices import ALL_RATINGS, BASELINE, column_title
 from flaplab.expectations.rating_figures import BLUE, GREEN, ORANGE, named_points
 from flaplab.figures.canvas import framed, legend, panels
 from flaplab.figures.style import FAINT, GREY, plain

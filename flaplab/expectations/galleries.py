@@ -10,6 +10,7 @@ from PIL import Image, ImageOps
 from flaplab.expectations.figures import Results
 from flaplab.expectations.overlay import draw_overlay
 from flaplab.expectations.ratings import Ratings
+from flaplab.expectations.report_tables import grouped
 from flaplab.expectations.scenes import ScenePicture
 
 THUMBNAIL_SIDE, LARGE_SIDE = 256, 640
@@ -39,7 +40,7 @@ class RatedScenes:
     def __init__(self, ratings: Ratings, held_out: Iterable[Mapping[str, Any]]) -> None:
         self._ratings = ratings
         self._means, self._answers = _RowsByScene(ratings.means), _RowsByScene(ratings.table)
-        self._held_out = _by_scene(held_out)
+        self._held_out = grouped(held_out, "stimulus")
 
     def layers(self, name: str) -> dict[str, list[Mapping[str, Any]]]:
         return {
@@ -76,7 +77,7 @@ def predicted_tiles(
     results: Results, scenes: Iterable[ScenePicture], side: int = LARGE_SIDE
 ) -> Iterator[Tile]:
     part = results["predictions"]
-    by_scene, simulated = _by_scene(part["tables"]["predictions"]), part["simulated"]
+    by_scene, simulated = grouped(part["tables"]["predictions"], "stimulus"), part["simulated"]
     for scene in scenes:
         if rows := by_scene[scene.name]:
             names = [row["category"] for row in rows]
@@ -113,10 +114,3 @@ def changed_tiles(results: Results, scenes: Sequence[ScenePicture]) -> dict[str,
             for row in shown
         ]
     return galleries
-
-
-def _by_scene(rows: Iterable[Mapping[str, Any]]) -> dict[str, list[Mapping[str, Any]]]:
-    groups = defaultdict(list)
-    for row in rows:
-        groups[row["stimulus"]].append(row)
-    return groups

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
-from flaplab.expectations.fusion_columns import ALL_RATINGS, BASELINE, column_title
+from flaplab.expectations.choices import ALL_RATINGS, BASELINE, column_title
 from flaplab.expectations.ratings import MEASURES
 
 Part = Mapping[str, Any]
@@ -62,7 +62,7 @@ def model_tables(part: Part, measure: str) -> list[TextTable]:
                 *([row["model"], *_or_gap(row, figures)] for row in rows),
             ],
         )
-        for category, rows in _by_category(chosen).items()
+        for category, rows in grouped(chosen, "category").items()
     ]
 
 
@@ -70,7 +70,7 @@ def fusion_tables(part: Part) -> list[TextTable]:
     """The paper's Table 2 with the controls, a table a rated category, and its Table 3."""
     changes = ["Gain, points (95% interval)", "Rescued", "Lost"]
     tables, others = [], []
-    for category, rows in _by_category(part["tables"]["accuracy"]).items():
+    for category, rows in grouped(part["tables"]["accuracy"], "category").items():
         if rows[0]["rated"]:
             count = f", on {rows[0]['scenes']:,.0f} scenes" if rows[0]["scenes"] else ""
             header = ["Classifier", "Accuracy, %", "AUC", *changes]
@@ -108,10 +108,10 @@ def _change(row: Record) -> list[str]:
     return [f"{gain} ({low} to {high})", f"{row['rescued']:.0f}", f"{row['lost']:.0f}"]
 
 
-def _by_category(rows: Iterable[Record]) -> dict[str, list[Record]]:
+def grouped(rows: Iterable[Record], column: str) -> dict[str, list[Record]]:
     groups = defaultdict(list)
     for row in rows:
-        groups[row["category"]].append(row)
+        groups[row[column]].append(row)
     return groups
 
 

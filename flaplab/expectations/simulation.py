@@ -1,37 +1,13 @@
 """Simulated raters, whose signal and noise are known. Their ratings are marked as simulated."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from flaplab.expectations.ratings import BOX_COLUMNS, COLUMNS, MEASURES, with_sides
 
-# Centre and spread of planted values: clear of the limits, which would otherwise cut off noise.
-PLANTED = {
-    "likelihood": (0.5, 0.11),
-    "x": (0.5, 0.08),
-    "y": (0.55, 0.08),
-    "area": (0.06, 0.012),
-    "aspect_ratio": (1.2, 0.2),
-}
 LIMITS = {"likelihood": (0, 1), "x": (0, 1), "y": (0, 1), "area": (1e-4, 1)}
-
-
-def planted_truth(
-    signal: NDArray[np.float64], stimuli: Sequence[str], categories: Sequence[str], seed: int = 0
-) -> pd.DataFrame:
-    """Expectations that are random linear functions of `signal`, which has a row a stimulus."""
-    random = np.random.default_rng(seed)
-    tables = []
-    for category in categories:
-        table = pd.DataFrame({"stimulus": stimuli, "category": category})
-        for measure, (centre, spread) in PLANTED.items():
-            values = signal @ random.normal(size=signal.shape[1])
-            table[measure] = centre + spread * (values - values.mean()) / values.std()
-        tables.append(table)
-    return pd.concat(tables, ignore_index=True)
 
 
 def simulate_ratings(
@@ -57,8 +33,3 @@ def simulate_ratings(
     table = with_sides(table, size[:, 1] / size[:, 0])
     table.loc[table["likelihood"] == 0, BOX_COLUMNS] = np.nan
     return table.assign(observer="simulated", excluded=0, file_name=table["stimulus"])[COLUMNS]
-
-
-def expected_ceiling(raters: int, noise: float) -> float:
-    """The reliability of the mean of such raters, while no rating is cut off at a limit."""
-    return 1 / (1 + noise**2 / raters)

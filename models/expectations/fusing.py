@@ -8,8 +8,8 @@ import pandas as pd
 
 from flaplab.analysis.result import Result
 from flaplab.errors import InputError
+from flaplab.expectations.choices import ALL_RATINGS
 from flaplab.expectations.correlation import tested_correlation
-from flaplab.expectations.fusion_columns import ALL_RATINGS
 from flaplab.expectations.scenes import category_key
 from models.expectations.cache import CLASSIFYING
 from models.expectations.features import Features, Scenes

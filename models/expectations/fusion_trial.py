@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from flaplab.expectations.fusion_columns import ALL_RATINGS, BASELINE, OWN_MEASURES
+from flaplab.expectations.choices import ALL_RATINGS, BASELINE, OWN_MEASURES
 from flaplab.expectations.ratings import MEASURES
 from models.expectations.classifier import FALSE_ALARMS, Decisions, decide, log_odds
 from models.expectations.controls import CONTROLS, Lesson, control_priors

@@ -137,7 +137,9 @@ def test_a_watched_study_shows_fixations_that_were_imported_again(
     def shown():
         with database.snapshot() as connection:
             loaded = load_trials(database, connection, Source("study", 1, Mode.LIVE), check=False)
-            return findings_of(connection, loaded, Filters(), clicks=True).clicks["y"].tolist()
+            return (
+                findings_of(connection, loaded, Filters(), clicks=True).inputs.clicks["y"].tolist()
+            )
 
     rows, options = own_session("ada", stimuli[:1]), {}
     if run_here:

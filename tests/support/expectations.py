@@ -8,9 +8,10 @@ import numpy as np
 from examples.expectations.make_data import make_data
 from flaplab.expectations.ratings_file import read_ratings
 from flaplab.expectations.scene_files import SceneFiles
-from flaplab.expectations.simulation import planted_truth, simulate_ratings
+from flaplab.expectations.simulation import simulate_ratings
 from models.expectations.features import Features
 from models.expectations.results_file import ResultsFile
+from tests.support.planted_ratings import planted_truth
 
 
 def colour_grid(pixels):

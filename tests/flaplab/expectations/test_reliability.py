@@ -13,9 +13,9 @@ from flaplab.expectations.overlay import draw_overlay
 from flaplab.expectations.rating_figures import reliability_figure
 from flaplab.expectations.ratings import BOX_COLUMNS, COLUMNS, select_ratings
 from flaplab.expectations.reliability import reliability
-from flaplab.expectations.simulation import expected_ceiling
 from flaplab.figures import render
 from tests.support.expectations import made_up_ratings
+from tests.support.planted_ratings import expected_ceiling
 
 
 def agreement(frame):

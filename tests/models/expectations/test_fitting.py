@@ -8,10 +8,11 @@ import pytest
 from flaplab.errors import InputError
 from flaplab.expectations.ratings import BOX_COLUMNS
 from flaplab.expectations.report import write_report
-from flaplab.expectations.simulation import expected_ceiling, planted_truth, simulate_ratings
+from flaplab.expectations.simulation import simulate_ratings
 from models.expectations.components import Components
 from models.expectations.features import presence
 from models.expectations.fitting import fit
+from tests.support.planted_ratings import expected_ceiling, planted_truth
 
 pytestmark = pytest.mark.usefixtures("stand_in")
 RATED = ["car", "person"]

@@ -1,7 +1,0 @@
-from enum import StrEnum
-
-
-class Step(StrEnum):
-    FIT = "fit"
-    PREDICT = "predict"
-    FUSE = "fuse"

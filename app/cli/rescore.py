@@ -35,7 +35,7 @@ def rescore(
         typer.echo()
     if outcome.needed and outcome.totals:
         print_columns(
-            ("plan", "data", "answers", "turn right", "turn wrong", "right now", "right after"),
+            ("plan", "data", "answers", "turn right", "turn wrong", "correct now", "afterwards"),
             *(
                 (t.plan, t.mode, t.answers, t.turn_right, t.turn_wrong, *t.shares())
                 for t in outcome.totals

@@ -1,19 +1,23 @@
 """What a study makes of its stimuli's attributes: factors, and versions of one scene."""
 
 from collections.abc import Collection, Iterable
+from typing import Annotated
 
-from pydantic import Field, field_validator
+from pydantic import AfterValidator, Field, field_validator
 
 from app.tasks.factors import Factor
 from app.tasks.sections import Line, Section
 from app.tasks.stimulus import Stimulus
+from flaplab.annotations.attributes import attribute_name
+
+Attribute = Annotated[Line, AfterValidator(attribute_name)]
 
 
 class Attributes(Section):
-    factors: tuple[Line, ...] = Field(
+    factors: tuple[Attribute, ...] = Field(
         (), max_length=8, description="Attributes whose values are compared, such as congruence"
     )
-    group: Line = Field(
+    group: Attribute = Field(
         "", description="The attribute that versions of a scene share. A person sees one of them"
     )
 

@@ -20,6 +20,7 @@ from app.records.tables.participation import (
 )
 from app.records.tables.quality import exclusions
 from app.records.tables.studies import versions
+from app.tasks.factors import Levels
 from app.trials.scoring.scorer import load_scorer
 
 
@@ -45,6 +46,7 @@ class PlayedTrial(BaseModel):
     stimulus: str
     category: str | None
     condition: int
+    levels: Levels = Field(description="Of each factor")
     answer: str
     correct: bool | None
     rt_ms: float
@@ -101,6 +103,7 @@ def _trials(connection: Connection, assignment_id: int, design: Design) -> list[
                 **noticed._asdict(),
                 stimulus=stimulus.name,
                 category=stimulus.category,
+                levels=design.levels(stimulus, design.condition(row.condition)),
                 correct=scores[stimulus.id, row.answer].correct if scores else None,
                 flags=[name for name, raised in signs.items() if raised is True],
             )

@@ -74,7 +74,7 @@ def add_targets(
 ) -> ImportReport:
     def targets(photograph: Photograph, path: Path, shape: Shape) -> list[NewStimulus]:
         placed = place_targets(photograph, path, shape, found.skipped, drawn_on)
-        return [NewStimulus(t.id, t.category, t.box, t.others) for t in placed]
+        return [NewStimulus(t.id, t.category, t.box, t.others, t.attributes) for t in placed]
 
     photographs = list(with_boxes(available, found.skipped))
     training = TrainedOn(draft.database.settings.models_folder)
@@ -106,6 +106,7 @@ def store_choices(
                 photograph.credit,
             )
         )
+        report.attributes |= {name: None for s in choice.stimuli for name in s.attributes or ()}
         report.stimuli += len(choice.stimuli)
         report.categories.update(s.category for s in choice.stimuli if s.category)
         if picture.sha256 not in report.pictures:

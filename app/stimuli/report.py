@@ -15,6 +15,7 @@ class ImportReport:
     stimuli: int = 0
     pictures: set[str] = field(default_factory=set, repr=False)
     categories: Counter[str] = field(default_factory=Counter)
+    attributes: dict[str, None] = field(default_factory=dict)  # their names, in order
     shortfalls: dict[str, int] = field(default_factory=dict)  # how many each lacks
     trained_on: int = 0  # photographs that some model has learnt from
 
@@ -28,6 +29,8 @@ class ImportReport:
             stimuli += " in " + counted(len(self.categories), "category", "categories")
         photographs = counted(len(self.pictures), "photograph")
         lines = [f"Imported {stimuli}, from {photographs}, as the set {self.name!r}."]
+        if self.attributes:
+            lines.append(f"Kept the attributes {', '.join(list(self.attributes)[:20])}.")
         if self.skipped.counts:
             lines += ["Skipped:", *(f"  {line}" for line in self.skipped.lines())]
         if self.shortfalls:

@@ -63,7 +63,9 @@ def import_scenes(
 
 
 def _whole_scene(photograph: Photograph, path: Path, shape: Shape) -> list[NewStimulus]:
-    return [NewStimulus(photograph.id, None, None, dict(photograph.present()))]
+    return [
+        NewStimulus(photograph.id, None, None, dict(photograph.present()), photograph.attributes)
+    ]
 
 
 def _as_declared(names: Sequence[str], found: Annotations) -> list[str]:

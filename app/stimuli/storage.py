@@ -38,6 +38,7 @@ class NewStimulus(NamedTuple):
     category: str | None
     box: Box | None
     others: dict[str, int]
+    attributes: dict[str, str] | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -151,6 +152,7 @@ def insert_photographs(
                 "category": stimulus.category,
                 **box_columns(stimulus.box),
                 "others": stimulus.others,
+                "attributes": stimulus.attributes or {},
                 "credit": photograph.credit and plain_text(photograph.credit),
             }
             for photograph in photographs

@@ -3,16 +3,21 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from enum import StrEnum
+from itertools import islice
 
-from sqlalchemy import Connection, Select, case, func, select
+from sqlalchemy import CTE, Connection, Select, case, func, select
 
-from app.database.pieces import pieces
+from app.design.conditions import agree
+from app.design.study import Design
 from app.records.places import is_surplus
 from app.records.plans import Plan
-from app.records.studies import plan_stimulus_ids
+from app.records.studies import plan_stimuli
 from app.records.tables.participation import Status, assignments, current_status, places, trials
-from app.records.tables.stimuli import stimuli
 from app.records.tables.studies import Mode
+from app.studies.cells import level_ranks
+from app.tasks.factors import Factor, Levels, describe_levels
+from app.tasks.stimulus import Stimulus
+from flaplab.factorial import group_of_place
 
 
 class AssignmentOutcome(StrEnum):
@@ -58,22 +63,36 @@ class StimulusCounts:
     stimulus: str
     category: str | None
     cells: list[CellCounts]  # one for each condition
+    levels: Levels  # of the attributes that are factors
+
+
+@dataclass(frozen=True)
+class GroupCounts:
+    levels: Levels
+    people: CellCounts
 
 
 @dataclass(frozen=True)
 class Balance:
     conditions: list[int]
+    levels: list[Levels]  # of each condition
     people: CellCounts
+    groups: list[GroupCounts]  # none unless a factor is between people
     places_dealt: int  # short of `people.planned` until the next person arrives
     stimuli: list[StimulusCounts]
 
 
 def read_balance(connection: Connection, plan: Plan, mode: Mode) -> Balance:
-    design = plan.design
+    design, stimuli = plan.design, plan_stimuli(connection, plan.id)
     conditions = [each.id for each in design.conditions]
     rows = {
-        id_: StimulusCounts(name, category, [CellCounts() for _ in conditions])
-        for id_, name, category in _named(connection, plan_stimulus_ids(connection, plan.id))
+        id_: StimulusCounts(
+            each.name,
+            each.category,
+            [CellCounts() for _ in conditions],
+            {name: each.attributes[name] for name in design.attributes.factors},
+        )
+        for id_, each in stimuli.items()
     }
     column = {condition: index for index, condition in enumerate(conditions)}
 
@@ -94,8 +113,33 @@ def read_balance(connection: Connection, plan: Plan, mode: Mode) -> Balance:
         setattr(rows[stimulus_id].cells[column[condition]], outcome, count)
     counts = Counter(connection.scalars(select(people.c.outcome)))
     return Balance(
-        conditions, CellCounts(design.participants, **counts), places_dealt, [*rows.values()]
+        conditions=conditions,
+        levels=[each.levels for each in design.conditions],
+        people=CellCounts(design.participants, **counts),
+        groups=_groups(connection, design, stimuli, people) if design.between else [],
+        places_dealt=places_dealt,
+        stimuli=[*rows.values()],
     )
+
+
+def _groups(
+    connection: Connection, design: Design, stimuli: dict[int, Stimulus], people: CTE
+) -> list[GroupCounts]:
+    """A person's group is read from their trials, since they may have lost their place."""
+    groups = [GroupCounts(each.levels, CellCounts()) for each in design.groups(stimuli.values())]
+    for number in range(design.participants):
+        groups[group_of_place(number, len(groups), design.seed or 0)].people.planned += 1
+    key = people.c.id, people.c.outcome, trials.c.condition
+    given = select(*key, func.min(trials.c.stimulus_id)).where(~trials.c.practice).group_by(*key)
+    given = given.join_from(people, trials, people.c.id == trials.c.assignment_id)
+    met: dict[tuple[int, str], dict] = defaultdict(dict)
+    for id_, outcome, condition, stimulus_id in connection.execute(given):
+        levels = design.levels(stimuli[stimulus_id], design.condition(condition))
+        met[id_, outcome] |= {name: level for name, level in levels.items() if level is not None}
+    for (_, outcome), levels in met.items():
+        for group in islice((each for each in groups if agree(each.levels, levels)), 1):
+            setattr(group.people, outcome, getattr(group.people, outcome) + 1)
+    return groups
 
 
 def _outcomes(plan: Plan, mode: Mode) -> Select:
@@ -109,15 +153,6 @@ def _outcomes(plan: Plan, mode: Mode) -> Select:
         else_=AssignmentOutcome.LEFT.value,
     )
     return select(assignments.c.id, outcome.label("outcome")).where(plan.holds(mode))
-
-
-def _named(connection: Connection, ids: list[int]) -> list[tuple[int, str, str | None]]:
-    query = select(stimuli.c.id, stimuli.c.name, stimuli.c.category).order_by(stimuli.c.id)
-    return [
-        (id_, name, category)
-        for some in pieces(ids)
-        for id_, name, category in connection.execute(query.where(stimuli.c.id.in_(some)))
-    ]
 
 
 def added_up(cells: list[CellCounts]) -> CellCounts:
@@ -135,8 +170,11 @@ def by_category(balance: Balance) -> dict[str, CellCounts]:
     return {category: added_up(cells[category]) for category in sorted(cells)}
 
 
-def by_condition(balance: Balance) -> dict[int, CellCounts]:
-    return {
-        condition: added_up([row.cells[index] for row in balance.stimuli])
-        for index, condition in enumerate(balance.conditions)
-    }
+def by_condition(balance: Balance, factors: list[Factor]) -> dict[str, CellCounts]:
+    """For each combination of levels, those of attributes included, by its label."""
+    cells: dict[tuple, list[CellCounts]] = defaultdict(list)
+    for row in balance.stimuli:
+        for levels, cell in zip(balance.levels, row.cells, strict=True):
+            cells[(*levels.items(), *row.levels.items())].append(cell)
+    ordered = sorted(cells, key=lambda levels: level_ranks(factors, dict(levels)))
+    return {describe_levels(dict(levels)): added_up(cells[levels]) for levels in ordered}

@@ -9,9 +9,11 @@ from sqlalchemy import select
 
 from app.accounts.guards import ReadableStudy
 from app.records.plans import MODES, find_plan, plans_of
+from app.records.studies import plan_stimuli
 from app.records.tables.participation import assignments
 from app.records.tables.studies import Mode
 from app.studies.balance import Balance, StimulusCounts, by_category, by_condition, read_balance
+from app.tasks.factors import describe_levels
 from app.web.dependencies import Db
 from app.web.pages import page
 from app.web.paging import Pages
@@ -57,6 +59,7 @@ def balance_tab(
         used = set(connection.scalars(visited))
         shown = Mode(mode or next((each for each in MODES if each in used), Mode.LIVE))
         balance = read_balance(connection, chosen, shown)
+        factors = chosen.design.all_factors(plan_stimuli(connection, chosen.id).values())
     cells = [cell for row in balance.stimuli for cell in row.cells]
     rows = [row for row in balance.stimuli if category in ("", row.category)]
     pages = Pages(request.url, len(rows), ROWS_A_PAGE, number)
@@ -74,7 +77,8 @@ def balance_tab(
         planned_cells=sum(cell.planned > 0 for cell in cells),
         full_cells=sum(0 < cell.planned <= cell.finished for cell in cells),
         spread=_spread([cell.finished for cell in cells]),
-        conditions=by_condition(balance),
+        conditions=by_condition(balance, factors) if factors else {},
+        groups={describe_levels(each.levels): each.people for each in balance.groups},
         categories=by_category(balance),
         category=category,
         order=order,

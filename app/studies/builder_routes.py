@@ -9,12 +9,15 @@ from jinja2.utils import htmlsafe_json_dumps
 
 from app.accounts.credentials import User
 from app.accounts.guards import Experimenter, ReadableStudy, Staff, visible_to
-from app.design.study import parse_study_file, study_schema, toml_of
-from app.records.studies import Study, plan_stimulus_ids
+from app.design.study import parse_design, parse_study_file, study_schema, toml_of
+from app.records.studies import Study, plan_stimuli
+from app.studies.cells import lay_out
 from app.studies.deleting import why_not_deletable
 from app.studies.notes import SET_HAS_CHANGED
 from app.studies.overview import FOR_EDITORS, details_of, history_of, list_summaries
 from app.studies.pickers import picker_choices
+from app.studies.previewing import preview
+from app.tasks.factors import describe_levels, level_text
 from app.web.dependencies import Db, public_url
 from app.web.markdown import render_markdown
 from app.web.pages import page, templates
@@ -25,6 +28,10 @@ router = APIRouter(include_in_schema=False)
 # Jinja's own `tojson` sorts keys, which would shuffle the form, and escapes letters like é.
 templates.filters["ordered_json"] = htmlsafe_json_dumps
 templates.filters["as_json"] = partial(json.dumps, ensure_ascii=False)
+templates.filters["rounded"] = lambda number: f"{number:,.{1 + (number < 1)}f}".rstrip("0").rstrip(
+    "."
+)
+templates.filters |= {"level_text": level_text, "describe_levels": describe_levels}
 
 Text = Annotated[str, Body(embed=True, max_length=1_000_000)]
 FIRST_DRAFT = {"task": "flap", "participants": 100}
@@ -42,13 +49,13 @@ def design_tab(request: Request, database: Db, user: Staff, study: ReadableStudy
     with database.read() as connection:
         details = details_of(connection, study, address=public_url(request), may_edit=may_edit)
         history = history_of(connection, study, may_edit=may_edit)
-        stimulus_count = len(plan_stimulus_ids(connection, study.version.plan_id))
+        layout = lay_out(study.design, plan_stimuli(connection, study.version.plan_id).values())
         stays = why_not_deletable(connection, study, user) if may_edit else None
     return page(
         request,
         "studies/design.html",
         why_not_deletable=stays,
-        stimulus_count=stimulus_count,
+        layout=layout,
         study=study,
         details=details,
         history=history,
@@ -77,6 +84,15 @@ def _builder(
 @router.post("/builder/markdown")
 def preview_markdown(user: Experimenter, text: Text) -> str:
     return render_markdown(text)
+
+
+@router.post("/builder/cells")
+def cells_and_preview(
+    database: Db, user: Experimenter, fields: dict[str, Any], scene: int = 0
+) -> str:
+    """HTML. It needs no name, so that a design can be looked at before it has one."""
+    design = parse_design(fields | {"name": "unnamed"})
+    return templates.get_template("studies/cells.html").render(preview(database, design, scene))
 
 
 @router.post("/builder/toml")

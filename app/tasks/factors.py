@@ -85,9 +85,12 @@ def level_text(level: Level | None) -> str:
 
 
 def describe_levels(levels: Levels) -> str:
-    """Like "Click budget 4 · Radius 30"."""
-    met = ((name, level) for name, level in levels.items() if level is not None)
-    return " · ".join(f"{title_of(name)} {level_text(level)}" for name, level in met)
+    """Like "Click budget 4 · Context: jigsaw"."""
+    return " · ".join(
+        f"{title_of(name)}{':' * isinstance(level, str | bool)} {level_text(level)}"
+        for name, level in levels.items()
+        if level is not None
+    )
 
 
 def list_levels(levels: Iterable[Level]) -> str:

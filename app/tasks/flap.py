@@ -112,6 +112,11 @@ class Flap(Task):
         _, pixels = frames.scene(trial.stimulus, trial.viewing).circle(_point(action))
         return encode_webp(pixels)
 
+    def preview(self, trial: Trial, frames: FrameSource) -> bytes:
+        clicks, _ = self.simulate(trial, random.Random(trial.stimulus.id))
+        scene = frames.scene(trial.stimulus, trial.viewing)
+        return encode_webp(scene.view([*map(_point, clicks)]))
+
     def simulate(self, trial: Trial, rng: random.Random) -> tuple[list[Action], dict[str, Any]]:
         width, height = trial.frame_size
         actions: list[Action] = []

@@ -177,6 +177,12 @@ class Task(ABC):
         """The PNG or WebP that a stored action earns. `repeat` says it was asked for before."""
         raise NotImplementedError
 
+    def preview(self, trial: Trial, frames: FrameSource) -> bytes:
+        """A PNG or WebP of what a participant answers from, for the builder."""
+        if self.actions_needed(trial):
+            return self.reveal(trial, Action(time_ms=0), frames, repeat=False)
+        return self.picture(trial, frames)
+
     def check_response(self, trial: Trial, response: Any) -> None:  # noqa: B027
         """Raise `InputError` to refuse a response."""
 

@@ -4,6 +4,7 @@ import math
 import re
 from pathlib import Path
 
+from flaplab.annotations.attributes import attributes_from
 from flaplab.annotations.boxes import Annotations, Photograph, Skipped, checked_box
 from flaplab.annotations.coco_file import coco_id_of
 from flaplab.annotations.via import ATTRIBUTES, SHAPE, ViaRegions
@@ -53,7 +54,7 @@ def read_box_table(path: Path, encoding: str | None = None) -> Annotations:
     photographs: dict[str, Photograph] = {}
     categories: dict[str, None] = {}
     lines: dict[str, int] = {}
-    skipped = Skipped()
+    skipped, spellings = Skipped(), _Spellings()
     for number, row in enumerate(table, 1):
         if not (name := plain_text(row["image"])):
             raise row.error("the image's file name is missing.")
@@ -65,7 +66,10 @@ def read_box_table(path: Path, encoding: str | None = None) -> Annotations:
         photograph.credit = photograph.credit or row["credit"] or None
         if category := plain_text(layout.category(row)).lower():
             categories[category] = None
+        attributes = spellings.unify(attributes_from(layout.attributes(row)))
         if not layout.has_box(row):  # a scene, or an object with no box
+            if not category:
+                photograph.attributes = attributes or None
             if category:
                 skipped.add("row has a category and no box", f"line {row.line}")
                 photograph.unboxed += (category,)
@@ -86,8 +90,19 @@ def read_box_table(path: Path, encoding: str | None = None) -> Annotations:
         if size and photograph.size not in (None, size):
             raise row.error(f"an earlier line gives {name} another size.")
         photograph.size = size or photograph.size
-        photograph.add(box_id, category, box)
+        photograph.add(box_id, category, box, attributes)
     return Annotations(list(categories), list(photographs.values()), skipped)
+
+
+class _Spellings:
+    """Values that were typed with and without capitals are one level, spelt as it first was."""
+
+    def __init__(self) -> None:
+        self._first: dict[tuple[str, str], str] = {}
+
+    def unify(self, attributes: dict[str, str]) -> dict[str, str]:
+        first = self._first.setdefault
+        return {name: first((name, text.casefold()), text) for name, text in attributes.items()}
 
 
 class _NumberColumns:
@@ -106,6 +121,12 @@ class _NumberColumns:
         self.in_fractions = open_images and _mostly_fractions(table)
         coded = any(LABEL_CODE.fullmatch(row["category"]) for row in table)
         self._names = _class_names(folder) if coded else {}
+        self._extra = [
+            each for each in enumerate(table.header) if each[0] not in table.columns.values()
+        ]
+
+    def attributes(self, row: Row) -> list[tuple[str, object]]:
+        return [(heading, row.cells[position]) for position, heading in self._extra]
 
     def category(self, row: Row) -> str:
         if not LABEL_CODE.fullmatch(label := row["category"]):

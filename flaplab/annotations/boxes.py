@@ -24,6 +24,7 @@ class Target:
     category: str
     box: Box
     others: dict[str, int]  # the photograph's other annotated objects, by category
+    attributes: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(slots=True, eq=False)
@@ -41,8 +42,15 @@ class Photograph:
     categories: list[str] = field(default_factory=list)
     coordinates: "array[float]" = field(default_factory=lambda: array("d"))
     unboxed: tuple[str, ...] = ()  # categories of crowds, and of objects with no usable box
+    attributes: dict[str, str] | None = None  # of the whole picture, and so of each box too
+    box_attributes: dict[str, dict[str, str]] | None = None  # by id, of the boxes that have any
 
-    def add(self, box_id: str, category: str, box: Box) -> None:
+    def add(
+        self, box_id: str, category: str, box: Box, attributes: dict[str, str] | None = None
+    ) -> None:
+        if attributes:
+            self.box_attributes = self.box_attributes or {}
+            self.box_attributes[box_id] = attributes
         self.box_ids.append(box_id)
         self.categories.append(category)
         self.coordinates.extend(box)
@@ -50,13 +58,16 @@ class Photograph:
     def absorb(self, other: "Photograph") -> None:
         """Take over the objects of a second entry for the same picture."""
         for index, box_id in enumerate(other.box_ids):
-            self.add(box_id, other.categories[index], other.box(index))
+            self.add(box_id, other.categories[index], other.box(index), other.attributes_of(box_id))
         self.unboxed += other.unboxed
 
     def pop(self, index: int) -> str:
         """Remove a box, and return its id."""
         del self.categories[index], self.coordinates[4 * index : 4 * index + 4]
         return self.box_ids.pop(index)
+
+    def attributes_of(self, box_id: str) -> dict[str, str]:
+        return (self.attributes or {}) | (self.box_attributes or {}).get(box_id, {})
 
     def box(self, index: int) -> Box:
         return Box(*self.coordinates[4 * index : 4 * index + 4])

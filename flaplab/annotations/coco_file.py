@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from flaplab.annotations.attributes import attributes_from
 from flaplab.annotations.boxes import Annotations, Photograph, Skipped, checked_box, enclosing
 from flaplab.annotations.coco_stream import stream_items
 from flaplab.errors import InputError, UnusableError
@@ -15,6 +16,11 @@ from flaplab.text_files import plain_text
 # 000000397133.jpg, COCO_val2014_000000397133.jpg, or either inside a URL.
 COCO_FILE_NAME = re.compile(r"(?:^|[/\\])(?:COCO_[a-z]+\d{4}_)?0{6}(\d{6})\.jpg$", re.IGNORECASE)
 PACKED_RUNS = re.compile(r"[0-o]*[0-O]")
+# Any other key of an image or an annotation is a lab's own, and is kept as an attribute.
+COCO_KEYS = {
+    *("id", "file_name", "width", "height", "license", "coco_url", "flickr_url", "date_captured"),
+    *("image_id", "category_id", "bbox", "area", "segmentation", "iscrowd"),
+}
 
 
 def coco_id_of(*names: object) -> int | None:
@@ -68,7 +74,7 @@ class _Reader:
         # LVIS names a picture as COCO 2014 did, and gives its later name in the address.
         in_address = str(item.get("coco_url") or "").rpartition("/")[2]
         photograph.other_name = "" if in_address == file_name else in_address
-        photograph.size = _size(item)
+        photograph.size, photograph.attributes = _size(item), _attributes(item)
         photograph.coco_id = coco_id_of(item.get("coco_url"), file_name)
         self.listed[photograph.id] = (
             sys.intern(_id(item.get("license"))),
@@ -89,7 +95,7 @@ class _Reader:
         while box_id in self.box_ids:
             box_id += f"-{len(self.box_ids)}"
         self.box_ids.add(box_id)
-        photograph.add(box_id, category, box)
+        photograph.add(box_id, category, box, _attributes(item))
 
     def finish(self) -> Annotations:
         self.box_ids.clear()
@@ -131,6 +137,14 @@ def _id(value: object) -> str:
     if isinstance(value, int) or (isinstance(value, float) and value.is_integer()):
         return str(int(value))
     return "" if value is None else plain_text(value)
+
+
+def _attributes(item: dict[str, Any]) -> dict[str, str] | None:
+    if item.keys() <= COCO_KEYS:
+        return None
+    nested = item["attributes"] if isinstance(item.get("attributes"), dict) else {}
+    own = (each for each in item.items() if each[0] not in COCO_KEYS)
+    return attributes_from([*nested.items(), *own]) or None
 
 
 def _size(image: dict[str, Any]) -> Size | None:

@@ -101,7 +101,15 @@ def place_targets(
             del others[category]
         targets.append(
             Target(
-                box_id, path, photograph.id, photograph.coco_id, place.size, category, box, others
+                box_id,
+                path,
+                photograph.id,
+                photograph.coco_id,
+                place.size,
+                category,
+                box,
+                others,
+                photograph.attributes_of(box_id),
             )
         )
     return targets

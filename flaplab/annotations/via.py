@@ -43,6 +43,9 @@ class ViaRegions:
             value = next(iter(ticked), None)
         return "" if value is None else str(value)
 
+    def attributes(self, row: Row) -> list[tuple[str, object]]:
+        return [each for each in _object(row, ATTRIBUTES).items() if each[0] != self._label]
+
     def has_box(self, row: Row) -> bool:
         return bool(_object(row, SHAPE))
 

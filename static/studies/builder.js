@@ -1,6 +1,7 @@
 /** The design as a form or as a TOML file, and saving it. */
 import { element, next } from "../dom.js";
 import { guardLeaving, request, say } from "../request.js";
+import { followDesign } from "./cells.js";
 import { buildForm, showFaults } from "./form.js";
 
 const NEW_PLAN = "new_plan: ";
@@ -124,6 +125,9 @@ if (readOnly) {
   for (const control of holder.querySelectorAll("input, select, textarea, button")) control.disabled = true;
 } else {
   guardLeaving(unsaved);
+  followDesign(byId("cells"), byId("builder"), async () =>
+    holder.hidden ? request("POST", "/builder/fields", { text: toml.value }) : form.value(),
+  );
   byId("as-form").onclick = () => attempt(toForm);
   byId("as-toml").onclick = () => attempt(toToml);
   byId("download").onclick = () => attempt(download);

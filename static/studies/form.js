@@ -81,6 +81,8 @@ function section(schema, given, context) {
     if (own.follows) parts.get(own.follows).control.addEventListener("input", () => (parts.get(key).control.value = ""));
   }
   const fault = faultLine();
+  const takesLists = Object.values(schema.properties).some((own) => own.factor && ["integer", "number"].includes(own.type));
+  if (takesLists) nested.unshift(element("p", { className: "lists" }, hint("To compare levels, type several numbers, such as 4, 8, 16.")));
   const used = () => [...parts].filter(([, part]) => !part.element.hidden);
   return {
     plain,

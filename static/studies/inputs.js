@@ -143,7 +143,8 @@ function several(given, options) {
     };
   };
   const chip = (value) => {
-    const button = element("button", { type: "button", "aria-label": `Remove ${value}` }, `${value} ×`);
+    const name = typeof value === "boolean" ? (value ? "yes" : "no") : value;
+    const button = element("button", { type: "button", "aria-label": `Remove ${name}` }, `${name} ×`);
     button.onclick = () => {
       chosen = chosen.filter((other) => other !== value);
       draw();

@@ -2,6 +2,7 @@
 
 import json
 import tempfile
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -60,5 +61,19 @@ def import_test_set(database, name="coco", photographs=12, **options):
     with tempfile.TemporaryDirectory() as folder:
         annotations = write_coco_set(folder, photographs, **options)
         import_boxes(database, name=name, annotations=annotations, images=Path(folder, "images"))
+    with database.read() as connection:
+        return stimuli_of_set(connection, name)
+
+
+def import_versions(database, name="coco", scenes=6, levels=("congruent", "incongruent")):
+    """A set with the attributes `scene` and `congruence`, each stimulus in its own photograph."""
+    with tempfile.TemporaryDirectory() as folder:
+        rows = ["image,category,x,y,width,height,Congruence,Scene"]
+        for number, (scene, level) in enumerate(product(range(scenes), levels)):
+            textured(number).save(Path(folder, f"{number}.png"))
+            category = CATEGORIES[scene % len(CATEGORIES)]
+            rows.append(f"{number}.png,{category},40,30,30,30,{level},{scene}")
+        (table := Path(folder, "boxes.csv")).write_text("\n".join(rows), encoding="utf-8")
+        import_boxes(database, name=name, annotations=table, images=Path(folder))
     with database.read() as connection:
         return stimuli_of_set(connection, name)

@@ -1,5 +1,6 @@
 """A model whose plays are known beforehand, and ways to read results back."""
 
+from itertools import product
 from typing import ClassVar
 
 import numpy as np
@@ -51,8 +52,8 @@ def let_oracle_play(database, study):
     [player] = players_of(study.version)
     with database.read() as connection:
         stimuli = plan_stimuli(connection, study.version.plan_id)
-    for stimulus in stimuli.values():
-        scene = FrameCache(database).scene(stimulus, study.design.viewing)
+    for stimulus, viewing in product(stimuli.values(), study.design.viewings):
+        scene = FrameCache(database).scene(stimulus, viewing)
         Oracle.hidden[scene.sharp.tobytes()] = stimulus.category
     ModelRunner(database).play(player, list(stimuli), most_replays=10_000)
 

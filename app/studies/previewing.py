@@ -1,0 +1,63 @@
+"""One stimulus in every condition of a design that need not have been saved."""
+
+from base64 import b64encode
+from io import BytesIO
+from typing import Any, NamedTuple
+
+from PIL import Image
+
+from app.database.connection import Database
+from app.design.study import Design
+from app.records.frames import FrameCache
+from app.records.stimuli import stimuli_of_set
+from app.studies.cells import lay_out, level_ranks
+from app.studies.choosing import choose_stimuli
+from app.tasks.factors import describe_levels
+from app.tasks.interface import Trial
+
+MOST_PICTURES = 120
+LARGEST_SIDE = 400
+
+
+class Picture(NamedTuple):
+    label: str
+    address: str  # holds the picture itself
+
+
+def preview(database: Database, design: Design, number: int) -> dict[str, Any]:
+    """`number` counts through the scenes, and goes round. Each version of the scene is shown."""
+    design = design.model_copy(update={"seed": design.seed or 0})
+    with database.read() as connection:
+        stimuli, _ = choose_stimuli(connection, design, stimuli_of_set, before=None, keep_set=False)
+    layout, scenes = lay_out(design, stimuli), design.scenes(stimuli)
+    keys = list(dict.fromkeys(scenes.values()))
+    own = [each for each in stimuli if scenes[each.id] == keys[number % len(keys)]]
+    versions = {str(design.levels(each, design.conditions[0])): each for each in reversed(own)}
+    trials = [
+        Trial(design, each, shown) for each in versions.values() for shown in design.conditions
+    ]
+    # The task's own factor runs along the rows.
+    order = [*layout.factors[1:], *layout.factors[:1]]
+    trials.sort(key=lambda each: level_ranks(order, design.levels(each.stimulus, each.condition)))
+    frames = FrameCache(database)
+    pictures = [
+        Picture(
+            describe_levels(design.levels(trial.stimulus, trial.condition)),
+            _address(design.task_type.preview(trial, frames)),
+        )
+        for trial in trials[:MOST_PICTURES]
+    ]
+    return {
+        "design": design,
+        "layout": layout,
+        "shown": own[0],
+        "pictures": pictures,
+        "not_shown": len(trials) - len(pictures),
+    }
+
+
+def _address(content: bytes) -> str:
+    picture, small = Image.open(BytesIO(content)).convert("RGB"), BytesIO()
+    picture.thumbnail((LARGEST_SIDE, LARGEST_SIDE))
+    picture.save(small, "JPEG", quality=90)
+    return f"data:image/jpeg;base64,{b64encode(small.getvalue()).decode()}"

@@ -4,10 +4,10 @@ import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from app.design.faults import nearest
-from app.tasks.factors import MAX_CONDITIONS, Condition, Crossed, Factor, Levels
+from app.tasks.factors import MAX_CONDITIONS, Condition, Crossed, Factor, Level, Levels
 from app.tasks.interface import Task
 from app.tasks.stimulus import Stimulus
 
@@ -73,7 +73,8 @@ def cross(task: Task, sections: Sections, factors: Sequence[Factor]) -> list[Con
     variants: dict[tuple, int] = {}
     conditions = []
     for number, chosen in enumerate(product(*(each.combinations for each in sections.values()))):
-        met, settings = {}, {}
+        met: dict[str, Level] = {}
+        settings: dict[str, Any] = {}
         for name, (own, section) in zip(sections, chosen, strict=True):
             met |= {f"{name}.{setting}": level for setting, level in own.items()}
             settings["options" if name == task.name else name] = section

@@ -47,6 +47,16 @@ def _titled(name: str, field: Schema) -> Schema:
     return field if field.get("title", made_up) != made_up else field | {"title": title_of(name)}
 
 
+def with_lists(schema: Schema) -> Schema:
+    """In JSON Schema's own terms: a setting that is marked `factor` is a value or a list."""
+    if "factor" in schema:
+        about = {key: schema[key] for key in ("title", "description", "default") if key in schema}
+        level = {key: schema[key] for key in schema.keys() - {*about, "factor"}}
+        return about | {"anyOf": [level, {"type": "array", "items": level}]}
+    fields = {name: with_lists(field) for name, field in schema.get("properties", {}).items()}
+    return schema | {"properties": fields} if fields else schema
+
+
 def child(schema: Schema, part: str | int) -> Schema:
     """Empty where the schema has no such part."""
     if isinstance(part, int):

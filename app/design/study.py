@@ -1,7 +1,7 @@
 """The one schema of a study, for TOML files, the builder and the API."""
 
 import tomllib
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import cache, cached_property
 from typing import Annotated, Any, Self, get_args, get_origin
 
@@ -17,7 +17,7 @@ from pydantic import (
 
 from app.database.schema import LARGEST_INTEGER
 from app.design.attributes import Attributes, attribute_factor, scenes_of
-from app.design.conditions import Group, check_factors, cross, list_factors, list_groups
+from app.design.conditions import Group, agree, check_factors, cross, list_factors, list_groups
 from app.design.exclusion import ExclusionRules
 from app.design.faults import describe_faults, describe_syntax_error
 from app.design.procedure import Procedure
@@ -201,6 +201,19 @@ class Design(Section):
     def groups(self, stimuli: Collection[Stimulus]) -> list[Group]:
         """The groups of participants: just one if nothing is `between`."""
         return list_groups(self.all_factors(stimuli), self.conditions, stimuli)
+
+    def as_met(self, met: Iterable[Condition]) -> Self:
+        """With only the conditions of the group that meets these, as its instructions need."""
+        if not self.between:
+            return self
+        names = [each.name for each in self.factors if each.between]
+        pairs = ((name, each.levels[name]) for each in met for name in names)
+        own = {name: level for name, level in pairs if level is not None}
+        narrowed = self.model_construct(
+            **{name: getattr(self, name) for name in type(self).model_fields}
+        )
+        vars(narrowed)["conditions"] = [each for each in self.conditions if agree(own, each.levels)]
+        return narrowed
 
     def as_dict(self) -> dict[str, Any]:
         """Every setting, defaults included, so that a later change of default changes nothing."""

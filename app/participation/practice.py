@@ -18,18 +18,19 @@ def practice_cells(
     design, ids = version.design, version.practice_ids
     if not ids:
         return []
-    between = [each.name for each in design.all_factors([]) if each.between]
-    conditions = design.conditions
-    if seen or between:
+    conditions = design.as_met(design.condition(cell.condition) for cell in place).conditions
+    if seen or design.between:
         found = stimuli_by_id(connection, [*ids, place[0].stimulus])
-        met = [design.levels(found[place[0].stimulus], design.condition(id_)) for _, id_ in place]
-        own = {name: each[name] for each in met for name in between if each[name] is not None}
-        conditions = [each for each in conditions if agree(own, each.levels)]
+        between = [each.name for each in design.all_factors([]) if each.between]
+        own = {
+            name: found[place[0].stimulus].attributes.get(name)
+            for name in between
+            if name in design.attributes.factors
+        }
         ids = [
             id_
             for id_ in ids
-            if found[id_].picture not in seen
-            and agree(own, design.levels(found[id_], conditions[0]))
+            if found[id_].picture not in seen and agree(own, found[id_].attributes)
         ]
     by_level: dict[object, list[Condition]] = {}
     for each in conditions:

@@ -54,7 +54,8 @@ class Schedule:
 
     @cached_property
     def screens(self) -> list[Screen]:
-        return screens_of(self.design, self.practice, self.seed)
+        design = self.design.as_met(trial.condition for trial in self.trials)
+        return screens_of(design, self.practice, self.seed)
 
     def trial(self, position: int) -> Trial:
         if not 0 <= position < len(self.trials):

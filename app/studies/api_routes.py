@@ -9,6 +9,7 @@ from starlette.concurrency import run_in_threadpool
 
 from app.accounts.guards import EditableStudy, Experimenter, ReadableStudy, Staff, visible_to
 from app.design.recruiting import Recruiting
+from app.design.schema import with_lists
 from app.design.study import Design, parse_design, parse_study_file, study_schema, toml_of
 from app.records.studies import Study, find_version
 from app.records.tables.studies import State
@@ -34,7 +35,7 @@ DESIGN_BODY = {
     "requestBody": {
         "required": True,
         "content": {
-            "application/json": {"schema": study_schema()},
+            "application/json": {"schema": with_lists(study_schema())},
             TOML: {"schema": {"type": "string"}},
         },
     }

@@ -55,6 +55,13 @@ def test_a_design_survives_being_stored_shown_as_a_file_and_sent_to_a_process():
     assert pickle.loads(pickle.dumps(crossed.viewing)) == crossed.viewing
 
 
+def test_a_group_is_told_of_its_own_conditions_only():
+    crossed = parse_study_file(CROSSED)
+    assert len(crossed.viewings) == 6
+    own = crossed.as_met(crossed.conditions[:1])
+    assert [(each.blur_sigma, each.radius) for each in own.viewings] == [(4, 30), (4, 55)]
+
+
 def test_a_design_of_budgets_alone_stores_each_trial_with_its_budget():
     plain = design(flap={"clicks": [8, 2]}, viewing={"radius": [30]})
     assert [(each.id, each.budget, each.variant) for each in plain.conditions] == [

@@ -104,4 +104,6 @@ class FrameCache:
 
 @lru_cache(20_000)
 def _recipe(picture: str, box: Box | None, viewing: Viewing) -> str:
-    return hashlib.sha256(f"{picture} {box} {viewing.model_dump_json()}".encode()).hexdigest()[:32]
+    """Conditions that differ only in what a click does share their frames."""
+    settings = viewing.model_dump_json(exclude={"radius", "click_spacing", "one_circle"})
+    return hashlib.sha256(f"{picture} {box} {settings}".encode()).hexdigest()[:32]

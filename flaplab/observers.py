@@ -1,12 +1,13 @@
 """The interface through which a model plays lift-the-flap trials."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
+from flaplab.choices import choose
 from flaplab.errors import InputError
 from flaplab.geometry import Point
 from flaplab.rendering import Scene
@@ -23,6 +24,8 @@ class Trial:
     seed: int = 0
     # Counts of the other annotated objects, by category. Only co-occurrence baselines read it.
     others: Mapping[str, int] = field(default_factory=dict)
+    # The names to choose among, in the order shown. With none, the answer is free.
+    options: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -33,18 +36,40 @@ class Play:
     guesses: Sequence[str]  # a category after 0, 1, ... `budget` clicks
     # (budget, rows, columns) over the whole frame: the map before each click.
     attention: NDArray[np.float32] | None = None
+    # For each guess, the probability of each name that the model knows; empty where it has none.
+    probabilities: Sequence[Mapping[str, float]] | None = None
 
     @property
     def answer(self) -> str:
         """The guess that is scored."""
         return self.guesses[-1]
 
+    @property
+    def confidence(self) -> float | None:
+        """The probability that the model gives to its answer."""
+        return self.probabilities[-1].get(self.answer) if self.probabilities else None
+
+    def at_every_step(self, budget: int) -> "Play":
+        """One look without clicks, whose guess stands at every budget."""
+        steps = budget + 1
+        probabilities = self.probabilities and [self.probabilities[-1]] * steps
+        guesses = [self.answer] * steps
+        return replace(
+            self, clicks=(), guesses=guesses, attention=None, probabilities=probabilities
+        )
+
     def up_to(self, budget: int | None) -> "Play":
         """The play at a smaller budget. With None, all of it."""
         if budget is None:
             return self
         attention = None if self.attention is None else self.attention[:budget]
-        return Play(self.clicks[:budget], self.guesses[: budget + 1], attention)
+        probabilities = self.probabilities and self.probabilities[: budget + 1]
+        return Play(self.clicks[:budget], self.guesses[: budget + 1], attention, probabilities)
+
+
+def named_probabilities(names: Sequence[str], rows: ArrayLike) -> list[dict[str, float]]:
+    """For `Play.probabilities`, from one row for each guess and one column for each name."""
+    return [dict(zip(names, row, strict=True)) for row in np.asarray(rows).tolist()]
 
 
 class Observer(Protocol):
@@ -53,14 +78,26 @@ class Observer(Protocol):
 
 
 def checked_plays(name: str, observer: Observer, trials: Sequence[Trial]) -> list[Play]:
-    """A lab's model may break the interface, and no such play must be stored or scored."""
+    """A lab's model may break the interface, and no such play must be stored or scored.
+
+    Where a trial has options, the guesses and probabilities that come back are among those.
+    """
     plays = list(observer.play(trials))
     if len(plays) != len(trials):
         raise InputError(f"The model {name} gave {len(plays)} plays for {len(trials)} trials.")
     for trial, play in zip(trials, plays, strict=True):
         if fault := _fault(trial, play):
             raise InputError(f"In a trial of {trial.budget} clicks, the model {name} {fault}.")
-    return plays
+    return list(map(_among_options, trials, plays))
+
+
+def _among_options(trial: Trial, play: Play) -> Play:
+    if not trial.options:
+        return play
+    steps = zip(play.guesses, play.probabilities or [{}] * len(play.guesses), strict=True)
+    chosen = [choose(trial.options, guess, each) if guess else (guess, {}) for guess, each in steps]
+    guesses, probabilities = zip(*chosen, strict=True)
+    return replace(play, guesses=guesses, probabilities=play.probabilities and probabilities)
 
 
 def _fault(trial: Trial, play: Play) -> str | None:
@@ -68,6 +105,12 @@ def _fault(trial: Trial, play: Play) -> str | None:
         return "gave guesses that are not a list of category names"
     if len(play.guesses) != trial.budget + 1:
         return f"gave {len(play.guesses)} guesses, not one before any click and one after each"
+    if (steps := play.probabilities) is not None:
+        if len(steps) != len(play.guesses) or not all(isinstance(each, Mapping) for each in steps):
+            return "gave probabilities that are not one mapping of names for each guess"
+        for each in steps:
+            if not (min(each.values(), default=0) >= 0 and sum(each.values()) <= 1.01):
+                return "gave probabilities below 0, or with a sum above 1"
     if len(play.clicks) > trial.budget:
         return f"made {len(play.clicks)}"
     width, height = trial.scene.size

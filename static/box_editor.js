@@ -1,11 +1,11 @@
 import { element } from "./dom.js";
+import { say } from "./words.js";
 
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const CORNERS = ["nw", "ne", "sw", "se"];
 const STEPS_ACROSS = 50;
 const LONGEST_TAP_PX = 5;
 const SWIPE_ASPECT = 5; // a finger's stroke that is this many times longer than wide is no box
-const BOX_KEYS = "Arrow keys move it, with Shift they resize it, and Delete removes it.";
 
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 
@@ -31,7 +31,7 @@ export class BoxEditor {
       className: "box-editor",
       tabIndex: 0,
       role: "application",
-      "aria-label": "Picture. Drag to draw a box, or press Enter to add one.",
+      "aria-label": say("box_surface"),
     });
     this.element.addEventListener("pointerdown", (event) => this.#press(event));
     this.element.addEventListener("keydown", (event) => this.#key(event));
@@ -66,7 +66,7 @@ export class BoxEditor {
     view.style.width = `${(100 * box.width) / this.width}%`;
     view.style.height = `${(100 * box.height) / this.height}%`;
     view.firstChild.textContent = box.label ?? "";
-    view.ariaLabel = `${box.label || "Box"}, ${box.width} by ${box.height} at ${box.x}, ${box.y}. ${BOX_KEYS}`;
+    view.ariaLabel = say("box_described", { ...box, label: box.label || say("box") });
   }
 
   remove(box) {

@@ -29,7 +29,7 @@ def create(
     from app.records.tables.studies import State
     from app.studies.service import create_study
 
-    design = parse_study_file(path.read_bytes())
+    design = parse_study_file(path.read_bytes(), path.parent)
     database = open_database()
     _describe(database, create_study(database, design, state=State.DRAFT if draft else State.LIVE))
 
@@ -74,6 +74,16 @@ def show(
 
 
 @cli.command()
+def words(lang: Annotated[str, typer.Argument(help="en, de, es or zh.")] = "en") -> None:
+    """Print every fixed word that participants see, as a file to translate or change."""
+    from app.languages.words import SHIPPED, shipped_file
+
+    if lang not in SHIPPED:
+        raise InputError(f"Flaplab ships {', '.join(SHIPPED)}. Start from one of those.")
+    typer.echo(shipped_file(lang).encode(), nl=False)
+
+
+@cli.command()
 def edit(
     path: StudyPath,
     new_plan: Annotated[
@@ -89,7 +99,7 @@ def edit(
     from app.studies.replanning import NewPlanError
     from app.studies.service import edit_study
 
-    design = parse_study_file(path.read_bytes())
+    design = parse_study_file(path.read_bytes(), path.parent)
     database, before = open_study(design.name)
     try:
         edited = edit_study(database, design.name, design, new_plan=new_plan, retake_set=retake_set)

@@ -63,8 +63,8 @@ def describe_faults(error: ValidationError, schema: Schema) -> str:
     return "\n".join(lines)
 
 
-def describe_syntax_error(error: Exception, text: str) -> str:
-    lines = [f"The study file is not valid TOML: {error}"]
+def describe_syntax_error(error: Exception, text: str, what: str) -> str:
+    lines = [f"{what} is not valid TOML: {error}"]
     if place := re.search(r"at line (\d+)", str(error)):
         line = text.split("\n")[int(place[1]) - 1].strip(" \t\r")[:100]
         if not line.expandtabs().isprintable():

@@ -3,6 +3,7 @@
 import tomllib
 from collections.abc import Collection, Iterable, Mapping
 from functools import cache, cached_property
+from pathlib import Path
 from typing import Annotated, Any, Self, get_args, get_origin
 
 import tomli_w
@@ -20,12 +21,14 @@ from app.design.attributes import Attributes, attribute_factor, scenes_of
 from app.design.conditions import Group, agree, check_factors, cross, list_factors, list_groups
 from app.design.exclusion import ExclusionRules
 from app.design.faults import describe_faults, describe_syntax_error
+from app.design.language import Language
 from app.design.procedure import Procedure
 from app.design.recruiting import Recruiting
 from app.design.schema import Schema, plain_schema
 from app.tasks.factors import Condition, Crossed, Factor, Levels, crossed, mark_factors
 from app.tasks.interface import Task
 from app.tasks.registry import TASKS
+from app.tasks.response_form import ResponseForm
 from app.tasks.sections import Line, Name, Section, picker
 from app.tasks.stimulus import Stimulus
 from flaplab.errors import InputError
@@ -86,11 +89,13 @@ class Design(Section):
         None, ge=0, le=LARGEST_INTEGER, description="Fixes the allocation. Leave empty to draw one"
     )
     viewing: Crossed[Viewing] = crossed()
+    response: Crossed[ResponseForm] = crossed()
     attributes: Attributes = Field(
         Attributes(), description="What the study makes of the stimuli's own attributes."
     )
     practice: Practice = Field(Practice(), description="Trials to learn the task on.")
     procedure: Procedure = Field(Procedure(), description="What people meet besides the trials.")
+    language: Language = Language()
     recruiting: Recruiting = Field(
         Recruiting(), description="Where participants come from, and what they are paid."
     )
@@ -127,6 +132,10 @@ class Design(Section):
             raise ValueError("exclusion.failed_attention_checks: the study has fewer checks")
         if self.participants * self.trials > MAX_TRIALS_IN_ALL:
             raise ValueError(f"participants: times trials, this is over {MAX_TRIALS_IN_ALL:,}")
+        if not self.task_type.has_target and any(
+            each.response != ResponseForm() for each in self.conditions
+        ):
+            raise ValueError(f"response: the {self.task} task asks for no name")
         check_factors(self.task_type, self.all_factors([]), self.between)
         for condition in self.conditions:
             self.task_type.check_condition(condition)
@@ -138,7 +147,17 @@ class Design(Section):
 
     @property
     def heading(self) -> str:
-        return self.title or self.task_type.title
+        return self.title or self.language.translate(self.task_type.title)
+
+    @property
+    def instructions(self) -> str:
+        return self.procedure.instructions or self.task_type.instructions(self)
+
+    def say(self, key: str, /, **values: object) -> str:
+        return self.language.say(key, **values)
+
+    def label(self, category: str) -> str:
+        return self.language.label(category)
 
     @property
     def options(self) -> Any:
@@ -171,6 +190,11 @@ class Design(Section):
 
     def condition(self, id_: int) -> Condition:
         return self._by_id[id_]
+
+    @cached_property
+    def choice_conditions(self) -> frozenset[int]:
+        """The ids of those in which a name is chosen, not typed."""
+        return frozenset(each.id for each in self.conditions if each.response.is_choice)
 
     @cached_property
     def viewings(self) -> list[Viewing]:
@@ -220,6 +244,9 @@ class Design(Section):
         unused = TASKS.keys() - {self.task}
         return self.model_dump(mode="json", exclude=unused, exclude_none=True)
 
+    def as_stored(self) -> dict[str, Any]:
+        return self.as_dict() | {"language": self.language.written_out()}
+
     def as_editable(self) -> dict[str, Any]:
         """For files and forms: a kernel that follows σ is left out, so that it goes on doing so."""
         fields = self.as_dict()
@@ -263,11 +290,31 @@ def parse_design(fields: Mapping[str, Any]) -> Design:
         raise InputError(describe_faults(error, study_schema())) from None
 
 
-def parse_study_file(content: bytes) -> Design:
-    if len(content) > MAX_FILE_BYTES:
-        raise InputError(f"A study file may have at most {MAX_FILE_BYTES:,} bytes")
-    text = decode_unicode(content, "The study file")
+def parse_study_file(content: bytes, folder: Path | None = None) -> Design:
+    """`folder` is where it lies. A file that came over the web has none, and can name no other."""
+    fields = _read_toml(content, "The study file")
+    if isinstance(name := fields.get("language"), str) and name.lower().endswith(".toml"):
+        fields["language"] = _read_language_file(name, folder)
+    return parse_design(fields)
+
+
+def _read_language_file(name: str, folder: Path | None) -> Any:
+    if folder is None:
+        raise InputError(f"language: paste the text of {name} at the end, in place of this line")
     try:
-        return parse_design(tomllib.loads(text))
+        fields = _read_toml((folder / name).read_bytes(), name)
+    except OSError as error:
+        raise InputError(f"language: {folder / name} cannot be read: {error.strerror}") from None
+    if fields.keys() != {"language"}:
+        raise InputError(f"language: {name} must have the form that `flaplab study words` prints")
+    return fields["language"]
+
+
+def _read_toml(content: bytes, what: str) -> dict[str, Any]:
+    if len(content) > MAX_FILE_BYTES:
+        raise InputError(f"{what} may have at most {MAX_FILE_BYTES:,} bytes")
+    text = decode_unicode(content, what)
+    try:
+        return tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(describe_syntax_error(error, text)) from None
+        raise InputError(describe_syntax_error(error, text, what)) from None

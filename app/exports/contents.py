@@ -7,6 +7,7 @@ import pyarrow as pa
 from sqlalchemy import func, select
 
 from app.exports.parts import EXTRA_COLUMNS, EXTRA_SHEETS
+from app.exports.probabilities import LEAST, PROBABILITY_COLUMNS, read_probabilities
 from app.exports.screens import screens_sheet
 from app.exports.trial_rows import ExportOrder
 from app.records.tables.participation import answered_trials, assignments, session_times, trials
@@ -35,6 +36,7 @@ def sheets_of(scope: Scope, thread: Executor) -> list[Sheet]:
             *named("answer_category"),
             *named("trained_on cannot_name"),
             *(column for task in tasks for column in response_columns(task.Response)),
+            *named("options chance confidence confidence_rt_ms"),
             *named("answered_at context_object_ratio file_name coco_id frame_width frame_height"),
             *named("flap_left flap_top flap_right flap_bottom"),
         ]
@@ -89,6 +91,16 @@ def sheets_of(scope: Scope, thread: Executor) -> list[Sheet]:
         ),
         screens_sheet(scope),
     ]
+    if any(plan.design.models for plan in scope.plans):
+        sheets.append(
+            sheet(
+                "probabilities",
+                f"One row for each name that a model gave a probability of {LEAST} or more. A "
+                "model's own play is given once a cell, with no trial.",
+                named("trial observer stimulus") + conditions + PROBABILITY_COLUMNS,
+                lambda part: read_probabilities(scope.connection, part.reader),
+            )
+        )
     if any(version.practice_ids for plan in scope.plans for version in plan.versions):
         about = "Practice trials, never analysed."
         sheets.append(sheet("practice", about, trial_columns, ExportOrder.practice))

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from app.database.pieces import pieces
 from app.records.plans import Plan
 from app.trials import arrow
-from app.trials.columns import named, response_columns
+from app.trials.columns import answer_columns, named
 from app.trials.reader import TRIAL, TrialReader, cells_of
 from app.trials.sheets import Extra, Scope
 
@@ -27,7 +27,7 @@ class ExportOrder:
     def __init__(self, scope: Scope, plan: Plan, thread: Executor) -> None:
         self.reader = TrialReader(scope.connection, scope.settings, plan, scope.mode)
         self._connection, self._thread = scope.connection, thread
-        fields = response_columns(plan.design.task_type.Response)
+        fields = answer_columns(plan.design)
         self._fields = arrow.schema_of([*fields, *named("answered_at")])
 
     def trials(self, extras: Sequence[Extra]) -> Iterator[pa.Table]:

@@ -12,6 +12,7 @@ from sqlalchemy import Connection, Row, bindparam, insert, select, update
 from app.database.bulk import insert_rows
 from app.database.connection import Database
 from app.database.schema import now
+from app.languages.words import phrase
 from app.participation.links import UNKNOWN_LINK
 from app.participation.practice import practice_cells
 from app.participation.screens.sequence import first_locked_position, screens_of
@@ -30,9 +31,9 @@ from flaplab.errors import ConflictError, InputError, NotFoundError
 CODE_CHARACTERS = "ACDEFHJKLMNPRTUVWXY34679"
 
 NOT_OPEN = {
-    State.DRAFT: "This study has not started yet.",
-    State.PAUSED: "This study is paused. Please try again later.",
-    State.CLOSED: "This study has ended. Thank you for your interest.",
+    State.DRAFT: phrase("not_started"),
+    State.PAUSED: phrase("paused"),
+    State.CLOSED: phrase("closed"),
 }
 
 _EARLIER = select(*assignments.c["id", "study_id", "version_id", "mode", "owner", "token"]).where(
@@ -96,7 +97,7 @@ def _admit(connection: Connection, visitor: Visitor, person: str) -> str:
 def _resume(connection: Connection, visitor: Visitor, assignment: Row) -> str:
     arrival, same_browser = visitor.arrival, assignment.owner == digest(visitor.secret)
     if not (arrival.resumable or same_browser):
-        raise ConflictError("Please carry on in the browser in which you started this study.")
+        raise ConflictError(phrase("use_first_browser"))
     if arrival.renews_details and same_browser:
         own = update(identities).filter_by(assignment_id=assignment.id)
         connection.execute(own.values(details=arrival.details))
@@ -111,7 +112,7 @@ def _seen_photographs(connection: Connection, study: Study, earlier: dict[int, i
         other = read_versions(connection, versions.c.id == version_id)[0].design
         named_them = design.task_type.hides_target and not other.task_type.hides_target
         if named_them and other.stimuli == design.stimuli:
-            raise ConflictError("You have seen this study's objects, so you cannot take part.")
+            raise ConflictError(phrase("seen_objects"))
         if (
             other.name in (design.name, design.names_from, *design.linked)
             or design.name in (other.names_from, *other.linked)

@@ -71,7 +71,7 @@ def hand_back_of(connection: Connection, design: Design, assignment_id: int) -> 
             select(withdrawals).filter_by(assignment_id=assignment.id)
         ).one()
         if record.erased:
-            return HandBack()
+            return HandBack(label=design.say("continue"))
         if record.former_status != Status.ACTIVE:
             others = (column for column in assignments.c if column.name != "status")
             as_it_was = select(*others, literal(record.former_status).label("status"))

@@ -5,12 +5,13 @@ from functools import lru_cache
 from sqlalchemy import bindparam, func, select
 
 from app.database.connection import Database
+from app.languages.words import phrase
 from app.records.studies import Study, Version, read_versions
 from app.records.tables.studies import Mode, State, links, studies, versions
 from app.studies.service import update_draft
 from flaplab.errors import NotFoundError
 
-UNKNOWN_LINK = "This link leads to no study. Check that it was copied whole."
+UNKNOWN_LINK = phrase("unknown_link")
 
 _NEWEST = select(func.max(versions.c.id)).where(versions.c.study_id == studies.c.id)
 _BEHIND = (

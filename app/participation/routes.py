@@ -9,11 +9,12 @@ from fastapi.responses import HTMLResponse
 from pydantic import BaseModel, Field, StringConstraints
 
 from app.database.connection import Database
-from app.participation.links import follow_link
+from app.participation.links import follow_link, frozen_version
 from app.participation.progress import Progress, give_up_place, read_progress, reply_to_screen
 from app.participation.runtime import TokenSchedule, runtime_of
 from app.participation.saving import Save
 from app.records.tables.studies import Mode
+from app.tasks.answering import response_type
 from app.tasks.interface import Action, Sent, Trial
 from app.trials.scoring.scorer import load_scorer
 from app.web.dependencies import Db
@@ -44,10 +45,16 @@ class Admission(BaseModel):
     token: str
 
 
+class Option(BaseModel):
+    name: str = Field(description="What is sent as the answer")
+    label: str = Field(description="What the participant reads")
+
+
 class TrialList(BaseModel):
     task: str
     practice: int
     trials: list[dict[str, Any]]
+    offers: list[list[Option]] = Field(description="A trial's `response.offer` is one of these")
 
 
 class Feedback(BaseModel):
@@ -92,7 +99,7 @@ async def save_response(request: Request) -> Response:
     schedule = await runtime.schedule(request.path_params["token"])
     trial, design = schedule.trial(position), schedule.design
     with named_faults():
-        response = design.task_type.Response.model_validate(fields)
+        response = response_type(design.task_type.Response, trial).model_validate(fields)
     saved = await runtime.saves.submit(Save(schedule, position, response))
     receipt = Receipt(repeat=saved.repeat)
     if position < schedule.practice and design.practice.feedback and design.task_type.hides_target:
@@ -103,10 +110,10 @@ async def save_response(request: Request) -> Response:
 
 
 def _judge(database: Database, plan_id: int, trial: Trial, answer: str) -> Feedback:
-    given = trial.stimulus.id, answer
+    given = trial.stimulus.id, answer, trial.condition.id
     with database.read() as connection:
-        score = load_scorer(connection, plan_id).scores(connection, [given])[given]
-    return Feedback(correct=score.correct, category=trial.stimulus.category)
+        correct = load_scorer(connection, plan_id).are_right(connection, [given])[given]
+    return Feedback(correct=correct, category=trial.design.label(trial.stimulus.category or ""))
 
 
 @router.get("/api/play/{token}/trials/{position}/picture", response_class=Response)
@@ -124,11 +131,25 @@ async def progress(database: Db, schedule: TokenSchedule) -> Progress:
 
 @router.get("/api/play/{token}/trials")
 async def trial_list(schedule: TokenSchedule) -> TrialList:
-    describe = schedule.design.task_type.describe
+    design = schedule.design
+    offers = dict.fromkeys(trial.offered for trial in schedule.trials if trial.offered)
+    numbers = {offer: number for number, offer in enumerate(offers)}
+
+    def described(trial: Trial) -> dict[str, Any]:
+        told = {"size": trial.frame_size, **design.task_type.describe(trial)}
+        if trial.offered or trial.response.confidence_points:
+            told["response"] = {
+                "offer": numbers.get(trial.offered),
+                "search": trial.response.choices == "all",
+                "confidence_points": trial.response.confidence_points,
+            }
+        return told
+
     return TrialList(
-        task=schedule.design.task,
+        task=design.task,
         practice=schedule.practice,
-        trials=[{"size": trial.frame_size, **describe(trial)} for trial in schedule.trials],
+        trials=list(map(described, schedule.trials)),
+        offers=[[Option(name=name, label=design.label(name)) for name in each] for each in offers],
     )
 
 
@@ -161,16 +182,17 @@ async def entry_page(request: Request, key: str) -> HTMLResponse:
     if (found := runtime.recent_links.get(key)) is None:
         found = runtime.recent_links[key] = await to_thread(follow_link, runtime.database, key)
     study, mode = found
-    return HTMLResponse(_page(study.design.heading, mode, "enter"))
+    return HTMLResponse(_page(runtime.database, study.version.id, mode, "enter"))
 
 
 @router.get("/play/{token}", include_in_schema=False)
-async def play_page(schedule: TokenSchedule) -> HTMLResponse:
-    return HTMLResponse(_page(schedule.design.heading, schedule.mode, "play"))
+async def play_page(database: Db, schedule: TokenSchedule) -> HTMLResponse:
+    return HTMLResponse(_page(database, schedule.version.id, schedule.mode, "play"))
 
 
 @lru_cache(256)
-def _page(heading: str, mode: Mode, module: str) -> str:
+def _page(database: Database, version_id: int, mode: Mode, module: str) -> str:
+    design = frozen_version(database, version_id).design
     return templates.get_template("play/page.html").render(
-        heading=heading, mode=mode, module=module
+        heading=design.heading, language=design.language, mode=mode, module=module
     )

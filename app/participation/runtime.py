@@ -13,6 +13,7 @@ from sqlalchemy import select
 
 from app.database.batching import Batcher
 from app.database.connection import Database
+from app.languages.words import phrase
 from app.participation.entry import Visitor, admit_all
 from app.participation.links import follow_link
 from app.participation.saving import Save, Saved, save_all
@@ -88,7 +89,7 @@ def _owned_schedule(
     with database.read() as connection:
         owner = connection.scalar(select(assignments.c.owner).filter_by(id=schedule.assignment_id))
     if owner != digest(x_secret):
-        raise ForbiddenError("This works only in the browser in which you started the study.")
+        raise ForbiddenError(phrase("only_first_browser"))
     return schedule
 
 

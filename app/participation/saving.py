@@ -13,6 +13,7 @@ from app.database.schema import now
 from app.participation.links import UNKNOWN_LINK
 from app.participation.schedules import Schedule
 from app.records.tables.participation import Status, actions, assignments, responses
+from app.tasks.answering import check_form, offer_fields
 from app.tasks.interface import Action, Response
 from flaplab.errors import ConflictError, InputError, NotFoundError
 
@@ -139,9 +140,10 @@ class _Batch:
         self._check_turn(save)
         if len(self.actions[save.trial_id]) < task.actions_needed(trial):
             raise ConflictError("All clicks come before the answer")
+        check_form(trial, response)
         task.check_response(trial, response)
         self.answered.add(save.trial_id)
-        fields = response.model_dump(mode="json")
+        fields = response.model_dump(mode="json") | offer_fields(trial.offered, trial.condition)
         common = {name: fields.pop(name) for name in COMMON_FIELDS}
         self.new_responses.append(
             {**common, "details": fields, "trial_id": save.trial_id, "stored_at": self.moment}

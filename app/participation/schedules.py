@@ -3,7 +3,7 @@
 from asyncio import to_thread
 from dataclasses import dataclass
 from datetime import timedelta
-from functools import cached_property
+from functools import cache, cached_property
 
 from cachetools import LRUCache
 from sqlalchemy import bindparam, select
@@ -13,6 +13,7 @@ from app.design.study import Design
 from app.participation.links import UNKNOWN_LINK, frozen_version
 from app.participation.screens.interface import Screen
 from app.participation.screens.sequence import screens_of
+from app.records.options import Offers
 from app.records.studies import Version, stimuli_by_id
 from app.records.tables.participation import assignments, trials
 from app.records.tables.studies import Mode
@@ -71,6 +72,7 @@ class ScheduleCache:
         )
         # By version: once a study is deleted, a stimulus may be corrected or its id used again.
         self._stimuli: dict[int, dict[int, Stimulus]] = {}
+        self._offers = cache(self._read_offers)
 
     async def get(self, token: str) -> Schedule:
         if (schedule := self._by_token.get(token)) is None:
@@ -87,15 +89,24 @@ class ScheduleCache:
             unread = [id_ for id_ in stimulus_ids if id_ not in stimuli]
             stimuli.update(stimuli_by_id(connection, unread))
         version = frozen_version(self._database, own.version_id)
+        offers = self._offers(own.version_id)
+
+        def trial(stimulus_id: int, condition_id: int) -> Trial:
+            stimulus, condition = stimuli[stimulus_id], version.design.condition(condition_id)
+            offered = offers.options(stimulus, condition, own.seed)
+            return Trial(version.design, stimulus, condition, offered)
+
         return Schedule(
             assignment_id=own.id,
             version=version,
             mode=Mode(own.mode),
             seed=own.seed,
             trial_ids=list(trial_ids),
-            trials=[
-                Trial(version.design, stimuli[id_], version.design.condition(condition))
-                for id_, condition in zip(stimulus_ids, conditions, strict=True)
-            ],
+            trials=list(map(trial, stimulus_ids, conditions)),
             practice=sum(practice),
         )
+
+    def _read_offers(self, version_id: int) -> Offers:
+        version = frozen_version(self._database, version_id)
+        with self._database.read() as connection:
+            return Offers(connection, version)

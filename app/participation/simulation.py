@@ -14,6 +14,7 @@ from app.participation.schedules import Schedule, ScheduleCache
 from app.records.studies import find_study, link_paths
 from app.records.tables.participation import Status
 from app.records.tables.studies import Mode
+from app.tasks.made_up import in_the_trials_form
 from flaplab.errors import InputError
 from flaplab.progress import Progress, no_progress
 
@@ -67,7 +68,9 @@ class SimulatedParticipant:
             self._send("PUT", f"{path}/actions/{index}", action.model_dump())
         width, height = trial.frame_size
         display = {"display_width": width, "display_height": height, "pixel_ratio": 1}
-        self._send("PUT", f"{path}/response", display | fields)
+        self._send(
+            "PUT", f"{path}/response", display | in_the_trials_form(trial, fields, self._rng)
+        )
 
     def _send(self, method: str, path: str, body: Any = None) -> httpx.Response:
         """Like the page, it tries again while the server is away."""

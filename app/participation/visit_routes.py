@@ -44,8 +44,7 @@ class Instructions(BaseModel):
 def instructions(database: Db, key: str) -> Instructions:
     """For somebody who has not accepted the HIT yet. It reserves nothing."""
     design = follow_link(database, key)[0].design
-    text = design.procedure.instructions or design.task_type.instructions(design)
-    return Instructions(heading=design.heading, html=render_markdown(text))
+    return Instructions(heading=design.heading, html=render_markdown(design.instructions))
 
 
 @router.post("/api/play/{token}/withdraw", status_code=204)

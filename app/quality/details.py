@@ -90,8 +90,10 @@ def _trials(connection: Connection, assignment_id: int, design: Design) -> list[
     flagged = {each.trial_id: each for each in flag_answers(connection, {assignment_id: design})}
     logged = read_events(connection, own)
     plan = select(versions.c.plan_id).join(assignments).where(assignments.c.id == assignment_id)
-    given = [(row.stimulus_id, row.answer) for row in rows if design.task_type.has_target]
-    scores = load_scorer(connection, connection.scalars(plan).one()).scores(connection, given)
+    given = [
+        (row.stimulus_id, row.answer, row.condition) for row in rows if design.task_type.has_target
+    ]
+    right = load_scorer(connection, connection.scalars(plan).one()).are_right(connection, given)
     played = []
     for row in rows:
         stimulus, noticed = stimuli[row.stimulus_id], logged[row.id]
@@ -104,7 +106,7 @@ def _trials(connection: Connection, assignment_id: int, design: Design) -> list[
                 stimulus=stimulus.name,
                 category=stimulus.category,
                 levels=design.levels(stimulus, design.condition(row.condition)),
-                correct=scores[stimulus.id, row.answer].correct if scores else None,
+                correct=right.get((stimulus.id, row.answer, row.condition)),
                 flags=[name for name, raised in signs.items() if raised is True],
             )
         )

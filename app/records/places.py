@@ -17,6 +17,7 @@ from sqlalchemy import (
     update,
 )
 
+from app.languages.words import phrase
 from app.records.dealing import deal, kinds_of
 from app.records.studies import Version, plan_stimuli
 from app.records.tables.participation import (
@@ -60,7 +61,7 @@ def take_place(
     if not rows:
         rows = connection.execute(_shared_place(mode, overbook), wanted).all()
     if not rows:
-        raise ConflictError("This study is full for now. Thank you for your interest.")
+        raise ConflictError(phrase("full"))
 
     before = [[Cell(*cell) for cell in row.cells] for row in rows]
     if not seen:
@@ -75,7 +76,7 @@ def take_place(
             break
         rows, before = [*rows[1:], rows[0]], [*before[1:], before[0]]
     else:
-        raise ConflictError("You have seen this study's pictures before, so you cannot take part.")
+        raise ConflictError(phrase("seen_pictures"))
     for row, old, new in zip(rows, before, after, strict=True):
         if new != old:
             connection.execute(update(places).where(places.c.id == row.id).values(cells=new))

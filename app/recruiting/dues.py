@@ -212,10 +212,12 @@ def _count(connection: Connection, scorer: Scorer, finishers: list[int]) -> dict
     counted = _counted.setdefault(scorer, {})
     for some in pieces([id_ for id_ in finishers if id_ not in counted], FINISHERS_AT_ONCE):
         counts = dict.fromkeys(some, 0)
-        query = answered_trials(trials.c.assignment_id, trials.c.stimulus_id, responses.c.answer)
+        query = answered_trials(
+            trials.c.assignment_id, trials.c.stimulus_id, responses.c.answer, trials.c.condition
+        )
         answers = connection.execute(query.where(trials.c.assignment_id.in_(counts))).all()
-        scores = scorer.scores(connection, ((id_, text) for _, id_, text in answers))
-        for whose, stimulus_id, text in answers:
-            counts[whose] += scores[stimulus_id, text].correct
+        right = scorer.are_right(connection, (row[1:] for row in answers))
+        for row in answers:
+            counts[row.assignment_id] += right[row[1:]]
         counted |= counts
     return {id_: counted[id_] for id_ in finishers}

@@ -11,6 +11,7 @@ from pydantic import BaseModel
 from sqlalchemy import Connection, Row, select
 
 from app.database.connection import Database
+from app.languages.words import phrase
 from app.records.studies import Study
 from app.records.tables.participation import Status, assignments
 from app.records.tables.recruiting import identities
@@ -38,12 +39,12 @@ class Arrival:
 
 
 class HandBack(BaseModel):
-    """What the finish page offers."""
+    """What the finish page offers. A recruiter gives `message` and `label` as keys of words."""
 
     code: str | None = None
     message: str = ""
     url: str | None = None
-    label: str = "Continue"
+    label: str = "continue"
     form: dict[str, str] | None = None  # posted to `url` instead of opening it
 
 
@@ -71,9 +72,7 @@ class Recruiter(ABC):
         """A placeholder that the recruiter has not filled in is no id."""
         value = parameters.get(name.lower(), "")
         if not re.fullmatch(form, value, re.ASCII):
-            raise InputError(
-                f"This link has no valid {name}. Please open the study from {self.title}."
-            )
+            raise InputError(phrase("invalid_link", name=name, recruiter=self.title))
         return value
 
     def earlier_visit(self, database: Database, study: Study, external_id: str) -> Row | None:

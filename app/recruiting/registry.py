@@ -34,7 +34,9 @@ def identify(
 def hand_back(connection: Connection, design: Design, assignment: Row) -> HandBack:
     """For a row of `assignments` that has ended."""
     details = connection.scalar(select(identities.c.details).filter_by(assignment_id=assignment.id))
-    return _recruiter(design, assignment.mode).hand_back(connection, assignment, details or {})
+    back = _recruiter(design, assignment.mode).hand_back(connection, assignment, details or {})
+    worded = {"message": back.message and design.say(back.message), "label": design.say(back.label)}
+    return back.model_copy(update=worded)
 
 
 def _recruiter(design: Design, mode: Mode) -> Recruiter:

@@ -6,6 +6,7 @@ from fastapi import APIRouter, Depends, Response
 from pydantic import BaseModel, Field
 from sqlalchemy import select
 
+from app.design.study import Design
 from app.participation.runtime import OwnedSchedule
 from app.participation.schedules import Schedule
 from app.records.frames import FrameCache
@@ -61,7 +62,19 @@ def own_results(database: Db, schedule: FinishedSchedule) -> OwnResults:
             for name, player in (plan.players | plan.replayers).items()
             if name in waiting
         }
+    for trial in played:
+        _label_categories(trial, schedule.design)
     return OwnResults(trials=played, behind=behind)
+
+
+def _label_categories(trial: Walkthrough, design: Design) -> None:
+    """What the participant typed stays as they typed it."""
+    trial.category = trial.category and design.label(trial.category)
+    trial.ratings = [each | {"category": design.label(each["category"])} for each in trial.ratings]
+    for run in trial.runs:
+        if run.model or trial.condition in design.choice_conditions:
+            for guess in filter(None, run.guesses):
+                guess.text = design.label(guess.text)
 
 
 @router.get("/api/play/{token}/results/{position}/{kind}.png", response_class=Response)

@@ -76,12 +76,14 @@ def walkthroughs(
     scorer, titles = load_scorer(connection, plan.id), model_titles(cards)
     models = {name: player.model for name, player in (plan.players | plan.replayers).items()}
 
-    def observed(stimulus: Stimulus, observer: str, play: Play) -> ObserverPlay:
-        scores = scorer.scores(connection, ((stimulus.id, text) for text in play.guesses))
+    def observed(stimulus: Stimulus, condition: int, observer: str, play: Play) -> ObserverPlay:
+        right = scorer.are_right(
+            connection, ((stimulus.id, text, condition) for text in play.guesses)
+        )
         shown = ObserverPlay(
             observer=observer,
             clicks=play.clicks,
-            guesses=[Guess(text=g, correct=scores[stimulus.id, g].correct) for g in play.guesses],
+            guesses=[Guess(text=g, correct=right[stimulus.id, g, condition]) for g in play.guesses],
             attention=_grey_levels(play.attention),
         )
         if model := models.get(observer):
@@ -95,7 +97,9 @@ def walkthroughs(
     found = []
     for row in rows:
         stimulus = stimuli[row.stimulus_id]
-        runs = [observed(stimulus, name, play) for name, play in played[row.id].items()]
+        runs = [
+            observed(stimulus, row.condition, name, play) for name, play in played[row.id].items()
+        ]
         found.append(_walkthrough(plan, row, stimulus, runs))
     return found
 

@@ -11,7 +11,7 @@ COLUMNS = (
     Column("category", "text", "As in trials"),
     Column("list_version", "text", "Names this target's whole list, as in trials"),
     Column("name", "text", "A name that is accepted or rejected for this target"),
-    Column("source", "text", "list, naming or review for an accepted name; otherwise rejected"),
+    Column("source", "text", "list, language, naming or review if accepted; otherwise rejected"),
 )
 
 

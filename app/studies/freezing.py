@@ -55,6 +55,7 @@ def freeze(
     With `keep_set`, what has been dropped from the set or added to it changes nothing. With
     `keep_models`, neither does a retrained model, unless the plan changes or nothing else does.
     """
+    design.language.check()
     newest = next(iter(read_versions(connection, versions.c.study_id == study_id, limit=1)), None)
     if design.seed is None:
         seed = newest.design.seed if newest else secrets.randbits(31)
@@ -84,7 +85,7 @@ def freeze(
             study_id=study_id,
             number=newest.number + 1 if newest else 1,
             plan_id=plan_id,
-            design=design.as_dict(),
+            design=design.as_stored(),
             practice_ids=practice_ids,
             pins={name: pin.as_json() for name, pin in pins.items()},
             flaplab=version("flaplab"),

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, StringConstraints, field_validator, model_validator
 
+from app.languages.words import phrase
 from app.tasks.factors import Condition
 from app.tasks.interface import Action, FrameSource, Response, Sent, Task, Trial, TrialDesign
 from app.tasks.made_up import made_up_rating
@@ -17,19 +18,6 @@ from flaplab.phrases import listed
 
 MOST_CATEGORIES = 12
 TWO_WEEKS_IN_MINUTES = 14 * 24 * 60
-
-INSTRUCTIONS = """\
-You will see scenes that contain none of these: **{categories}**.
-
-Imagine watching the real place for a long time. Then, for each of them, in any order:
-
-1. **Set the slider** to how likely it is to turn up there, from very unlikely to very likely.
-2. Unless the slider is at the far left, **draw a box** on the picture where it would most \
-likely be, as large as it would look. Drag the box to move it, and its corners to resize it.
-
-There are no right answers. You can stop after any scene, and carry on later by opening the same \
-link in the same browser.
-"""
 
 Fraction = Annotated[float, Field(ge=0, le=1)]
 Extent = Annotated[float, Field(gt=0, le=1)]
@@ -84,7 +72,7 @@ class ExpectationResponse(Response):
 
 class Expectation(Task):
     name = "expectation"
-    title = "What would you expect here?"
+    title = phrase("expectation_title")
     Options = ExpectationOptions
     Response = ExpectationResponse
     has_target = False
@@ -94,8 +82,10 @@ class Expectation(Task):
     }
 
     def instructions(self, design: TrialDesign) -> str:
-        names = ", ".join(design.options.categories)
-        return INSTRUCTIONS.format(categories=re.sub(r"([!-/:-@[-`{-~])", r"\\\1", names))
+        names = ", ".join(map(design.label, design.options.categories))
+        return design.say(
+            "expectation_instructions", categories=re.sub(r"([!-/:-@[-`{-~])", r"\\\1", names)
+        )
 
     def methods(self, design: TrialDesign, conditions: Sequence[Condition]) -> str:
         return (
@@ -125,7 +115,8 @@ class Expectation(Task):
         return sorted(first.values(), key=lambda stimulus: stimulus.id)
 
     def describe(self, trial: Trial) -> dict[str, Any]:
-        return {"categories": trial.options.categories}
+        categories = trial.options.categories
+        return {"categories": categories, "labels": list(map(trial.design.label, categories))}
 
     def picture(self, trial: Trial, frames: FrameSource) -> bytes:
         return frames.lifted_png(trial.stimulus, trial.viewing)

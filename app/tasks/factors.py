@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Annotated, Any, Generic, TypeVar, get_args
+from typing import TYPE_CHECKING, Annotated, Any, Generic, TypeVar, get_args
 
 from pydantic import (
     AfterValidator,
@@ -23,6 +23,9 @@ from pydantic_core import CoreSchema, core_schema
 from app.tasks.sections import title_of
 from flaplab.geometry import Viewing
 from flaplab.phrases import listed
+
+if TYPE_CHECKING:
+    from app.tasks.response_form import ResponseForm
 
 MAX_CONDITIONS = 500
 
@@ -65,6 +68,7 @@ class Condition:
     variant: int  # shared by the conditions that one play by a model serves
     levels: Levels = field(hash=False)
     viewing: Viewing
+    response: "ResponseForm"
     options: Any  # the task's own section
 
     @property

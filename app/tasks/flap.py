@@ -7,6 +7,8 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
+from app.languages.words import phrase
+from app.tasks.answering import how_to_answer
 from app.tasks.factors import Condition, factor, list_levels
 from app.tasks.interface import (
     Action,
@@ -26,16 +28,6 @@ from flaplab.pictures import encode_webp
 
 MAX_CLICKS = 32
 
-INSTRUCTIONS = """\
-In each picture, one object is hidden behind a **black flap**, and the rest is blurred.
-
-1. **Click or tap** the picture to bring a circle into focus. You have only a few clicks, so \
-choose places that help. The flap itself never opens.
-2. When your clicks are used up, **type what you think is hidden**: one thing, in a word or two.
-
-Nobody gets them all. If you are not sure, give your best guess.
-"""
-
 
 class FlapOptions(Section):
     clicks: Annotated[int, factor("click_budget", levels=(1, 2, 4, 8), models=False)] = Field(
@@ -51,7 +43,7 @@ class FlapResponse(Response):
 
 class Flap(Task):
     name = "flap"
-    title = "What is behind the flap?"
+    title = phrase("flap_title")
     Options = FlapOptions
     Response = FlapResponse
     condition_column = "click_budget"
@@ -59,7 +51,7 @@ class Flap(Task):
     unused_settings = ()
 
     def instructions(self, design: TrialDesign) -> str:
-        return INSTRUCTIONS
+        return design.say("flap_instructions", how=how_to_answer(design))
 
     def methods(self, design: TrialDesign, conditions: Sequence[Condition]) -> str:
         viewings = [each.viewing for each in conditions]
@@ -70,8 +62,8 @@ class Flap(Task):
             f"{blurs}). Participants made {budgets} {'click' if budgets == '1' else 'clicks'}, at "
             f"least {list_levels(each.click_spacing for each in viewings)} pixels apart, each of "
             "which revealed a sharp circle of radius "
-            f"{list_levels(each.radius for each in viewings)} pixels, and then typed a name for "
-            "the hidden object in their own words."
+            f"{list_levels(each.radius for each in viewings)} pixels, and then named the "
+            "hidden object."
         )
 
     def check_stimuli(self, design: TrialDesign, stimuli: Sequence[Stimulus]) -> None:

@@ -9,6 +9,7 @@ from typing import Annotated, Any, ClassVar, Protocol
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
 
 from app.tasks.factors import Condition
+from app.tasks.response_form import ResponseForm
 from app.tasks.sections import Section
 from app.tasks.stimulus import Stimulus
 from flaplab.geometry import Rect, Viewing
@@ -42,7 +43,7 @@ class Action(Sent):
 class Response(Sent):
     """What ends a trial. A task's subclass adds its own data; descriptions go in the codebook."""
 
-    answer: TypedText = Field("", description="The answer as typed")
+    answer: TypedText = Field("", description="The answer as typed, or the option chosen")
     rt_ms: Milliseconds = Field(description="From the picture's appearing to the answer")
     display_width: float = Field(ge=0, le=1e5, description="Of the frame on screen, in CSS pixels")
     display_height: float = Field(ge=0, le=1e5, description="Of the frame on screen, in CSS pixels")
@@ -64,6 +65,12 @@ class TrialDesign(Protocol):
     def viewings(self) -> list[Viewing]:
         """Each one that some condition has."""
 
+    def say(self, key: str, /, **values: object) -> str:
+        """One of the texts of `app/languages`, in the study's language."""
+
+    def label(self, category: str) -> str:
+        """What participants read in place of a category's name."""
+
 
 class FrameSource(Protocol):
     """Renders a stimulus in each of the ways that a task may show it."""
@@ -84,6 +91,11 @@ class Trial:
     design: TrialDesign
     stimulus: Stimulus
     condition: Condition
+    offered: tuple[str, ...] = ()  # the names to choose among, as shown; none if one is typed
+
+    @property
+    def response(self) -> ResponseForm:
+        return self.condition.response
 
     @property
     def viewing(self) -> Viewing:

@@ -4,18 +4,12 @@ import random
 from collections.abc import Sequence
 from typing import Any
 
+from app.languages.words import phrase
+from app.tasks.answering import how_to_answer
 from app.tasks.factors import Condition
 from app.tasks.interface import Action, FrameSource, Task, Trial, TrialDesign
 from app.tasks.made_up import made_up_answer
 from app.tasks.sections import Section
-
-INSTRUCTIONS = """\
-In each picture, one object has a **yellow box** round it.
-
-**Type what that object is**, as you would name it to a friend: one thing, in a word or two.
-
-If several things are in the box, name the one that fills it best.
-"""
 
 
 class NamingOptions(Section):
@@ -24,15 +18,15 @@ class NamingOptions(Section):
 
 class Naming(Task):
     name = "naming"
-    title = "Name the object"
+    title = phrase("naming_title")
     Options = NamingOptions
     shows_target = True
 
     def instructions(self, design: TrialDesign) -> str:
-        return INSTRUCTIONS
+        return design.say("naming_instructions", how=how_to_answer(design))
 
     def methods(self, design: TrialDesign, conditions: Sequence[Condition]) -> str:
-        return "The object was outlined in the sharp picture, and participants typed its name."
+        return "The object was outlined in the sharp picture, and participants named it."
 
     def describe(self, trial: Trial) -> dict[str, Any]:
         return {"target": trial.flap}

@@ -6,7 +6,16 @@ import pkgutil
 from app import tasks
 from app.tasks.interface import Task
 
-_NOT_TASKS = {"factors", "interface", "made_up", "registry", "sections", "stimulus"}
+_NOT_TASKS = {
+    "answering",
+    "factors",
+    "interface",
+    "made_up",
+    "registry",
+    "response_form",
+    "sections",
+    "stimulus",
+}
 
 
 def _find_tasks() -> list[Task]:

@@ -9,6 +9,8 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
+from app.languages.words import phrase
+from app.tasks.answering import how_to_answer
 from app.tasks.factors import Condition, factor, list_levels
 from app.tasks.interface import (
     Action,
@@ -22,18 +24,6 @@ from app.tasks.interface import (
 from app.tasks.made_up import made_up_answer
 from app.tasks.sections import Section
 from flaplab.pictures import encode_png
-
-INSTRUCTIONS = """\
-In each picture, one object is hidden behind a **black flap**. You see the picture **once, and \
-only for a moment**.
-
-1. Press **Ready**, and look at the **cross**.
-2. A **box** shows where the flap will be. Look at the cross inside it.
-3. The picture appears and goes. **Type what you think was hidden**: one thing, in a word or two.
-
-Stay in this window until the picture has gone: it cannot be shown again. Nobody gets them all. \
-If you are not sure, give your best guess.
-"""
 
 EXPOSURE = factor("exposure_ms", levels=(200, 400, 800, 1600), models=False)
 ScreenPixels = Annotated[float, Field(ge=-1e5, le=1e5)]
@@ -92,7 +82,7 @@ class TimedResponse(Response):
 
 class Timed(Task):
     name = "timed"
-    title = "What was behind the flap?"
+    title = phrase("timed_title")
     Options = TimedOptions
     Response = TimedResponse
     condition_column = "exposure_ms"
@@ -100,7 +90,7 @@ class Timed(Task):
     takes_fixations = True
 
     def instructions(self, design: TrialDesign) -> str:
-        return INSTRUCTIONS
+        return design.say("timed_instructions", how=how_to_answer(design))
 
     def methods(self, design: TrialDesign, conditions: Sequence[Condition]) -> str:
         fixation, cue, exposure = (
@@ -110,8 +100,8 @@ class Timed(Task):
         box = f" and the target's box ({cue} ms)" if cue != "0" else ""
         return (
             f"After a fixation cross ({fixation} ms){box}, the picture was shown for {exposure} ms "
-            "with the object behind a black flap, and participants typed a name for it in their "
-            "own words. Durations were measured in software."
+            "with the object behind a black flap, and participants named it. "
+            "Durations were measured in software."
         )
 
     def describe(self, trial: Trial) -> dict[str, Any]:

@@ -4,6 +4,7 @@ import types
 from collections.abc import Iterable, Iterator
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
+from app.design.study import Design
 from app.tasks.interface import Response, Task
 from app.trials.sheets import Column, Kind
 
@@ -44,11 +45,25 @@ COLUMNS = {
         ("category", "text", "What the target is; in ratings, what was asked about"),
         ("click_budget", "integer", "How many clicks the trial allowed"),
         ("exposure_ms", "integer", "How long the picture was meant to be shown, in milliseconds"),
-        ("answer", "text", "The answer as typed, or the model's guess"),
+        ("answer", "text", "The answer as typed, the option chosen, or the model's guess"),
+        (
+            "options",
+            "text",
+            "The names that were offered, in this observer's order and split by |. Empty if the "
+            "answer was typed, or chosen among all the categories, which are in the table names",
+        ),
+        ("chance", "number", "One over the number of options. Empty if the answer was typed"),
+        (
+            "confidence",
+            "number",
+            "From 0 to 1. A participant's rating, in equal steps from guessing to certain; or the "
+            "probability that a model gave to its answer, among the options if there were any",
+        ),
+        ("confidence_rt_ms", "number", "From the confidence scale's appearing to the rating"),
         ("correct", "flag", "The answer matches an accepted name: one rule for all observers"),
         ("exact", "flag", "Models only: the guess is the category itself, as the paper scores"),
         ("matched_name", "text", "The accepted name that the answer matched"),
-        ("rule", "text", "The matching rule that decided"),
+        ("rule", "text", "The matching rule that decided, or choice"),
         ("list_version", "text", "The version of the accepted names that gave the score"),
         ("matcher_version", "integer", "The version of the matching rules that gave the score"),
         ("answer_category", "text", "The category that the answer names; empty if none"),
@@ -104,6 +119,15 @@ def condition_columns(tasks: Iterable[Task]) -> list[Column]:
     """`click_budget` is in every export."""
     names = ["click_budget", *filter(None, (task.condition_column for task in tasks))]
     return distinct(COLUMNS.get(name, Column(name, "integer", "The condition")) for name in names)
+
+
+def answer_columns(design: Design) -> list[Column]:
+    """What participants' responses hold: the task's own fields, and those of their form."""
+    rated = any(each.response.confidence_points for each in design.conditions)
+    names = (
+        "options chance " * bool(design.choice_conditions) + "confidence confidence_rt_ms" * rated
+    )
+    return distinct([*response_columns(design.task_type.Response), *named(names)])
 
 
 def response_columns(response: type[Response]) -> Iterator[Column]:

@@ -21,7 +21,7 @@ from app.records.tables.studies import Mode
 from app.records.tables.worker import plays, replays
 from app.settings import Settings
 from app.trials import arrow
-from app.trials.columns import COLUMNS, named
+from app.trials.columns import COLUMNS, answer_columns, named
 from app.trials.reader import TRIAL, TrialReader
 from app.trials.scoring.scorer import load_scorer
 from app.trials.sheets import Column
@@ -38,6 +38,7 @@ _COLUMNS = COLUMNS | {"interrupted": Column("interrupted", "flag", "")}
 _HELD = arrow.schema_of(
     [Column(name, "integer", "") for name in TRIAL]
     + named("observer answer correct exact answer_category trained_on cannot_name")
+    + named("chance confidence")
     + [_COLUMNS["interrupted"]]
 )
 _CELL = ["observer", "stimulus_id", "condition"]
@@ -102,7 +103,7 @@ class LoadedTrials(TrialReader):
         return answers == len(self.people) and scorer.revision == self.scorer.revision
 
     def _add_answers(self, connection: Connection, ids: list[int]) -> None:
-        given = self.plan.design.task_type.Response.model_fields
+        given = {column.name for column in answer_columns(self.plan.design)}
         fields = pa.schema([field for field in _HELD if field.name in given])
         for some in pieces(ids):
             self.people = self._grown(self.people, self.read_people(connection, some, fields))

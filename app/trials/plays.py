@@ -9,6 +9,7 @@ from sqlalchemy import ColumnElement, Connection, Row, Select, null, select
 from app.records.attention import unpack_attention
 from app.records.backlog import Player
 from app.records.plans import Plan, people_name
+from app.records.probabilities import of_guesses
 from app.records.tables.fixations import fixations
 from app.records.tables.participation import actions, assignments, responses, trials
 from app.records.tables.studies import Mode
@@ -40,12 +41,17 @@ def read_plays(
 ) -> dict[tuple[int, int], Play]:
     """A model's own play of each stimulus and variant, at the largest budget."""
     stored = plays.c.attention if attention else null()
-    query = select(*plays.c["stimulus_id", "variant", "clicks", "guesses"], stored)
+    query = select(*plays.c["stimulus_id", "variant", "clicks", "guesses", "confidences"], stored)
     query = query.filter_by(plan_id=player.version.plan_id, **player.key).where(*which)
     rows = connection.execute(query.order_by(plays.c.stimulus_id, plays.c.variant))
     return {
-        (id_, variant): Play([Point(*click) for click in clicks], guesses, unpack_attention(maps))
-        for id_, variant, clicks, guesses, maps in rows
+        (id_, variant): Play(
+            [Point(*click) for click in clicks],
+            guesses,
+            unpack_attention(maps),
+            of_guesses(guesses, confidences),
+        )
+        for id_, variant, clicks, guesses, confidences, maps in rows
     }
 
 
@@ -63,10 +69,13 @@ def read_replays(
 ) -> Iterator[tuple[int, int, Play]]:
     """Each trial's id and stimulus, and the model's guesses on the participant's clicks."""
     stored = replays.c.attention if attention else null()
-    query = select(replays.c.trial_id, trials.c.stimulus_id, replays.c.guesses, stored)
+    query = select(
+        replays.c.trial_id, trials.c.stimulus_id, *replays.c["guesses", "confidences"], stored
+    )
     query = query.select_from(replays).filter_by(**player.key).join(trials).where(*which)
-    for trial_id, stimulus_id, guesses, maps in connection.execute(query).all():
-        yield trial_id, stimulus_id, Play([], guesses, unpack_attention(maps))
+    for trial_id, stimulus_id, guesses, confidences, maps in connection.execute(query).all():
+        play = Play([], guesses, unpack_attention(maps), of_guesses(guesses, confidences))
+        yield trial_id, stimulus_id, play
 
 
 def plays_of_trials(

@@ -17,6 +17,7 @@ import pyarrow as pa
 from sqlalchemy import ColumnElement, Connection, Text, cast, select
 
 from app.records.backlog import Player
+from app.records.options import Offers
 from app.records.places import is_surplus
 from app.records.plans import Plan, people_name
 from app.records.studies import plan_stimulus_ids, stimuli_by_id
@@ -30,9 +31,11 @@ from app.records.tables.participation import (
 from app.records.tables.studies import Mode, versions
 from app.records.tables.worker import replays
 from app.settings import Settings
+from app.tasks.answering import offer_fields
 from app.tasks.interface import Response
 from app.tasks.stimulus import Stimulus
 from app.trials import arrow
+from app.trials.columns import named
 from app.trials.plays import points_query, read_cells, read_replays
 from app.trials.score_table import ScoreTable
 from app.trials.scoring.scorer import load_scorer
@@ -49,6 +52,15 @@ _STORED = {name: responses.c[name] for name in Response.model_fields} | {
     "answered_at": responses.c.stored_at,
     "details": _DETAILS,
 }
+_SAID = pa.schema(
+    {
+        "stimulus_id": pa.int64(),
+        "condition": pa.int64(),
+        "answer": pa.string(),
+        "confidence": pa.float64(),
+    }
+)
+_OFFERED = arrow.schema_of(named("options chance"))
 _CLICKS = pa.list_(pa.struct(dict.fromkeys(["index", "x", "y"], pa.int64())))
 
 
@@ -64,6 +76,7 @@ class TrialReader:
         self.titles = observer_titles(plan, self.cards)
         self.scorer = load_scorer(connection, plan.id)
         self._scores = ScoreTable(connection, self.scorer)
+        self._offers = Offers(connection, plan.versions[0])
         self.assignments = self.read_assignments(connection)
         self.own_plays = self.read_own_plays(connection)
 
@@ -115,11 +128,9 @@ class TrialReader:
         tables = {}
         for name, player in self.plan.players.items():
             cells = list(read_cells(connection, self.plan, player))
-            rows = self._model_rows(name, player, [(id_, play) for id_, _, play in cells])
+            rows = self._model_rows(name, player, cells)
             clicks = [[(i, *click) for i, click in enumerate(play.clicks)] for *_, play in cells]
-            conditions = pa.array([condition for _, condition, _ in cells], pa.int64())
-            rows = rows.append_column("clicks", pa.array(clicks, _CLICKS))
-            tables[name] = rows.append_column("condition", conditions)
+            tables[name] = rows.append_column("clicks", pa.array(clicks, _CLICKS))
         return tables
 
     def read_replays(self, connection: Connection, observer: str, people: pa.Table) -> pa.Table:
@@ -129,23 +140,28 @@ class TrialReader:
         found = list(read_replays(connection, player, these))
         ids = pa.array([trial_id for trial_id, *_ in found], pa.int64())
         places = arrow.places_in(people["trial"], ids)
-        ours = [found[place][1:] for place in places.drop_null().to_pylist()]
         replayed = people.select(TRIAL).filter(places.is_valid())
+        met = zip(places.drop_null().to_pylist(), replayed["condition"].to_pylist(), strict=True)
+        ours = [(found[place][1], condition, found[place][2]) for place, condition in met]
         return arrow.beside(replayed, self._model_rows(observer, player, ours))
 
     def _model_rows(
-        self, observer: str, player: Player, played: Sequence[tuple[int, Play]]
+        self, observer: str, player: Player, played: Sequence[tuple[int, int, Play]]
     ) -> pa.Table:
-        ids = pa.array([stimulus_id for stimulus_id, _ in played], pa.int64())
-        answers = pa.array([play.answer for _, play in played], pa.string())
-        rows = pa.table({"stimulus_id": ids, "answer": answers})
+        """Each play comes after the ids of its stimulus and its condition."""
+        said = [(id_, condition, play.answer, play.confidence) for id_, condition, play in played]
+        rows = arrow.conform(arrow.from_rows(said, _SAID.names), _SAID)
+        if (design := self.plan.design).choice_conditions:
+            conditions = [(self.stimuli[id_], design.condition(own)) for id_, own, _ in played]
+            offered = [offer_fields(self._offers.options(*each), each[1]) for each in conditions]
+            rows = arrow.beside(rows, pa.Table.from_pylist(offered, _OFFERED))
         rows = self._scored(arrow.labelled(rows, observer=observer), model=True)
         return arrow.joined(rows, self.left_out[player.model], "stimulus_id")
 
     def _scored(self, rows: pa.Table, *, model: bool = False) -> pa.Table:
         if not (self.plan.design.task_type.has_target and "answer" in rows.column_names):
             return rows
-        scores = self._scores.of(rows["stimulus_id"], rows["answer"])
+        scores = self._scores.of(rows)
         return arrow.beside(rows, scores if model else scores.drop_columns("exact"))
 
     def described(self, rows: pa.Table, wanted: Collection[str]) -> pa.Table:

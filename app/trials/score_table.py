@@ -7,7 +7,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from sqlalchemy import Connection
 
-from app.trials.arrow import conform, fetch, from_rows, integers, joined, labelled, places_in
+from app.trials.arrow import (
+    beside,
+    conform,
+    fetch,
+    from_rows,
+    integers,
+    joined,
+    labelled,
+    places_in,
+)
 from app.trials.scoring.scorer import Score, Scorer, stored_scores, text_key
 
 _SCORES = pa.schema(
@@ -30,7 +39,28 @@ class ScoreTable:
             self._outdated = {row[0]: Score._make(row[1:]) for row in rows}
             self._known = _SCORES.empty_table()
 
-    def of(self, stimulus_ids: pa.ChunkedArray, answers: pa.ChunkedArray) -> pa.Table:
+    def of(self, rows: pa.Table) -> pa.Table:
+        """For rows with a `stimulus_id`, a `condition` and an `answer`."""
+        scores = self._as_typed(rows["stimulus_id"], rows["answer"])
+        if not self._scorer.choice_conditions:
+            return scores
+        chosen = places_in(
+            rows["condition"], pa.array([*self._scorer.choice_conditions])
+        ).is_valid()
+        answers, exact = rows["answer"].cast(pa.string()), scores["exact"]
+        is_category = pc.is_in(answers, pa.array(list(self._scorer.names.categories)))
+        as_chosen = {
+            "correct": exact,
+            "rule": "choice",
+            "matched_name": pc.if_else(exact, answers, None),
+            "answer_category": pc.if_else(
+                pc.and_not(is_category, exact), answers, scores["answer_category"]
+            ),
+        }
+        replaced = {name: pc.if_else(chosen, new, scores[name]) for name, new in as_chosen.items()}
+        return beside(pa.table(replaced), scores)
+
+    def _as_typed(self, stimulus_ids: pa.ChunkedArray, answers: pa.ChunkedArray) -> pa.Table:
         coded = pc.dictionary_encode(answers.cast(pa.string()).combine_chunks())
         words, which_word = coded.dictionary.to_pylist(), coded.indices.to_numpy()
         ids = integers(stimulus_ids)

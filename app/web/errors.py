@@ -10,6 +10,7 @@ from sqlalchemy import exc as database_errors
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
+from app.languages.words import Phrase
 from app.web.pages import page, see_other
 from flaplab.errors import ConflictError, InputError, NotFoundError, describe_invalid
 
@@ -49,7 +50,7 @@ async def reply_to_error(request: Request, error: Exception) -> Response:
             return see_other(f"/login?{query}")
         case InputError():
             status = next((code for kind, code in STATUS.items() if isinstance(error, kind)), 422)
-            return _reply(request, status, str(error))
+            return _reply(request, status, error.args[0] if error.args else "")
         case RequestValidationError():
             return _reply(request, 422, _describe_request(error))
         case HTTPException():
@@ -78,4 +79,7 @@ def _wants_page(request: Request) -> bool:
 def _reply(request: Request, status: int, message: str) -> Response:
     if _wants_page(request):
         return page(request, "error.html", status_code=status, message=message)
-    return JSONResponse({"detail": message}, status)
+    body: dict[str, object] = {"detail": str(message)}
+    if isinstance(message, Phrase):  # a participant's page says it in the study's language
+        body["phrase"] = {"key": message.key, "values": message.values}
+    return JSONResponse(body, status)

@@ -1,12 +1,16 @@
 """Renders templates."""
 
+from collections.abc import Mapping
 from typing import Any
 from urllib.parse import quote
 
 from fastapi import Request
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2.utils import htmlsafe_json_dumps
+from markupsafe import Markup
 
+from app.languages.words import shipped
 from app.resources import resource_folder
 
 templates = Environment(
@@ -22,7 +26,14 @@ def study_path(name: str, below: str = "") -> str:
     return f"/studies/{quote(name, safe='')}{below}"
 
 
+def words_element(words: Mapping[str, str] | None = None) -> Markup:
+    """What `static/words.js` reads. Staff pages that share participants' scripts are in English."""
+    text = htmlsafe_json_dumps(words or shipped("en"), ensure_ascii=False)
+    return Markup('<script type="application/json" id="words">{}</script>').format(text)
+
+
 templates.globals["study_path"] = study_path
+templates.globals["words_element"] = words_element
 templates.filters["thousands"] = "{:,}".format
 templates.filters["moment"] = lambda moment: f"{moment:%Y-%m-%d %H:%M} UTC" if moment else ""
 

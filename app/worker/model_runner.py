@@ -1,7 +1,7 @@
 """Has a model play stimuli and replay people's clicks or fixations, and stores what it did."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -14,6 +14,8 @@ from app.design.study import Design
 from app.records.attention import pack_attention
 from app.records.backlog import Player
 from app.records.frames import FrameCache
+from app.records.options import Offers
+from app.records.probabilities import probability_columns
 from app.records.studies import Pin, stimuli_by_id
 from app.records.tables.fixations import fixations
 from app.records.tables.participation import actions, assignments, trials
@@ -26,6 +28,7 @@ from flaplab.geometry import Point
 from flaplab.observers import Observer, Play, Trial, checked_plays
 
 NETWORKS_IN_MEMORY = 4
+VERSIONS_IN_MEMORY = 16
 CLICKS_WITHOUT_A_BUDGET = 8  # the paper's most
 
 
@@ -34,6 +37,7 @@ class ModelRunner:
         self._database = database
         self._frames = FrameCache(database)
         self._click_source = cache(lambda pin: self._card(pin).click_source)
+        self._offers: LRUCache[int, Offers] = LRUCache(VERSIONS_IN_MEMORY)
         self._networks: LRUCache[tuple[str, str], Observer] = LRUCache(NETWORKS_IN_MEMORY)
 
     def play(self, player: Player, stimulus_ids: Sequence[int], *, most_replays: int) -> None:
@@ -50,6 +54,8 @@ class ModelRunner:
             ).all()
             trial_ids = [row.id for row in theirs]
             points = _points(connection, design, trial_ids)
+            if (offers := self._offers.get(player.version.id)) is None:
+                offers = self._offers[player.version.id] = Offers(connection, player.version)
         if not (own or theirs):
             return
 
@@ -60,7 +66,14 @@ class ModelRunner:
             """`served` are the conditions that this one play stands for."""
             budget = max(each.budget or 0 for each in served) if given is None else len(given)
             seed = (design.seed or 0) + id_
-            return Trial(scene(id_, served[0].viewing), budget, given, seed, stimuli[id_].others)
+            return Trial(
+                scene(id_, served[0].viewing),
+                budget,
+                given,
+                seed,
+                stimuli[id_].others,
+                options=offers.options(stimuli[id_], served[0]),
+            )
 
         batch = [trial(id_, design.variants[variant], None) for id_, variant in own]
         if design.task_type.takes_fixations:
@@ -126,11 +139,13 @@ def _points(connection: Connection, design: Design, trial_ids: list[int]) -> dic
     return points
 
 
-def _row(player: Player, play: Play) -> dict[str, Any]:
+def _row(player: Player, play: Play, budgets: Iterable[int | None] = ()) -> dict[str, Any]:
+    """`budgets` are those that the play serves besides its own."""
     return {
         **player.key,
         "guesses": list(play.guesses),
         "attention": pack_attention(play.attention),
+        **probability_columns(play, {len(play.guesses) - 1, *budgets}),
     }
 
 
@@ -143,7 +158,7 @@ def _store_plays(
             stimulus_id=stimulus_id,
             variant=variant,
             clicks=[[int(x), int(y)] for x, y in play.clicks],
-            **_row(player, play),
+            **_row(player, play, (each.budget for each in player.version.design.variants[variant])),
         )
         connection.execute(row.on_conflict_do_nothing())
 

@@ -11,13 +11,15 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from flaplab.errors import InputError
+from flaplab.figures.fonts import add_fallback_font, pdf_font_type
+
+add_fallback_font()
 
 MEDIA_TYPES = {"svg": "image/svg+xml", "png": "image/png", "pdf": "application/pdf"}
 
 _SETTINGS: Any = {
     "svg.fonttype": "none",
     "svg.hashsalt": "",
-    "pdf.fonttype": 42,
     "text.hinting": "no_hinting",  # so that text is as wide in every format
 }
 # No dates, so that the same data give the same bytes.
@@ -45,5 +47,7 @@ def render(figure: Figure, format: str) -> bytes:
         if figure.axes and (layout := figure.get_layout_engine()):
             layout.execute(FigureCanvasAgg(figure).figure)
             figure.set_layout_engine(None)
+        if format == "pdf":
+            matplotlib.rcParams["pdf.fonttype"] = pdf_font_type(figure)
         figure.savefig(file, format=format, dpi=dpi if format == "png" else 150, **_OPTIONS[format])
     return file.getvalue()

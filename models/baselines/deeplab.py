@@ -11,7 +11,7 @@ from torchvision.models.segmentation import DeepLabV3_ResNet101_Weights, deeplab
 
 from flaplab.cards import ModelCard
 from flaplab.errors import InputError
-from flaplab.observers import Play, Trial
+from flaplab.observers import Play, Trial, named_probabilities
 from flaplab.rendering import Scene
 from models.baselines.crf import dense_crf
 
@@ -29,17 +29,19 @@ class DeepLabObserver:
 
     @torch.inference_mode()
     def play(self, trials: Sequence[Trial]) -> list[Play]:
-        guess = cache(self._guess)
-        return [Play((), [guess(trial.scene)] * (trial.budget + 1)) for trial in trials]
+        look = cache(self._look)
+        return [look(trial.scene).at_every_step(trial.budget) for trial in trials]
 
-    def _guess(self, scene: Scene) -> str:
+    def _look(self, scene: Scene) -> Play:
         picture = torch.tensor(scene.sharp, device=self.device).permute(2, 0, 1)
         logits = self.network(WEIGHTS.transforms()(picture)[None])["out"][0]
         grid = [max(1, round(side * CRF_CELLS / max(scene.size))) for side in picture.shape[1:]]
         refined = dense_crf(_resized(logits, grid), _resized(picture.float(), grid))
         # The flap always hides an object, so the background gets no vote.
-        labels = _resized(refined[1:], picture.shape[1:]).argmax(0)
-        return self.categories[int(labels[scene.flap.slices].flatten().bincount().argmax())]
+        in_flap = _resized(refined[1:], picture.shape[1:])[:, *scene.flap.slices].flatten(1).cpu()
+        guess = self.categories[int(in_flap.argmax(0).bincount().argmax())]
+        chances = in_flap.double().softmax(0).mean(1)[None].numpy()
+        return Play((), [guess], probabilities=named_probabilities(self.categories, chances))
 
 
 def load(card: ModelCard, device: torch.device) -> DeepLabObserver:

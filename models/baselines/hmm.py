@@ -9,7 +9,7 @@ from safetensors.torch import load_file
 from torch import Tensor
 
 from flaplab.cards import ModelCard
-from flaplab.observers import Play, Trial
+from flaplab.observers import Play, Trial, named_probabilities
 from models.backbones.vgg import Vgg
 from models.baselines.crops import CropClassifier, crop_at
 from models.clicknet.loading import hub_layers
@@ -37,21 +37,25 @@ class HiddenMarkovObserver:
             crops = torch.stack([crop_at(trial.scene, click) for click in clicks])
             # The classifier expects all categories equally, so these are scaled likelihoods.
             emissions = self.classifier(crops.to(self.transitions.device)).log_softmax(-1)
-        return Play(clicks, [self.categories[n] for n in next_states(emissions, self.transitions)])
+        scores = path_scores(emissions, self.transitions).cpu().double()
+        guesses = [self.categories[best] for best in scores.argmax(-1).tolist()]
+        probabilities = named_probabilities(self.categories, scores.softmax(-1).numpy())
+        return Play(clicks, guesses, probabilities=probabilities)
 
 
-def next_states(emissions: Tensor, transitions: Tensor) -> list[int]:
+def path_scores(emissions: Tensor, transitions: Tensor) -> Tensor:
     """Viterbi decoding, after 0, 1, ... clicks, of a path with one more state: the hidden object.
 
-    That state emits nothing, and the first state is equally likely to be any.
+    That state emits nothing, and the first state is equally likely to be any. The result is
+    (1 + clicks, categories): the log chance of the best path that ends in each.
     """
     best = transitions.new_zeros(len(transitions))  # the log chance of the best path to each state
     # With no click, every state ties. The one that most others lead to is the best bet.
-    states = [int(transitions.logsumexp(0).argmax())]
+    scores = [transitions.logsumexp(0)]
     for emission in emissions:
         best = ((best + emission)[:, None] + transitions).amax(0)
-        states.append(int(best.argmax()))
-    return states
+        scores.append(best)
+    return torch.stack(scores)
 
 
 def fit_transitions(layouts: Layouts) -> Tensor:

@@ -12,12 +12,13 @@ from torch.nn import functional
 
 from flaplab.cards import ModelCard
 from flaplab.errors import InputError
-from flaplab.observers import Play, Trial
+from flaplab.observers import Play, Trial, named_probabilities
 from models.layouts.reading import Layouts, draw_chances
 from models.training.loop import Updater, trainable
 
 LOADER = f"{__name__}:load"
 STEPS, BATCH = 2000, 1024
+FLOOR_SHARPNESS = 50
 Floats = NDArray[np.float32]
 
 
@@ -31,13 +32,16 @@ class CooccurrenceSvm:
     biases: Floats
 
     def play(self, trials: Sequence[Trial]) -> list[Play]:
-        return [Play((), [self._guess(trial)] * (trial.budget + 1)) for trial in trials]
+        return [self._guess(trial).at_every_step(trial.budget) for trial in trials]
 
-    def _guess(self, trial: Trial) -> str:
+    def _guess(self, trial: Trial) -> Play:
         others = {name.casefold(): count for name, count in trial.others.items()}
         counts = np.array([others.get(name.casefold(), 0) for name in self.categories], np.float32)
         scores = self.weights @ _features(counts, self.counts_instances) + self.biases
-        return self.categories[scores.argmax()]
+        # The squared hinge is least at a score of 2p − 1. A soft floor keeps low scores in order.
+        chances = np.logaddexp(0, FLOOR_SHARPNESS * (scores.astype(float) + 1))
+        probabilities = named_probabilities(self.categories, chances[None] / chances.sum())
+        return Play((), [self.categories[scores.argmax()]], probabilities=probabilities)
 
 
 def fit_svm(layouts: Layouts, *, counts_instances: bool) -> dict[str, Tensor]:

@@ -11,7 +11,7 @@ import torch
 
 from flaplab.errors import InputError
 from flaplab.geometry import Point, Rect, Viewing
-from flaplab.observers import Play, Trial
+from flaplab.observers import Play, Trial, named_probabilities
 from flaplab.rendering import Scene
 from models.clicknet.config import TITLES
 from models.clicknet.encoders import Encoder
@@ -52,7 +52,8 @@ class NetworkObserver:
         with torch.no_grad(), playing_precision(self.device):
             episode = play_episode(self.head, self.make_encoder(), trials, self.device)
         clicks = episode.clicks.tolist()
-        guesses = torch.stack([step.logits.argmax(1) for step in episode.steps], 1).tolist()
+        logits = torch.stack([step.logits for step in episode.steps], 1).cpu().double()
+        guesses, chances = logits.argmax(-1).tolist(), logits.softmax(-1).numpy()
         maps = torch.stack(episode.maps, 1).cpu().numpy() if episode.maps else None
         return [
             Play(
@@ -61,6 +62,9 @@ class NetworkObserver:
                 attention=None
                 if maps is None or not trial.budget
                 else maps[row, : trial.budget].copy(),
+                probabilities=named_probabilities(
+                    self.categories, chances[row, : trial.budget + 1]
+                ),
             )
             for row, trial in enumerate(trials)
         ]

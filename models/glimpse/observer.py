@@ -12,7 +12,7 @@ from torch import Tensor
 from flaplab.cards import ModelCard
 from flaplab.errors import InputError
 from flaplab.geometry import Point
-from flaplab.observers import Play, Trial
+from flaplab.observers import Play, Trial, named_probabilities
 from flaplab.rendering import Pixels, Scene
 from models.devices.lanes import in_lanes
 from models.glimpse.config import GlimpseConfig
@@ -61,10 +61,15 @@ class GlimpseObserver:
         else:
             clicks = frames.flaps.new_tensor([trial.clicks for trial in trials])
             clicks, attention = clicks.view(len(trials), trials[0].budget, 2), [None] * len(trials)
-        best = self.network.guesses(frames, first, clicks).argmax(-1)
+        scores = self.network.guesses(frames, first, clicks).cpu().double()
         return [
-            Play([Point(*click) for click in made], [self.categories[n] for n in guessed], shown)
-            for made, guessed, shown in zip(clicks.tolist(), best.tolist(), attention, strict=True)
+            Play(
+                clicks=[Point(*click) for click in made],
+                guesses=[self.categories[best] for best in own.argmax(-1).tolist()],
+                attention=shown,
+                probabilities=named_probabilities(self.categories, own.softmax(-1).numpy()),
+            )
+            for made, own, shown in zip(clicks.tolist(), scores, attention, strict=True)
         ]
 
     def _grey_levels(self, pictures: list[Pixels]) -> Tensor:

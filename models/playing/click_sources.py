@@ -93,10 +93,7 @@ class NoClicks:
         looks = self.observer.play(
             [replace(trial, scene=shown[trial.scene], budget=0, clicks=()) for trial in trials]
         )
-        return [
-            Play(clicks=(), guesses=[look.guesses[0]] * (trial.budget + 1))
-            for trial, look in zip(trials, looks, strict=True)
-        ]
+        return [look.at_every_step(trial.budget) for trial, look in zip(trials, looks, strict=True)]
 
 
 def with_click_source(observer: Observer, source: ClickSource) -> Observer:

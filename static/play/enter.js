@@ -1,11 +1,10 @@
 // Asks for an assignment, and moves on to its own address.
 import { element, next } from "../dom.js";
+import { say } from "../words.js";
 import { outwaitRepeats } from "./carry_over.js";
 import { getJson, request } from "./network.js";
 import { browserSecret, drawSecret, keepSitting, LAB } from "./secret.js";
 import { prose, showSheet, showWaiting } from "./view.js";
-
-const SOMEBODY_ELSE = "If it was somebody else, use your own device, or ask the researchers for the link for shared computers.";
 
 const paragraph = (text) => element("p", {}, text);
 
@@ -28,13 +27,13 @@ async function enter(parameters) {
   // Whoever is known only by their browser may be the next person at the same computer.
   const { named, begun, ended } = await getJson(`/api/play/${token}/visit`);
   if (!named && ended) {
-    const yours = "If that was you, your last page, with any completion code, is in this browser’s history.";
-    showSheet("This browser has already been used for this study", paragraph(yours), paragraph(SOMEBODY_ELSE));
+    const yours = say("browser_used_by_you");
+    showSheet(say("browser_used"), paragraph(yours), paragraph(say("somebody_else")));
     return;
   }
   if (!named && begun) {
-    const yours = "If that was you, continue where you stopped.";
-    await waitForPress("This study has been started in this browser", [yours, SOMEBODY_ELSE], "Continue");
+    const yours = say("browser_started_by_you");
+    await waitForPress(say("browser_started"), [yours, say("somebody_else")], say("continue"));
   }
   location.replace(`/play/${token}#${secret}`);
 }
@@ -42,8 +41,8 @@ async function enter(parameters) {
 /** Takes a place only on a press, since a lab's computer waits on this page. */
 async function enterInLab(parameters) {
   keepSitting(null);
-  const text = "This computer is shared. Whoever starts here takes part as a new person.";
-  await waitForPress("Welcome", [text], "Start as a new participant");
+  const text = say("shared_computer");
+  await waitForPress(say("welcome"), [text], say("start_as_new"));
   const secret = drawSecret();
   const token = await requestToken(secret, parameters);
   keepSitting({ token, secret, labLink: `${location.pathname}?${LAB}` });
@@ -52,7 +51,7 @@ async function enterInLab(parameters) {
 
 async function previewHit() {
   const { heading, html } = await getJson(`${location.pathname}/instructions`);
-  const notice = "This is a preview. Accept the HIT to take part.";
+  const notice = say("mturk_preview");
   showSheet(heading, element("p", { className: "notice" }, notice), prose(html));
 }
 
@@ -63,8 +62,8 @@ try {
   else await enter(parameters);
 } catch (refusal) {
   showSheet(
-    "Sorry",
+    say("sorry"),
     element("p", { role: "alert" }, refusal.message),
-    element("button", { onclick: () => location.reload() }, "Try again"),
+    element("button", { onclick: () => location.reload() }, say("try_again")),
   );
 }

@@ -1,3 +1,5 @@
+import { ifEnglish, say } from "../words.js";
+
 const USUAL_SILENCE_MS = 15_000;
 const LONGEST_SILENCE_MS = 120_000;
 const LONGEST_PAUSE_MS = 3000;
@@ -59,7 +61,11 @@ export async function requestOnce(method, path, body, headers, silenceMs = USUAL
   if (reply.ok) return { headers: reply.headers, blob, json };
   if (reply.status >= 500 || reply.status === 408 || reply.status === 429) return null;
   const problem = await json().catch(() => ({}));
-  throw new Refusal(problem.detail ?? `The server refused the request (${reply.status}).`);
+  throw new Refusal(reasonFor(problem, reply.status));
+}
+
+function reasonFor({ detail, phrase }, status) {
+  return phrase ? say(phrase.key, phrase.values) : (ifEnglish(detail) ?? say("refused", { status }));
 }
 
 async function readBody(reply, onProgress) {

@@ -1,5 +1,6 @@
 // Leads a participant through screens and trials. The server alone knows where they stand.
 import { element } from "../dom.js";
+import { ifEnglish, say } from "../words.js";
 import { outwaitRepeats } from "./carry_over.js";
 import { showEnding } from "./ending.js";
 import { loadModule } from "./modules.js";
@@ -88,9 +89,9 @@ addEventListener("pageshow", (event) => event.persisted && location.reload());
 offerWithdrawal(session);
 play().catch((error) => {
   showSheet(
-    "Something went wrong",
-    element("p", { role: "alert" }, error.message),
-    element("p", {}, "Your answers so far are stored. Reload the page to carry on."),
-    element("button", { className: "primary", onclick: () => outwaitRepeats().then(() => location.reload()) }, "Reload"),
+    say("went_wrong"),
+    element("p", { role: "alert" }, error instanceof Refusal ? error.message : ifEnglish(error.message)),
+    element("p", {}, say("went_wrong_advice")),
+    element("button", { className: "primary", onclick: () => outwaitRepeats().then(() => location.reload()) }, say("reload")),
   );
 });

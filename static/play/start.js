@@ -1,17 +1,17 @@
 // Loads the page's module, or says why it cannot. No module itself, so that old browsers run it too.
 (function () {
-  function stop(reason) {
+  function stop(key) {
     const sheet = document.querySelector(".waiting");
     sheet.className = "sheet";
     sheet.setAttribute("role", "alert");
-    sheet.textContent = reason;
+    sheet.textContent = JSON.parse(document.getElementById("words").textContent)[key];
   }
 
   // These features mark Safari (16), Firefox (112) and Chrome (108).
   const isRecent =
     window.AbortSignal && AbortSignal.timeout && "inert" in document.body && CSS.supports("height", "1svh");
   if (!isRecent) {
-    stop("This browser is too old for this study. Please open the same link in a recent Chrome, Edge, Firefox or Safari.");
+    stop("old_browser");
     return;
   }
 
@@ -19,7 +19,7 @@
   script.type = "module";
   script.src = document.getElementById("view").dataset.module;
   script.onerror = function () {
-    stop("A part of the page did not load. Check your connection, and reload the page.");
+    stop("not_loaded");
   };
   document.head.append(script);
 })();

@@ -1,5 +1,8 @@
 // Runs trials through the task's module, and gives that module all it needs.
 import { element, next } from "../dom.js";
+import { offer } from "../tasks/answer.js";
+import { say } from "../words.js";
+import { rateConfidence } from "./confidence.js";
 import { loadModule } from "./modules.js";
 import { decode, getJson, request } from "./network.js";
 import { recall, remember } from "./storage.js";
@@ -59,8 +62,8 @@ export class Trials {
     this.preload(position);
     const counter =
       position < practice
-        ? `Practice ${position + 1} of ${practice}`
-        : `${position + 1 - practice} of ${this.count - practice}`;
+        ? say("practice_counter", { number: position + 1, total: practice })
+        : say("count_of", { number: position + 1 - practice, total: this.count - practice });
     showProgress(position / this.count, counter);
     showWaiting();
     const picture = await this.#pictures.get(position);
@@ -99,13 +102,27 @@ export class Trials {
       draft: { text: earlier?.answer ?? "", keep: (answer) => keep({ answer }) },
       signal,
     };
-    const fields = await Promise.race([this.#task.run(context), outOfStep]);
+    const fields = await Promise.race([this.#answer(context, earlier?.unrated, keep), outOfStep]);
 
     const response = { ...fields, resumed: earlier !== null || actions.length > 0 };
     const receipt = await (await outbox.put(`${this.#path(position)}/response`, response)).json();
     if (readKept()) remember(`trial:${token}`, null);
     if (receipt.feedback) await showFeedback(receipt.feedback);
     if (receipt.repeat) throw new OutOfStep();
+  }
+
+  /** An answer that waits for its rating outlives a reload, which thus gives no second try. */
+  async #answer(context, unrated, keep) {
+    const { offer: number, search, confidence_points: points } = context.trial.response ?? {};
+    const options = this.#list.offers[number];
+    offer({ options, search });
+    const fields = unrated ?? (await this.#task.run(context));
+    if (!points) return fields;
+    keep({ unrated: fields });
+    const label = options?.find(({ name }) => name === fields.answer)?.label;
+    const rating = await rateConfidence(label ?? fields.answer, points);
+    keep({ unrated: null });
+    return { ...fields, ...rating };
   }
 
   /** On coming back to this tab, see whether another has moved on. */
@@ -124,9 +141,9 @@ export class Trials {
 }
 
 async function showFeedback({ correct, category }) {
-  const button = element("button", { className: "primary" }, "Continue");
-  const hidden = element("p", {}, "Behind the flap: ", element("strong", {}, category));
-  showSheet(correct ? "Right!" : "Not this time", hidden, button);
+  const button = element("button", { className: "primary" }, say("continue"));
+  const hidden = element("p", {}, say("feedback_hidden"), " ", element("strong", {}, category));
+  showSheet(correct ? say("feedback_right") : say("feedback_wrong"), hidden, button);
   button.focus();
   await next(button, "click");
 }

@@ -1,4 +1,5 @@
 import { element } from "../dom.js";
+import { say } from "../words.js";
 import { ignoreRepeats } from "./carry_over.js";
 
 /** Replaces what the page shows, and tells screen readers so by moving the focus. */
@@ -15,7 +16,7 @@ export function showSheet(heading, ...children) {
 }
 
 export function showWaiting() {
-  show(element("p", { className: "waiting" }, "Loading…"));
+  show(element("p", { className: "waiting" }, say("loading")));
 }
 
 /** For Markdown that the server has rendered, with any raw HTML in it escaped. */

@@ -1,9 +1,8 @@
 import { element } from "../dom.js";
+import { say } from "../words.js";
 import { ignoreRepeats } from "./carry_over.js";
 import { Refusal, requestOnce } from "./network.js";
 import { remember } from "./storage.js";
-
-const UNCONFIRMED = "The server did not answer, so your withdrawal is not confirmed. Check your connection, and try again.";
 
 /** Lets the page's Withdraw button open a confirmation. */
 export function offerWithdrawal({ api, token, secret, handedOver }) {
@@ -30,10 +29,10 @@ export function offerWithdrawal({ api, token, secret, handedOver }) {
   async function withdraw() {
     try {
       const reply = await requestOnce("POST", `${api}/withdraw`, undefined, { "X-Secret": secret });
-      return reply ? null : UNCONFIRMED;
+      return reply ? null : say("withdraw_unconfirmed");
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
-      return `${error.message} You can also ask the researchers to erase your answers.`;
+      return `${error.message} ${say("withdraw_ask")}`;
     }
   }
 

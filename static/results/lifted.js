@@ -1,11 +1,12 @@
 import { element } from "../dom.js";
 import { request } from "../play/network.js";
+import { anyOf, ifEnglish, say } from "../words.js";
 import { caveat, credit, liftedPanel, panel, said, scene } from "./panel.js";
 
 const FIRST_PAUSE_MS = 1500;
 const LONGEST_PAUSE_MS = 15_000;
 
-const nameOf = (run) => run.title ?? "You";
+const nameOf = (run) => run.title ?? say("results_you");
 
 /** One trial. Its pictures load when it comes near the window. */
 class LiftedTrial {
@@ -42,7 +43,7 @@ class LiftedTrial {
     );
     for (const run of trial.runs.filter((each) => each.replay && !each.waiting)) {
       const { text, correct } = run.guesses.at(-1);
-      const words = `With your clicks, ${run.title} says “${text}” ${correct ? "✓" : "✗"}`;
+      const words = `${say("results_replay", { model: run.title, answer: text })} ${correct ? "✓" : "✗"}`;
       panels[0].append(element("p", { className: "trail" }, words));
     }
     const row = element("div", { className: "panels" }, liftedPanel(trial, this.#pictures), ...panels);
@@ -59,14 +60,12 @@ function tally(trials) {
   const scores = [...new Set(runs.map(nameOf))].map((name) => {
     const theirs = runs.filter((run) => nameOf(run) === name);
     const right = theirs.filter((run) => run.guesses.at(-1).correct).length;
-    return element("div", {}, element("strong", {}, `${right} of ${theirs.length}`), name);
+    return element("div", {}, element("strong", {}, say("count_of", { number: right, total: theirs.length })), name);
   });
   const seen = trials.length - fair.length;
   const has = (flag) => trials.some((trial) => own(trial).some((run) => run[flag]));
-  const cause = [has("trained_on") && "was trained on", has("cannot_name") && "has no word for"].filter(Boolean).join(" or ");
-  const why = fair.length
-    ? `Not counted: ${seen} ${seen === 1 ? "picture" : "pictures"} that a model ${cause}.`
-    : `No comparison: a model ${cause} each of these pictures.`;
+  const cause = anyOf(["trained_on", "cannot_name"].filter(has).map((flag) => say(`cause_${flag}`)));
+  const why = fair.length ? say("results_not_counted", { count: seen, cause }) : say("results_no_comparison", { cause });
   return seen ? [...scores, element("p", {}, why)] : scores;
 }
 
@@ -75,7 +74,7 @@ export async function showLifted(container, session) {
   const get = (path) => request("GET", `${session.api}/results${path}`, undefined, { "X-Secret": session.secret });
   const scores = element("div", { className: "tally" });
   const behind = element("div", { role: "status" });
-  const sheet = element("section", { className: "sheet lifted" }, element("h2", {}, "What was there"), scores, behind);
+  const sheet = element("section", { className: "sheet lifted" }, element("h2", {}, say("results")), scores, behind);
   document.head.append(element("link", { rel: "stylesheet", href: "/static/results/panel.css" }));
   container.append(sheet);
 
@@ -95,7 +94,9 @@ export async function showLifted(container, session) {
     });
     scores.replaceChildren(...tally(results.trials));
     const titles = new Map(results.trials.flatMap((trial) => trial.runs).map((run) => [run.model, run.title]));
-    const reasons = Object.entries(results.behind).map(([model, why]) => `${titles.get(model)} is still to play. ${why}`);
+    const reasons = Object.entries(results.behind).map(
+      ([model, why]) => `${say("results_waiting", { model: titles.get(model) })} ${ifEnglish(why) ?? ""}`,
+    );
     if (behind.textContent !== reasons.join("")) {
       behind.replaceChildren(...reasons.map((text) => element("p", { className: "notice warn" }, text)));
     }

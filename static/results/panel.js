@@ -1,4 +1,5 @@
 import { element } from "../dom.js";
+import { say } from "../words.js";
 
 const PERSON = "#d55e00";
 const MODEL = "#0072b2";
@@ -69,24 +70,23 @@ export function scene(trial, pictures, { run = null, step = Infinity, attention 
   });
   const colour = run?.model && !run.replay ? MODEL : PERSON;
   parts.push(...clicks.flatMap((click, index) => numbered(click, index + 1, colour, unit)));
-  const label = run ? `The picture with its flap, after ${clicks.length} clicks` : "The whole picture";
+  const label = run ? say("results_after_clicks", { count: clicks.length }) : say("results_whole_picture");
   return shape("svg", { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": label }, ...parts);
 }
 
 /** What an observer said after `step` clicks. A participant speaks only after the last. */
 export function said(run, step = Infinity) {
   const guess = run.guesses[run.guesses.length - 1 - Math.max(0, run.clicks.length - step)];
-  if (!guess) return element("p", { className: "said muted" }, run.waiting ? "Not played yet" : "");
-  const mark = element("b", { role: "img", "aria-label": guess.correct ? "right" : "wrong" }, guess.correct ? "✓" : "✗");
-  const text = element("bdi", {}, guess.text || "(no answer)");
+  if (!guess) return element("p", { className: "said muted" }, run.waiting ? say("results_not_played") : "");
+  const mark = element("b", { role: "img", "aria-label": say(guess.correct ? "results_right" : "results_wrong") }, guess.correct ? "✓" : "✗");
+  const text = element("bdi", {}, guess.text || say("results_no_answer"));
   return element("p", { className: `said ${guess.correct ? "right" : "wrong"}` }, mark, " ", text);
 }
 
 /** Why a model's answer is no fair match for a person's, if so. */
 export function caveat(run) {
   if (!run.trained_on && !run.cannot_name) return null;
-  const why = run.trained_on ? "Trained on this picture" : "It has no word for this object";
-  return element("p", { className: "caveat" }, `${why}, so not compared`);
+  return element("p", { className: "caveat" }, say(run.trained_on ? "results_trained_on" : "results_cannot_name"));
 }
 
 export function panel(title, ...children) {
@@ -96,12 +96,12 @@ export function panel(title, ...children) {
 /** The photograph with nothing hidden, and what was in it or rated for it. */
 export function liftedPanel(trial, pictures) {
   const lines = trial.ratings.map(
-    (rating, index) => `${index + 1}. ${rating.category}: likelihood ${rating.likelihood.toFixed(2)}`,
+    (rating, index) => `${index + 1}. ${say("results_likelihood", { ...rating, likelihood: rating.likelihood.toFixed(2) })}`,
   );
   const text = element("p", { className: "said lines" }, trial.category ?? lines.join("\n"));
-  return panel(trial.hidden ? "Flap lifted" : "The picture", scene(trial, pictures), text);
+  return panel(trial.hidden ? say("results_lifted") : say("results_picture"), scene(trial, pictures), text);
 }
 
 export function credit(trial) {
-  return trial.credit && element("p", { className: "credit" }, `Photograph: ${trial.credit}`);
+  return trial.credit && element("p", { className: "credit" }, say("results_credit", { credit: trial.credit }));
 }

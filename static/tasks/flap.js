@@ -1,19 +1,19 @@
 import { element } from "../dom.js";
 import { show } from "../play/view.js";
+import { say } from "../words.js";
 import { AnswerForm } from "./answer.js";
 import { Frame, roundMs } from "./frame.js";
 import { listenForPoints } from "./pointing.js";
 
-const QUESTION = "What is behind the black flap?";
+const QUESTION = say("flap_question");
 const MOST_PIPS = 12;
-const KEYS_HINT = "Without a mouse: arrow keys to move, Enter to click.";
 
 export async function run({ trial, picture, actions, act, notes, keep, draft }) {
-  const frame = new Frame(trial.size, "A blurred photograph with a black flap");
+  const frame = new Frame(trial.size, say("flap_picture"));
   const prompt = element("span", { "aria-live": "polite" });
   const pips = Array.from({ length: trial.clicks }, () => element("i"));
   const hint = element("p", { className: "hint", "aria-live": "polite" });
-  const form = new AnswerForm(QUESTION, "Use your clicks first");
+  const form = new AnswerForm(QUESTION, say("clicks_first"));
   const budget = element("span", { className: "pips" }, ...pips);
   const heading = element("h1", { className: "prompt" }, prompt, budget);
   show(element("section", { className: "trial" }, heading, frame.element, form.element, hint));
@@ -26,8 +26,8 @@ export async function run({ trial, picture, actions, act, notes, keep, draft }) 
     pips.forEach((pip, index) => pip.classList.toggle("used", index >= left));
     // On a phone the heading would take a second line, and move the picture.
     budget.hidden = !left || pips.length > MOST_PIPS;
-    prompt.textContent = left ? `${left} ${left === 1 ? "click" : "clicks"} left` : QUESTION;
-    hint.textContent = left && matchMedia("(pointer: fine)").matches ? KEYS_HINT : "";
+    prompt.textContent = left ? say("clicks_left", { count: left }) : QUESTION;
+    hint.textContent = left && matchMedia("(pointer: fine)").matches ? say("click_keys") : "";
   }
 
   async function reveal(click) {
@@ -47,7 +47,7 @@ export async function run({ trial, picture, actions, act, notes, keep, draft }) 
     return new Promise((resolve, reject) => {
       const choose = (pixel, time) => {
         if (clicks.some(({ x, y }) => Math.hypot(x - pixel.x, y - pixel.y) < trial.spacing)) {
-          hint.textContent = "You have clicked there already. Choose another place.";
+          hint.textContent = say("clicked_already");
           return;
         }
         const revealed = reveal({ ...pixel, time_ms: roundMs(time - onset) }).then((index) => {

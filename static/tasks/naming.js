@@ -1,15 +1,16 @@
 import { element } from "../dom.js";
 import { show } from "../play/view.js";
+import { say } from "../words.js";
 import { AnswerForm } from "./answer.js";
 import { Frame, roundMs } from "./frame.js";
 import { useStyles } from "./styles.js";
 
-const QUESTION = "What is in the yellow box?";
+const QUESTION = say("naming_question");
 
 await useStyles("naming.css");
 
 export async function run({ trial, picture, draft }) {
-  const frame = new Frame(trial.size, "A photograph with a box round one object");
+  const frame = new Frame(trial.size, say("naming_picture"));
   const form = new AnswerForm(QUESTION);
   const heading = element("h1", { className: "prompt" }, QUESTION);
   show(element("section", { className: "trial" }, heading, frame.element, form.element));

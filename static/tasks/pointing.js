@@ -1,4 +1,5 @@
 import { element } from "../dom.js";
+import { say } from "../words.js";
 
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const STEPS_ACROSS = 25;
@@ -11,7 +12,7 @@ export function listenForPoints(frame, choose, signal) {
   surface.classList.add("clickable");
   surface.tabIndex = 0;
   surface.role = "application";
-  surface.ariaLabel = "Picture. Move with the arrow keys, and press Enter to click.";
+  surface.ariaLabel = say("click_surface");
   signal.addEventListener("abort", () => {
     surface.classList.remove("clickable");
     surface.removeAttribute("tabindex");

@@ -1,4 +1,5 @@
 import { element } from "../dom.js";
+import { say } from "../words.js";
 import { useStyles } from "./styles.js";
 
 const STEPS = 100;
@@ -16,7 +17,7 @@ export class Slider {
   constructor({ label, low, high, onChange }) {
     const input = element("input", { type: "range", min: 0, max: STEPS, value: STEPS / 2, "aria-label": label });
     const ends = element("div", { className: "ends", "aria-hidden": "true" }, element("span", {}, low), element("span", {}, high));
-    Object.assign(this, { input, low, high, element: element("div", { className: "slider" }, input, ends) });
+    Object.assign(this, { input, low, high, element: element("div", { className: "slider", dir: "ltr" }, input, ends) });
     this.element.style.setProperty("--thumb", `${THUMB_PX}px`);
     this.set(null);
     this.#onChange = onChange;
@@ -72,8 +73,7 @@ export class Slider {
     this.value = value;
     this.element.classList.toggle("unset", value === null);
     if (value !== null) this.input.value = Math.round(value * STEPS);
-    const scale = `0 is ${this.low}, ${STEPS} is ${this.high}`;
-    this.input.ariaValueText =
-      value === null ? `Not set. Use the arrow keys, or Enter for the middle. ${scale}` : `${this.input.value}. ${scale}`;
+    const scale = say("slider_scale", { low: this.low, high: this.high });
+    this.input.ariaValueText = value === null ? `${say("slider_unset")} ${scale}` : `${this.input.value}. ${scale}`;
   }
 }

@@ -1,20 +1,20 @@
 import { element, next } from "../dom.js";
 import { show } from "../play/view.js";
+import { say } from "../words.js";
 import { AnswerForm } from "./answer.js";
 import { Frame, roundMs } from "./frame.js";
 import { drawBlank, Showing } from "./showing.js";
 import { useStyles } from "./styles.js";
 
-const QUESTION = "What was behind the black flap?";
-const NO_SECOND_LOOK = "This picture cannot be shown again. Give your best guess.";
+const QUESTION = say("timed_question");
 const LOST = { interrupted: true, interruption: "lost" };
 
 await useStyles("timed.css");
 
 export async function run(context) {
   const { trial, actions, act, keep, draft } = context;
-  const frame = new Frame(trial.size, "Where the photograph appears for a moment");
-  const heading = element("h1", { className: "prompt", "aria-live": "polite" }, "Press Ready, then look at the cross");
+  const frame = new Frame(trial.size, say("timed_picture"));
+  const heading = element("h1", { className: "prompt", "aria-live": "polite" }, say("timed_prompt"));
   const hint = element("p", { className: "hint", role: "status" });
   const form = new AnswerForm(QUESTION);
   const section = element("section", { className: "trial timed" }, heading, frame.element, form.element, hint);
@@ -25,10 +25,10 @@ export async function run(context) {
   let picture = null;
   if (!actions.length) {
     await ready(frame);
-    hint.textContent = "Loading the picture…";
+    hint.textContent = say("loading_picture");
     picture = await act(0, { time_ms: 0 }, { once: true });
   }
-  hint.textContent = picture ? "" : NO_SECOND_LOOK;
+  hint.textContent = picture ? "" : say("no_second_look");
 
   // Notes are those of a showing that ran its course, before a reload or in another tab.
   let timing = "frames" in context.notes ? context.notes : LOST;
@@ -46,7 +46,7 @@ export async function run(context) {
 }
 
 async function ready(frame) {
-  const button = element("button", { className: "primary" }, "Ready");
+  const button = element("button", { className: "primary" }, say("ready"));
   frame.element.append(button);
   button.focus({ preventScroll: true });
   await next(button, "click");

@@ -139,3 +139,11 @@ def test_a_difference_without_spread_is_not_put_down_to_too_little_data():
     trials = study().query("observer == 'clicknet'").assign(correct=1)
     text = words(analyse(trials, names=["t_tests"])["t_tests"].figure())
     assert "no test: the same on every image" in text
+
+
+@pytest.mark.parametrize("format", ["png", "pdf"])
+def test_answers_in_other_scripts_are_drawn_with_installed_letters(format):
+    """matplotlib warns of each letter that it draws as a box, and warnings are errors here."""
+    answer = "长颈鹿 きりん 기린 زرافة жираф"
+    file = figures.render(figures.replay_figure(SCENE, {"human": Play([], [answer])}), format)
+    assert b"/FontFile2" not in file  # it cannot hold the East Asian font's outlines

@@ -17,7 +17,7 @@ from flaplab.observers import Trial
 from models.baselines import deeplab
 from models.baselines.crf import dense_crf
 from models.baselines.crops import crop_at
-from models.baselines.hmm import fit_transitions, next_states
+from models.baselines.hmm import fit_transitions, path_scores
 from models.layouts.reading import read_layouts
 from models.playing.evaluation import evaluate
 from models.playing.registry import load_observer
@@ -118,7 +118,7 @@ def test_viterbi_ends_where_the_best_of_all_paths_ends(seed, clicks):
         return emissions[range(clicks), path[:-1]].sum() + transitions[path[:-1], path[1:]].sum()
 
     best = max(itertools.product(range(3), repeat=clicks + 1), key=log_chance)
-    assert next_states(torch.tensor(emissions), torch.tensor(transitions))[-1] == best[-1]
+    assert path_scores(torch.tensor(emissions), torch.tensor(transitions))[-1].argmax() == best[-1]
 
 
 def test_transitions_do_not_all_lead_to_the_commonest_category(tmp_path):

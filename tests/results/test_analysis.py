@@ -149,7 +149,7 @@ def test_a_report_without_data_says_so_and_where_the_data_is(database, client, s
 @pytest.mark.parametrize(
     ("task", "fact", "first"),
     [
-        ("naming", "typed its name", "accuracy"),
+        ("naming", "named it. They typed", "accuracy"),
         ("timed", "ms with the object behind a black flap", "accuracy"),
         ("expectation", "(car and person)", "ratings"),
     ],

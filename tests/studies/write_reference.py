@@ -22,6 +22,8 @@ def kind(field: Schema) -> str:
         return kind({key: field[key] for key in field if key != "factor"}) + "; or a list"
     if "enum" in field:
         return ", ".join(f"`{value}`" for value in field["enum"])
+    if "additionalProperties" in field:
+        return "section of texts"
     if "items" in field:
         return f"list: {kind(field['items'])}"
     if field.get("format") == "markdown":

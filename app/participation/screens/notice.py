@@ -12,7 +12,7 @@ class Notice(Screen):
     kind = "notice"
     heading: str
     text: str
-    button: str = "Continue"
+    button: str
 
     def describe(self) -> dict[str, Any]:
         return {"heading": self.heading, "html": render_markdown(self.text), "button": self.button}

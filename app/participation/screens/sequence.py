@@ -18,19 +18,21 @@ NO_REQUIREMENTS = Requirements()
 
 def screens_of(design: Design, practice: int, seed: int) -> list[Screen]:
     """In the order in which they are met."""
-    procedure, trials = design.procedure, design.trials
+    procedure, trials, say = design.procedure, design.trials, design.say
     screens = _opening(design, practice)
     if practice:
-        text = "From now on your answers count."
-        screens.append(Notice("practice-over", practice, "Practice is over", text, "Begin"))
+        heading, text = say("practice_over"), say("answers_count")
+        screens.append(Notice("practice-over", practice, heading, text, say("begin")))
     if count := procedure.attention_checks:
-        screens += attention_checks(count, practice=practice, trials=trials, seed=seed)
+        screens += attention_checks(
+            count, design.language, practice=practice, trials=trials, seed=seed
+        )
     if every := procedure.break_every:
         for number, done in enumerate(range(every, trials, every), 1):
-            text = (
-                f"You have done {done} of {trials}. Rest your eyes, and go on when you are ready."
+            heading, text = say("break"), say("break_text", number=done, total=trials)
+            screens.append(
+                Notice(f"break-{number}", practice + done, heading, text, say("continue"))
             )
-            screens.append(Notice(f"break-{number}", practice + done, "Time for a break", text))
     if procedure.questionnaire:
         screens.append(Questionnaire(QUESTIONNAIRE, practice + trials, procedure.questionnaire))
     return sorted(screens, key=lambda screen: screen.before)
@@ -38,22 +40,21 @@ def screens_of(design: Design, practice: int, seed: int) -> list[Screen]:
 
 def _opening(design: Design, practice: int) -> list[Screen]:
     """Consent comes first, so that nothing is recorded before it."""
-    procedure = design.procedure
-    instructions = procedure.instructions or design.task_type.instructions(design)
+    procedure, instructions, say = design.procedure, design.instructions, design.say
     screens: list[Screen] = []
     if procedure.consent:
         screens.append(Consent("consent", 0, procedure.consent))
     if procedure.requirements != NO_REQUIREMENTS:
         screens.append(Equipment(EQUIPMENT, 0, procedure.requirements))
-    button = "Continue" if procedure.comprehension or procedure.calibration else "Start"
+    button = say("continue" if procedure.comprehension or procedure.calibration else "start")
     screens.append(Notice("instructions", 0, design.heading, instructions, button))
     if procedure.comprehension:
         screens.append(Comprehension(COMPREHENSION, 0, procedure.comprehension, instructions))
     if procedure.calibration:
         screens.append(Calibration(CALIBRATION, 0))
     if procedure.comprehension or procedure.calibration:
-        text = "Practice comes first." if practice else "The first picture is next."
-        screens.append(Notice("ready", 0, "You are ready", text, "Start"))
+        text = say("practice_first" if practice else "picture_next")
+        screens.append(Notice("ready", 0, say("you_are_ready"), text, say("start")))
     return screens
 
 

@@ -143,6 +143,11 @@ def count_rewrite(connection: Connection, assignment_id: int) -> None:
     connection.execute(own.values(rewrites=assignments.c.rewrites + 1))
 
 
+def was_typed() -> ColumnElement[bool]:
+    """Whether a response is free text, and not one of its trial's options."""
+    return responses.c.details["chance"].as_float().is_(None)
+
+
 def was_imported() -> ColumnElement[bool]:
     """Whether the lab's own software ran an assignment. No browser owns it, and it has no place."""
     return assignments.c.owner == ""

@@ -10,6 +10,8 @@ def _play_columns() -> list[Column]:
         Column("guesses", JSON, nullable=False),  # after 0, 1, ... clicks
         Column("stored_at", Timestamp, nullable=False, default=now),
         Column("attention", LargeBinary),  # a .npy file: (clicks, rows, columns)
+        Column("probabilities", JSON(none_as_null=True)),  # by name, for each scored guess
+        Column("confidences", JSON(none_as_null=True)),  # of each scored guess itself
     ]
 
 

@@ -176,11 +176,10 @@ def _draft_fields(database: Database, study: Study, link: str) -> dict[str, Any]
         raise InputError("Choose Prolific as the recruiter and set a reward first")
     with database.write() as connection:
         codes = completion_codes(connection, study.id)
-    description = terms.description or design.procedure.instructions
     return {
         "name": design.heading,
         "internal_name": f"{study.name} ({digest(urlsplit(link).path)[:8]})",
-        "description": prolific_html(description or design.task_type.instructions(design)),
+        "description": prolific_html(terms.description or design.instructions),
         "external_study_url": link + Prolific.query,
         "prolific_id_option": "url_parameters",
         "total_available_places": design.participants,

@@ -39,11 +39,11 @@ class Connect(Recruiter):
         completed = assignment.status == Status.COMPLETED
         if way and REDIRECT.fullmatch(way):
             code = assignment.completion_code if completed else None
-            return HandBack(code=code, url=way, label="Return to Connect")
+            return HandBack(code=code, url=way, label="connect_return")
         if way or completed:
             code = way or assignment.completion_code
-            return HandBack(code=code, message="Enter this code on Connect.")
-        return HandBack(message="Please return this project on Connect.")
+            return HandBack(code=code, message="connect_code")
+        return HandBack(message="connect_give_back")
 
 
 def set_up_connect(

@@ -6,6 +6,7 @@ from xml.sax.saxutils import escape
 from sqlalchemy import Connection, Row
 
 from app.database.connection import Database
+from app.languages.words import phrase
 from app.records.studies import Study
 from app.records.tables.participation import Status
 from app.recruiting.interface import Arrival, HandBack, Recruiter
@@ -26,17 +27,15 @@ class MTurk(Recruiter):
     def identify(self, database: Database, study: Study, parameters: Mapping[str, str]) -> Arrival:
         session = self.read_id(parameters, "assignmentId")
         if session == PREVIEW:
-            raise InputError("Accept the HIT to take part.")
+            raise InputError(phrase("mturk_preview"))
         worker, hit = self.read_id(parameters, "workerId"), self.read_id(parameters, "hitId")
         site = parameters.get("turksubmitto", "").removesuffix("/")
         if site not in [url.rstrip("/") for url in database.settings.mturk_urls.split()]:
-            raise InputError(
-                f"This link has no valid turkSubmitTo. Please open the study from {self.title}."
-            )
+            raise InputError(phrase("invalid_link", name="turkSubmitTo", recruiter=self.title))
         earlier = self.earlier_visit(database, study, worker)
         # Submitting the same answers for a second HIT would have them paid twice.
         if earlier and earlier.status == Status.COMPLETED and earlier.details["hit"] != hit:
-            raise ConflictError("You have already taken part in this study. Please return the HIT.")
+            raise ConflictError(phrase("mturk_again"))
         accepted_again = earlier is not None and earlier.details["session"] != session
         return Arrival(
             self.name,
@@ -51,11 +50,11 @@ class MTurk(Recruiter):
         self, connection: Connection, assignment: Row, details: Mapping[str, str]
     ) -> HandBack:
         if assignment.status != Status.COMPLETED or not details:
-            return HandBack(message="Please return the HIT.")
+            return HandBack(message="mturk_give_back")
         return HandBack(
             code=assignment.completion_code,
             url=f"{details['site']}/mturk/externalSubmit",
-            label="Submit the HIT",
+            label="mturk_submit",
             # A form with nothing but the assignment's id is refused.
             form={"assignmentId": details["session"], "code": assignment.completion_code},
         )

@@ -10,6 +10,7 @@ from fastapi import HTTPException
 from sqlalchemy import Connection, Row, select
 
 from app.database.connection import Database
+from app.languages.words import phrase
 from app.records.keys import installation_key
 from app.records.studies import Study
 from app.records.tables.participation import Status
@@ -70,7 +71,7 @@ class Prolific(Recruiter):
         return HandBack(
             code=code,
             url=f"{details['site']}/submissions/complete?cc={code}" if details else None,
-            label="Return to Prolific",
+            label="prolific_return",
         )
 
 
@@ -92,20 +93,18 @@ def _check_submission(
         own = connection.scalar(select(listings.c.prolific_id).filter_by(study_id=study.id))
     if not _checks.acquire(blocking=False):
         raise HTTPException(429, "Many people are arriving at once")  # the page tries again
-    unknown = InputError("Prolific does not know this link. Please open the study from Prolific.")
+    unknown = InputError(phrase("prolific_unknown"))
     try:
         found = ProlificClient(database.settings, seconds=CHECK_SECONDS).submission(session)
     except RecruiterError as error:
         if error.is_refusal:
             raise unknown from None
         log.warning("An arrival could not be checked: %s", error.summary)
-        raise ConflictError(
-            "Your place cannot be checked with Prolific just now. Please try again in a minute."
-        ) from None
+        raise ConflictError(phrase("prolific_away")) from None
     finally:
         _checks.release()
     studies = (found.study_id, found.parent_study_id)
     if found.participant != participant or (own or listing) not in studies:
         raise unknown
     if found.status in (*GIVEN_UP, "REJECTED"):
-        raise ConflictError("Your submission on Prolific has ended, so you cannot start the study.")
+        raise ConflictError(phrase("prolific_ended"))

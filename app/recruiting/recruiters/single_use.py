@@ -7,6 +7,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, func, insert, select
 
 from app.database.connection import Database
+from app.languages.words import phrase
 from app.records.keys import installation_key
 from app.records.studies import Study, lock_study
 from app.records.tables.participation import assignments, current_status
@@ -36,7 +37,7 @@ class SingleUseLinks(Recruiter):
         with database.read() as connection:
             number = connection.scalar(query)
         if number is None:
-            raise InputError("This study needs your personal link. Check that it was copied whole.")
+            raise InputError(phrase("personal_link"))
         return _arrival(study, number)
 
 

@@ -40,12 +40,8 @@ class Sona(Recruiter):
         self, connection: Connection, assignment: Row, details: Mapping[str, str]
     ) -> HandBack:
         if assignment.status != Status.COMPLETED:
-            return HandBack(message="Please ask the researcher about your SONA credit.")
-        return HandBack(
-            code=assignment.completion_code,
-            message="Your SONA credit is granted automatically. If it has not appeared by "
-            "tomorrow, send this code to the researcher.",
-        )
+            return HandBack(message="sona_ask")
+        return HandBack(code=assignment.completion_code, message="sona_credit")
 
 
 def set_up_sona(connection: Connection, settings: Settings, study: Study, *, url: str) -> None:

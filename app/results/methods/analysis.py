@@ -17,6 +17,10 @@ def scoring(loaded: LoadedTrials) -> Iterator[str]:
     design = loaded.plan.design
     if not design.task_type.has_target:
         return
+    if design.choice_conditions:
+        yield "A choice was correct only if it was the object's own category."
+    if len(design.choice_conditions) == len(design.conditions):
+        return
     given: Counter[str] = Counter()
     for stimulus in map(loaded.stimuli.__getitem__, loaded.main_ids):
         names = loaded.scorer.name_list(stimulus)
@@ -30,15 +34,17 @@ def scoring(loaded: LoadedTrials) -> Iterator[str]:
     sources = {
         "shipped": "Flaplab's model-labelled synonyms",
         "list": "the lab's list of synonyms",
+        "language": "its name in the study's language",
         "naming": f"words given in {naming} (for {counted(given['naming'], 'object')})",
         "review": f"words accepted in review (for {counted(given['review'], 'object')})",
     }
     used = ["the category's own", *(words for kind, words in sources.items() if given[kind])]
+    answer = "A typed answer" if design.choice_conditions else "An answer"
     matcher, allowed = loaded.scorer.matcher, ["plurals", "typing errors"]
     if matcher >= 2:
         allowed += ["British or American spelling", "phrases such as “I think it's a …”"]
     yield (
-        "An answer was correct if it matched an accepted name of the object, allowing for "
+        f"{answer} was correct if it matched an accepted name of the object, allowing for "
         f"{listed(allowed)} (Flaplab's matcher, version {matcher}); the names were {listed(used)}."
     )
     if given["rejected"]:

@@ -31,7 +31,10 @@ def described(loaded: LoadedTrials, model: str, sessions: list[Session]) -> Iter
     played = listed(_plays(loaded, model, card)) or "played no trial"
     yield f"The model {card.title if card else pin.card}{details} {played}."
     if card:
-        yield from filter(None, [SEES.get(card.sees), card.method, _choice(card, sessions)])
+        yield from filter(None, [SEES.get(card.sees), card.method])
+        if len(loaded.plan.design.choice_conditions) < len(loaded.plan.design.conditions):
+            yield from filter(None, [_choice(card, sessions)])
+    yield from _among_options(loaded, model)
     yield from _left_out(loaded, model, card)
 
 
@@ -69,6 +72,25 @@ def _choice(card: ModelCard, sessions: list[Session]) -> str:
     who = "participants" if all(typed) else "participants in browsers"
     people = f", whereas {who} typed freely" if any(typed) else ""
     return f"It chooses among {counted(len(card.categories), 'category', 'categories')}{people}."
+
+
+def _among_options(loaded: LoadedTrials, model: str) -> Iterator[str]:
+    names = [name for name, player in loaded.plan.replayers.items() if player.model == model]
+    tables = [loaded.own_plays.get(model), *map(loaded.replayed.get, names)]
+    chosen = [
+        rows.filter(rows["chance"].is_valid())
+        for rows in tables
+        if rows and "chance" in rows.column_names
+    ]
+    if not (guesses := sum(map(len, chosen))):
+        return
+    if sum(rows["confidence"].null_count for rows in chosen) < guesses:
+        yield "Where participants had options, it picked among the same ones by its probabilities."
+    else:
+        yield (
+            "Where participants had options, it was given the same ones. It gave no probabilities, "
+            "so a guess that was none of them counted as wrong."
+        )
 
 
 def _left_out(loaded: LoadedTrials, model: str, card: ModelCard | None) -> Iterator[str]:

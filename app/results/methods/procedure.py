@@ -6,9 +6,11 @@ from collections.abc import Iterator
 import pyarrow.compute as pc
 
 from app.records.tables.studies import Mode
+from app.results.methods import responses
 from app.results.methods.sessions import Session
 from app.tasks.factors import Condition, list_levels
 from app.trials.loaded import LoadedTrials
+from flaplab.choices import OptionPool
 from flaplab.phrases import counted, listed
 
 
@@ -47,7 +49,12 @@ def in_browsers(loaded: LoadedTrials, sessions: list[Session]) -> Iterator[str]:
     for trials, people in sorted(practised.items()):
         who = "Each" if people == len(sessions) else f"Of these participants, {people:,}"
         yield f"{who} first did {counted(trials, 'practice trial')}."
-    yield design.task_type.methods(design, _conditions(loaded, sessions))
+    conditions = _conditions(loaded, sessions)
+    yield design.task_type.methods(design, conditions)
+    if design.task_type.has_target:
+        pool = OptionPool(loaded.stimuli[id_].category or "" for id_ in loaded.main_ids)
+        yield from responses.forms(conditions, len(pool.names))
+    yield from responses.languages([each.design for each in versions])
     if tracked := sum(each.tracked for each in sessions):
         yield f"Eye fixations were imported for {tracked:,} of these trials."
 

@@ -8,7 +8,13 @@ from typing import Any
 
 from sqlalchemy import Connection, Select, Table, Text, cast, func, select
 
-from app.records.tables.participation import answered_trials, assignments, responses, trials
+from app.records.tables.participation import (
+    answered_trials,
+    assignments,
+    responses,
+    trials,
+    was_typed,
+)
 from app.records.tables.studies import Mode, versions
 from app.records.tables.worker import plays, replays
 from app.trials.scoring.scorer import Answer
@@ -56,11 +62,11 @@ def answers_between(
 
 
 def count_answers(connection: Connection, plan_id: int, mode: Mode) -> Counter[Answer]:
-    """How often participants gave each, without practice and excluded people."""
+    """How often participants typed each, without practice and excluded people."""
     typed = trials.c.stimulus_id, responses.c.answer
     query = answered_trials(*typed, func.count()).join(assignments).join(versions)
     query = query.where(versions.c.plan_id == plan_id, assignments.c.mode == mode)
-    counted = connection.execute(query.where(~assignments.c.excluded).group_by(*typed))
+    counted = connection.execute(query.where(was_typed(), ~assignments.c.excluded).group_by(*typed))
     return Counter({(id_, text): count for id_, text, count in counted})
 
 

@@ -5,7 +5,13 @@ from collections import defaultdict
 from sqlalchemy import ColumnElement, Connection, Select, func, select
 
 from app.design.study import Design
-from app.records.tables.participation import answered_trials, assignments, responses, trials
+from app.records.tables.participation import (
+    answered_trials,
+    assignments,
+    responses,
+    trials,
+    was_typed,
+)
 from app.records.tables.scoring import Verdict, category_lists, decisions
 from app.records.tables.studies import Mode, studies
 from app.trials.scoring.decisions import in_force, latest_decisions
@@ -63,10 +69,12 @@ def naming_study_of(design: Design) -> str:
 
 
 def naming_answers(connection: Connection, study: str) -> dict[int, list[str]]:
-    """By stimulus."""
+    """Typed ones, by stimulus: that people chose a distractor does not make it a name."""
     given = defaultdict(list)
     query = _of_naming_study(study, trials.c.stimulus_id, responses.c.answer)
-    for stimulus_id, answer in connection.execute(query.order_by(responses.c.id)):
+    for stimulus_id, answer in connection.execute(
+        query.where(was_typed()).order_by(responses.c.id)
+    ):
         given[stimulus_id].append(answer)
     return given
 

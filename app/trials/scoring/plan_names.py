@@ -21,7 +21,7 @@ from flaplab.answers import normalise, pool_names, shipped_names
 class NameList(NamedTuple):
     """One target's names."""
 
-    sources: dict[str, str]  # each accepted name: from "list", "naming" or "review"
+    sources: dict[str, str]  # each accepted name: from "list", "language", "naming" or "review"
     accepted: tuple[str, ...]
     rejected: tuple[str, ...]
     version: str  # the same names always give the same version
@@ -31,10 +31,11 @@ class CategoryNames(BaseModel):
     list_id: int | None
     listed: list[str]
     reviewed: list[str]
+    translated: list[str] = []  # its label in each language that the plan's versions have had
 
     @property
     def accepted(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys([*self.listed, *self.reviewed]))
+        return tuple(dict.fromkeys([*self.listed, *self.translated, *self.reviewed]))
 
 
 class TargetNames(BaseModel):
@@ -60,6 +61,7 @@ class PlanNames(BaseModel):
         rejected = tuple(sorted(k for k, said in target.decided.items() if said == Verdict.REJECT))
         offered = {
             "list": category.listed,
+            "language": category.translated,
             "naming": target.named,
             "review": [*category.reviewed, *sorted(target.decided)],
         }
@@ -80,17 +82,18 @@ def gather_names(
     """Adds what `earlier` lacks and, with `follow`, the lab's changes since then."""
     lab, category_of = LabNames(connection), _categories(connection, plan_id, earlier)
     names = PlanNames(categories=dict(earlier.categories), targets=dict(earlier.targets))
+    [newest] = read_versions(connection, versions.c.plan_id == plan_id, limit=1)
     for category in sorted({*category_of.values(), *(earlier.categories or _others(category_of))}):
         old, list_id = earlier.categories.get(category), lab.list_id(category)
         if old is None or follow:
             same = old is not None and old.list_id == list_id
             listed = old.listed if old and same else list(lab.listed_names(category, matcher))
             reviewed = lab.reviewed_names(category)
+            labels = {*(old.translated if old else ()), newest.design.label(category)} - {category}
             names.categories[category] = CategoryNames(
-                list_id=list_id, listed=listed, reviewed=reviewed
+                list_id=list_id, listed=listed, reviewed=reviewed, translated=sorted(labels)
             )
 
-    [newest] = read_versions(connection, versions.c.plan_id == plan_id, limit=1)
     given = naming_answers(connection, naming_study_of(newest.design))
     for id_, category in category_of.items():
         before, own = earlier.targets.get(id_), names.categories[category]

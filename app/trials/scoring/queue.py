@@ -125,12 +125,14 @@ def _item(
 def _guesses(connection: Connection, plan: Plan, mode: Mode) -> set[Answer]:
     """A model repeats itself, so each of its guesses counts once."""
     kept = select(assignments.c.id).where(plan.holds(mode), ~assignments.c.excluded)
+    chosen = plan.design.choice_conditions
+    typed = trials.c.assignment_id.in_(kept), trials.c.condition.not_in(chosen)
     guesses = set()
     for player in plan.replayers.values():
-        replayed = read_replays(connection, player, trials.c.assignment_id.in_(kept))
-        guesses |= {(id_, play.answer) for _, id_, play in replayed}
+        guesses |= {(id_, play.answer) for _, id_, play in read_replays(connection, player, *typed)}
     for player in plan.players.values():
-        guesses |= {(id_, play.answer) for id_, _, play in read_cells(connection, plan, player)}
+        cells = read_cells(connection, plan, player)
+        guesses |= {(id_, play.answer) for id_, condition, play in cells if condition not in chosen}
     return guesses
 
 

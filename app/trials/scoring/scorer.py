@@ -19,6 +19,7 @@ from app.trials.scoring.plan_names import NameList, PlanNames, gather_names
 from flaplab.answers import MATCHER_VERSION, categorise, match, normalise
 
 Answer = tuple[int, str]  # a stimulus's id, and what was said of it
+Given = tuple[int, str, int]  # an answer, and the id of its trial's condition
 
 
 class Score(NamedTuple):
@@ -50,6 +51,7 @@ class Scorer:
         """`stored_by` are the names that gave the stored scores, if a person has changed them."""
         self.plan_id, self.names, self.matcher = plan_id, names, matcher
         self.revision: object = None  # changes whenever any score might
+        self.choice_conditions: frozenset[int] = frozenset()
         self.outdates_stored = stored_by is not None
         self._earlier = None if stored_by is None else Scorer(plan_id, stored_by, matcher)
         self._name_list = cache(names.name_list)
@@ -67,6 +69,16 @@ class Scorer:
             for row in connection.execute(query.where(scores.c.key.in_(some)))
         }
         return {answer: self.score(answer, stored.get(key)) for answer, key in keys.items()}
+
+    def are_right(self, connection: Connection, given: Iterable[Given]) -> dict[Given, bool]:
+        """Of options, only the category itself is right: a distractor may be its accepted name."""
+        given = set(given)
+        found = self.scores(connection, (each[:2] for each in given))
+        return {
+            each: score.exact if each[2] in self.choice_conditions else score.correct
+            for each in given
+            for score in [found[each[:2]]]
+        }
 
     def score(self, answer: Answer, stored: Score | None) -> Score:
         """Keeps a stored score, apart from what a change of accepted names affects."""
@@ -119,6 +131,8 @@ def read_scorer(connection: Connection, plan_id: int, *, even_if_kept: bool = Fa
     follow = even_if_kept or not (row and row.kept)
     names = gather_names(connection, plan_id, stored, matcher=matcher, follow=follow)
     scorer = Scorer(plan_id, names, matcher, None if names == stored else stored)
+    [newest] = read_versions(connection, versions.c.plan_id == plan_id, limit=1)
+    scorer.choice_conditions = newest.design.choice_conditions
     scorer.revision = text_key(names.model_dump_json()), row and row.rescored_at
     return scorer
 

@@ -1,6 +1,7 @@
 import { element, next, nextFrame } from "../../dom.js";
 import { ignoreRepeats } from "../carry_over.js";
 import { show, showSheet } from "../view.js";
+import { say } from "../../words.js";
 import { pressed } from "./fields.js";
 
 const CARD_PX = { min: 150, max: 900, value: 380 };
@@ -12,7 +13,7 @@ const DOT_MM = 7;
 
 /** Resolves with the card's long side. */
 async function measureCard([long, short], skip, { notes, keep }) {
-  const slider = element("input", { type: "range", ...CARD_PX, "aria-label": "Size of the card" });
+  const slider = element("input", { type: "range", ...CARD_PX, "aria-label": say("card_size") });
   slider.value = notes.slider ?? CARD_PX.value;
   const card = element("div", { className: "bank-card" });
   const resize = (by) => {
@@ -24,11 +25,11 @@ async function measureCard([long, short], skip, { notes, keep }) {
   slider.oninput = () => resize(0);
   resize(0);
   const nudge = (by, sign, label) => element("button", { onclick: () => resize(by), "aria-label": label }, sign);
-  const done = element("button", { className: "primary" }, "It matches");
+  const done = element("button", { className: "primary" }, say("card_matches"));
   showSheet(
-    "Measure your screen",
-    element("p", {}, "Hold a bank card or an ID card against the screen, and make the picture exactly as large. Nothing reads the card."),
-    element("div", { className: "sizer" }, nudge(-1, "−", "Smaller"), slider, nudge(1, "+", "Larger")),
+    say("card_heading"),
+    element("p", {}, say("card_advice")),
+    element("div", { className: "sizer" }, nudge(-1, "−", say("card_smaller")), slider, nudge(1, "+", say("card_larger"))),
     element("p", { className: "row" }, done, skip),
     element("div", { className: "card-room" }, card),
   );
@@ -63,24 +64,24 @@ async function findBlindSpot(passes, pixelsPerMm, skip, { notes, keep }, card) {
   const button = element("button", { className: "primary" });
   const status = element("p", { role: "status" });
   const steps = [
-    "Sit as you will during the study. Turn a phone on its side.",
-    "Cover your right eye, and keep looking at the black square.",
-    "A red dot moves left. The moment it vanishes, press the space bar or tap the button.",
+    say("blind_spot_sit"),
+    say("blind_spot_cover"),
+    say("blind_spot_press"),
   ];
   const list = element("ol", {}, ...steps.map((step) => element("li", {}, step)));
   const controls = element("p", { className: "row" }, button, skip);
-  show(element("section", { className: "sheet broad" }, element("h1", {}, "Find your blind spot"), list, track, status, controls));
+  show(element("section", { className: "sheet broad" }, element("h1", {}, say("blind_spot_heading")), list, track, status, controls));
   button.focus({ preventScroll: true });
   let missed = false;
   while (offsets.length < passes) {
     keep({ card, offsets });
-    const advice = "The dot reached the edge. Keep your eye on the square, or make the window wider. ";
-    status.textContent = `${missed ? advice : ""}Round ${offsets.length + 1} of ${passes}`;
-    button.textContent = "Move the dot";
+    const round = say("blind_spot_round", { number: offsets.length + 1, total: passes });
+    status.textContent = missed ? `${say("blind_spot_missed")} ${round}` : round;
+    button.textContent = say("blind_spot_move");
     ignoreRepeats();
     await next(button, "click");
     button.focus({ preventScroll: true }); // in Safari a click takes the focus, and the space bar, away
-    button.textContent = "It has vanished";
+    button.textContent = say("blind_spot_vanished");
     ignoreRepeats();
     const offset = await sweep(dot, button, pixelsPerMm);
     missed = offset === null;
@@ -92,9 +93,9 @@ async function findBlindSpot(passes, pixelsPerMm, skip, { notes, keep }, card) {
 
 async function measure({ card_mm: cardMm, passes }, skip, context) {
   if (context.attempt > 0 && !Object.keys(context.notes).length) {
-    const again = element("button", { className: "primary" }, "Try again");
-    const text = "That gave an unlikely distance from the screen. Match the card closely, and keep your eye on the square.";
-    showSheet("Please measure once more", element("p", {}, text), element("p", { className: "row" }, again, skip));
+    const again = element("button", { className: "primary" }, say("try_again"));
+    const text = say("measure_unlikely");
+    showSheet(say("measure_again"), element("p", {}, text), element("p", { className: "row" }, again, skip));
     await pressed(again);
   }
   const card = context.notes.card ?? (await measureCard(cardMm, skip, context));
@@ -110,6 +111,6 @@ async function measure({ card_mm: cardMm, passes }, skip, context) {
 }
 
 export async function run(content, context) {
-  const skip = element("button", {}, "I cannot do this");
+  const skip = element("button", {}, say("measure_skip"));
   return { measures: await Promise.race([measure(content, skip, context), pressed(skip).then(() => null)]) };
 }

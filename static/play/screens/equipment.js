@@ -1,9 +1,9 @@
 import { element } from "../../dom.js";
 import { copyable } from "../copyable.js";
 import { showSheet } from "../view.js";
+import { anyOf, say } from "../../words.js";
 import { pressed } from "./fields.js";
 
-const NAMES = { desktop: "a desktop or laptop computer", tablet: "a tablet", phone: "a phone" };
 const NARROWEST_TABLET = 600;
 
 function device() {
@@ -15,10 +15,10 @@ function device() {
 }
 
 function askForDevice(devices, wayOut) {
-  const allowed = new Intl.ListFormat("en", { type: "disjunction" }).format(devices.map((name) => NAMES[name]));
+  const allowed = anyOf(devices.map((name) => say(`device_${name}`)));
   showSheet(
-    "Please use another device",
-    element("p", {}, `This study needs ${allowed}. Open your own link there, and you carry on where you are. Keep it to yourself.`),
+    say("device_other"),
+    element("p", {}, say("device_needed", { devices: allowed })),
     copyable(location.href, { className: "address" }),
     wayOut,
   );
@@ -28,18 +28,18 @@ function askForDevice(devices, wayOut) {
 function askForRoom({ width, height }, wayOut, fits) {
   const size = element("p", { className: "notice warn", role: "status" });
   showSheet(
-    "Please enlarge the window",
-    element("p", {}, "Make the window larger, zoom out or turn your device. The study goes on as soon as it fits."),
+    say("window_enlarge"),
+    element("p", {}, say("window_advice")),
     size,
-    element("p", {}, "Or carry on with a larger screen, by your own link:"),
+    element("p", {}, say("window_elsewhere")),
     copyable(location.href, { className: "address" }),
     wayOut,
   );
   return new Promise((resolve) => {
     const check = () => {
       size.textContent = [
-        innerWidth < width && `It is ${innerWidth} pixels wide and needs ${width}.`,
-        innerHeight < height && `It is ${innerHeight} pixels high and needs ${height}.`,
+        innerWidth < width && say("window_narrow", { pixels: innerWidth, needed: width }),
+        innerHeight < height && say("window_low", { pixels: innerHeight, needed: height }),
       ].filter(Boolean).join(" ");
       if (!fits()) return;
       removeEventListener("resize", check);
@@ -58,7 +58,7 @@ export async function meet(requirements, wayOut = null) {
 }
 
 export async function run(requirements) {
-  const giveUp = element("button", {}, "I cannot, so end the study");
+  const giveUp = element("button", {}, say("equipment_give_up"));
   await Promise.race([meet(requirements, giveUp), pressed(giveUp)]);
   return { device: device(), window_width: innerWidth, window_height: innerHeight };
 }

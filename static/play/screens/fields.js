@@ -1,5 +1,6 @@
 // What the screens with questions share.
 import { element, next } from "../../dom.js";
+import { say } from "../../words.js";
 
 /** Radio buttons whose values are the options' places. */
 export function choices(name, legend, options, { required = true, className = "choices" } = {}) {
@@ -11,7 +12,7 @@ export function choices(name, legend, options, { required = true, className = "c
 
 /** A form whose unsent entries outlive a reload. `sent` resolves with them once they are valid. */
 export function questionForm({ notes, keep }, ...fields) {
-  const button = element("button", { className: "primary" }, "Continue");
+  const button = element("button", { className: "primary" }, say("continue"));
   const form = element("form", { className: "questions" }, ...fields, element("div", {}, button));
   const entries = () => Object.fromEntries(new FormData(form));
   for (const [name, value] of Object.entries(notes)) form.elements.namedItem(name).value = value;

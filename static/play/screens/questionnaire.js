@@ -1,18 +1,19 @@
 import { element } from "../../dom.js";
 import { typedNumber } from "../../numbers.js";
 import { showSheet } from "../view.js";
+import { say } from "../../words.js";
 import { choices, questionForm } from "./fields.js";
 
 function numberProblem({ minimum, maximum }, text) {
   const number = typedNumber(text);
-  if (!Number.isFinite(number)) return "Please type a number, such as 12 or 2.5.";
-  if (minimum !== null && number < minimum) return `The least is ${minimum}.`;
-  return maximum !== null && number > maximum ? `The most is ${maximum}.` : "";
+  if (!Number.isFinite(number)) return say("number_needed");
+  if (minimum !== null && number < minimum) return say("number_least", { number: minimum });
+  return maximum !== null && number > maximum ? say("number_most", { number: maximum }) : "";
 }
 
 function field(asked, name, longestText) {
   const { kind, required, options, minimum, low_label: low, high_label: high } = asked;
-  const wording = [asked.question, !required && element("span", { className: "muted" }, " (optional)")];
+  const wording = [asked.question, !required && element("span", { className: "muted" }, " ", say("optional"))];
   const labelled = (control) => element("label", {}, element("span", {}, ...wording), control);
   if (kind === "number") {
     // Some phones' decimal keys have no minus.
@@ -23,7 +24,7 @@ function field(asked, name, longestText) {
   }
   if (kind === "text") {
     const area = element("textarea", { name, required, rows: 2, maxLength: longestText });
-    area.oninput = () => area.setCustomValidity(required && !area.value.trim() ? "Please answer this." : "");
+    area.oninput = () => area.setCustomValidity(required && !area.value.trim() ? say("answer_needed") : "");
     return labelled(area);
   }
   const group = choices(name, wording, options, { required, className: kind === "scale" ? "scale" : "choices" });
@@ -37,7 +38,7 @@ function field(asked, name, longestText) {
       for (const input of group.querySelectorAll("input")) input.checked = false;
       group.dispatchEvent(new Event("input", { bubbles: true }));
     };
-    group.append(element("button", { type: "button", className: "quiet clear", onclick }, "Clear my answer"));
+    group.append(element("button", { type: "button", className: "quiet clear", onclick }, say("clear_answer")));
   }
   return group;
 }
@@ -52,7 +53,7 @@ export async function run({ questions, longest_text: longestText }, context) {
   const fields = questions.map((asked, index) => field(asked, `q${index}`, longestText));
   const { form, sent } = questionForm(context, ...fields);
   for (const control of form.elements) control.oninput?.(); // entries may have outlived a reload
-  showSheet(questions.length > 1 ? "A few last questions" : "One last question", form);
+  showSheet(questions.length > 1 ? say("last_questions") : say("last_question"), form);
   const entries = await sent;
   const answers = questions.map((asked, index) => [asked.name, answerOf(asked, entries[`q${index}`])]);
   return { answers: Object.fromEntries(answers) };

@@ -1,0 +1,1 @@
+"""The fixed words that participants see: one file for each shipped language."""

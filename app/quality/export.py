@@ -6,8 +6,7 @@ from typing import Any
 
 from sqlalchemy import Connection, select
 
-from app.quality.flags import read_events
-from app.quality.tallying import read_counts, read_flagged
+from app.quality.flags import read_counts, read_events, read_flagged
 from app.records.tables.participation import assignments, trials
 from app.records.tables.quality import events, exclusion_reason, exclusions
 from app.trials.columns import named

@@ -1,11 +1,12 @@
 """Derives signs of careless work from what is stored. They are no test for bots."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, func, select
 
+from app.database.pieces import pieces
 from app.design.study import Design
 from app.participation.screens.attention import ATTENTION
 from app.participation.screens.comprehension import COMPREHENSION
@@ -18,9 +19,12 @@ from app.records.tables.participation import (
     screen_replies,
     trials,
 )
-from app.records.tables.quality import EventKind, events
+from app.records.tables.quality import COUNTS, TALLY_HOLDS, EventKind, events, tallies
 from app.records.tables.stimuli import stimuli
 from app.records.tables.studies import versions
+
+READ_AT_ONCE = 500
+_STORED = select(assignments.c.id).join_from(assignments, tallies, TALLY_HOLDS)
 
 Counts = defaultdict[int, Counter[str]]  # by assignment id, and by the names in `COUNTS`
 Flagged = defaultdict[int, list[list[int]]]  # by assignment id, as in `tallies.flagged`
@@ -132,3 +136,27 @@ def add_events_and_checks(connection: Connection, ids: Collection[int], counts: 
     for id_, screen in connection.execute(failed):
         counts[id_]["failed_attention_checks"] += screen.startswith(ATTENTION)
         counts[id_]["failed_comprehension_tries"] += screen == COMPREHENSION
+
+
+def read_counts(connection: Connection, ids: Sequence[int]) -> Counts:
+    """From each assignment's tally, or else worked out afresh."""
+    counts: Counts = defaultdict(Counter)
+    for some in pieces(ids, READ_AT_ONCE):
+        stored = _STORED.add_columns(*tallies.c[COUNTS]).where(assignments.c.id.in_(some))
+        for id_, *values in connection.execute(stored).all():
+            counts[id_].update(dict(zip(COUNTS, values, strict=True)))
+        if missing := [id_ for id_ in some if id_ not in counts]:
+            counts |= judge_answers(connection, designs_of(connection, missing))[0]
+            add_events_and_checks(connection, missing, counts)
+    return counts
+
+
+def read_flagged(connection: Connection, ids: Sequence[int]) -> dict[int, list[int]]:
+    """Fast, repeated and empty, by the id of each trial that is any of them."""
+    flagged: dict[int, list[list[int]]] = {}
+    for some in pieces(ids, READ_AT_ONCE):
+        stored = _STORED.add_columns(tallies.c.flagged).where(assignments.c.id.in_(some))
+        flagged.update(dict(connection.execute(stored).all()))
+        if missing := [id_ for id_ in some if id_ not in flagged]:
+            flagged.update(judge_answers(connection, designs_of(connection, missing))[1])
+    return {trial_id: flags for own in flagged.values() for trial_id, *flags in own}

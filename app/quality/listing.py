@@ -6,7 +6,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field
 from sqlalchemy import ColumnElement, Connection, func, select
 
-from app.quality.tallying import read_counts
+from app.quality.flags import read_counts
 from app.records.tables.participation import Status, assignments, current_status, session_times
 from app.records.tables.quality import COUNTS, TALLY_HOLDS, Count, exclusion_reason, tallies
 from app.records.tables.recruiting import identities

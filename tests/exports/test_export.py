@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pandas as pd
 import pytest
 from sqlalchemy import insert, select
@@ -247,6 +250,13 @@ def test_a_feature_adds_columns_and_files(database, client, study, tmp_path, mon
     assert list(files["assignments"]["why"]) == ["'="]
     assert files["more"]["at"].str.fullmatch(r"\d{4}-\d\d-\d\dT[\d:.]+Z").tolist() == [True] * 2
     assert {"odd", "why", "at"} <= set(files["codebook"]["column"])
+
+
+def test_the_command_imports_none_of_the_libraries_that_would_slow_it(study, tmp_path):
+    command = [sys.executable, "-X", "importtime", "-m", "app", "export", "study", "--out"]
+    log = subprocess.run([*command, tmp_path / "out"], capture_output=True, text=True, check=True)
+    slow = "pandas.core", "fastapi", "httpx", "matplotlib", "scipy"
+    assert [name for name in slow if f" {name}\n" in log.stderr] == []
 
 
 def test_the_command_says_where_the_answers_are(database, client, study, tmp_path):

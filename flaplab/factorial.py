@@ -48,8 +48,7 @@ def deal_crossed(
     of_kind: dict[Levels, list[int]] = defaultdict(list)
     for stimulus in photographs:
         of_kind[kinds[stimulus]].append(stimulus)
-    # The kind with the fewest stimuli has the first choice of photographs.
-    keys = list(product(sorted(of_kind, key=lambda kind: len(of_kind[kind])), conditions))
+    keys = list(product(of_kind, conditions))
     turns = _turns([(*kind, *conditions[condition]) for kind, condition in keys], trials, rng)
     starts = np.arange(len(keys)).reshape(len(conditions), -1)[rng.permutation(len(conditions))]
     orders = {kind: _Order(own, photograph, seed) for kind, own in of_kind.items()}
@@ -63,7 +62,7 @@ def deal_crossed(
     dealer = _Dealer(photograph, random.Random(seed))
     for number in range(len(stored), len(stored) + count):
         dealer.places.append({})
-        for kind, condition in (keys[turn] for turn in np.sort(turns[number % len(turns)])):
+        for kind, condition in (keys[turn] for turn in rng.permutation(turns[number % len(turns)])):
             # A stimulus of another kind is the last resort.
             if not dealer.give(treatments[kind, condition]) and not any(
                 dealer.give(treatments[other, condition]) for other in of_kind
@@ -136,12 +135,23 @@ class _Dealer:
             treatment.begin_lap()
             if self._give_due(treatment.lap):
                 return True
-        number = len(self.places) - 1
-        for stimulus in sorted(treatment.owed, key=treatment.owed.__getitem__, reverse=True):
-            if self._photograph[stimulus] not in self.places[number]:
-                treatment.owed[stimulus] -= 1
-                self._put(treatment.lap, stimulus, number)
-                return True
+        return self._give_any(treatment, {treatment.order})
+
+    def _give_any(self, treatment: _Treatment, asked: set[_Order]) -> bool:
+        """Due or not. Where scenes lack some versions, another kind may have to give one up."""
+        number, owed = len(self.places) - 1, treatment.owed
+        place, photograph = self.places[number], self._photograph
+        for stimulus in sorted(owed, key=lambda each: (photograph[each] in place, -owed[each])):
+            if holder := place.get(photograph[stimulus]):
+                if holder.treatment.order in asked:
+                    continue
+                asked.add(holder.treatment.order)
+                if not self._give_any(holder.treatment, asked):
+                    continue
+                holder.treatment.owed[self._take(holder, photograph[stimulus], number)] += 1
+            owed[stimulus] -= 1
+            self._put(treatment.lap, stimulus, number)
+            return True
         return False
 
     def _give_due(self, lap: _Lap) -> bool:

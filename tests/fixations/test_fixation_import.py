@@ -14,6 +14,8 @@ from app.records.attention import unpack_attention
 from app.records.backlog import backlog, players_of
 from app.records.frames import FrameCache
 from app.records.plans import Source
+from app.records.tables import participation
+from app.records.tables.fixations import fixations
 from app.records.tables.participation import assignments
 from app.records.tables.quality import tallies
 from app.records.tables.studies import Mode
@@ -88,6 +90,18 @@ def bring(database, save):
 def count(database, table):
     with database.read() as connection:
         return connection.scalar(select(func.count()).select_from(table))
+
+
+def test_a_session_says_at_which_level_of_each_factor_it_ran(database, stimuli, bring):
+    crossed = launch(database, task="timed", viewing={"width": [96, 192], "height": 96}).design
+    with pytest.raises(InputError, match="the width is missing, and the study's are 96, 192"):
+        bring(own_session("ada", stimuli))
+    bring(own_session("ada", stimuli, Width=192))
+    with database.read() as connection:
+        [condition] = connection.scalars(select(participation.trials.c.condition).distinct())
+        first_x = connection.scalars(select(fixations.c.x).filter_by(index=0).distinct()).all()
+    assert crossed.condition(condition).levels == {"exposure_ms": 200, "width": 192}
+    assert first_x == [40]
 
 
 @on_both_engines

@@ -44,6 +44,13 @@ def test_however_uneven_the_set_nobody_sees_a_photograph_twice(stimuli, seed, da
         assert len({photographs[cell.stimulus] for cell in place}) == len(place) == trials
 
 
+def test_people_meet_versions_evenly_although_each_scene_lacks_one():
+    stimuli = dict(enumerate((s, kind) for s in range(12) for kind in range(3) if kind != s % 3))
+    scenes, kinds = ({i: own[side : side + 1] for i, own in stimuli.items()} for side in (0, 1))
+    for place in deal_crossed(scenes, kinds, conditions_of([2]), trials=12, count=20, seed=1):
+        assert set(Counter(kinds[cell.stimulus] for cell in place).values()) == {4}
+
+
 def test_places_that_are_added_fill_the_cells_that_are_behind():
     asked = {i: i for i in range(12)}, dict.fromkeys(range(12), ()), conditions_of([2, 3])
     stored = deal_crossed(*asked, trials=6, count=5, seed=1)

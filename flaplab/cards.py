@@ -96,6 +96,9 @@ class ModelCard(BaseModel):
     sees: Literal["screen", "sharp", "annotations"] = Field(
         "screen", description="What participants see, the picture unblurred, or only its labels"
     )
+    names_visible_objects: bool = Field(
+        False, description="It has learnt to name an object in view, not only to guess a hidden one"
+    )
     method: str = Field("", description="Sentences for a paper's methods: what else sets it apart")
     accuracy: dict[int, float] = Field({}, description="Mean per-category top-1, by clicks")
     data: str = Field("", description="What it was trained and measured on")

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator
 
@@ -88,6 +88,25 @@ class Viewing(BaseModel):
     click_spacing: int = Field(
         10, ge=0, le=100, description="Least distance in pixels between two clicks of a trial"
     )
+    one_circle: bool = Field(False, description="Each click blurs the last circle again")
+    context: Literal["full", "none", "window", "blurred", "jigsaw", "scrambled"] = Field(
+        "full", description="What is shown round the object's box"
+    )
+    window_ratio: float = Field(
+        4, ge=0, le=100_000, description="For a window: the context's area over the box's"
+    )
+    context_sigma: float = Field(
+        8, ge=0, le=100, description="For blurred context: σ in pixels. 0 leaves it sharp"
+    )
+    jigsaw_grid: int = Field(
+        4, ge=1, le=16, description="For a jigsaw: pieces along each side. 1 leaves it whole"
+    )
+    object_sigma: float = Field(
+        0, ge=0, le=100, description="σ in pixels of a blur of the object, where it is visible"
+    )
+    context_seed: int = Field(
+        0, ge=0, lt=2**31, description="Another number gives other jigsaws, scrambles and masks"
+    )
 
     @field_validator("blur_kernel", mode="before")
     @classmethod
@@ -114,6 +133,11 @@ class Viewing(BaseModel):
         density = math.exp(-(edge**2) / 2) / math.sqrt(2 * math.pi)
         kept = math.sqrt(1 - 2 * edge * density / math.erf(edge / math.sqrt(2)))
         return self.blur_sigma if kept > 0.98 else float(f"{self.blur_sigma * kept:.3g}")
+
+    @property
+    def plain(self) -> "Viewing":
+        """The same frame, with nothing altered."""
+        return Viewing(width=self.width, height=self.height, keep_aspect=self.keep_aspect)
 
     def frame_size(self, source: tuple[int, int]) -> tuple[int, int]:
         """The (width, height) at which a photograph of this size is shown."""

@@ -8,19 +8,19 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from flaplab.context import Pixels, altered
 from flaplab.errors import InputError
 from flaplab.geometry import Box, Point, Rect, Viewing, reveal_window
-
-Pixels = NDArray[np.uint8]
 
 
 @dataclass(frozen=True, eq=False)
 class Scene:
-    """A photograph with its flap burned in. Nothing here depends on a pixel under the flap."""
+    """A photograph as a trial shows it. While `hidden`, nothing depends on the object's pixels."""
 
     sharp: Pixels  # (height, width, 3)
-    flap: Rect
+    flap: Rect  # the object's box
     viewing: Viewing
+    hidden: bool = True  # the box is black
 
     @property
     def size(self) -> tuple[int, int]:
@@ -40,7 +40,8 @@ class Scene:
             axes=(0, 1),
         )
         blurred = np.rint(smooth).astype(np.uint8)
-        blurred[self.flap.slices] = 0
+        if self.hidden:
+            blurred[self.flap.slices] = 0
         return blurred
 
     def circle(self, click: Point) -> tuple[Rect, Pixels]:
@@ -56,8 +57,10 @@ class Scene:
     def reveal(self, view: Pixels, click: Point) -> Rect:
         """Sharpen a click's circle in `view`, and return the window that may have changed."""
         window, inside = self._footprint(click)
+        if self.viewing.one_circle:
+            view[:] = self.blurred
         np.copyto(view[window.slices], self.sharp[window.slices], where=inside[..., None])
-        return window
+        return Rect(0, 0, *self.size) if self.viewing.one_circle else window
 
     def view(self, clicks: Iterable[Point] = ()) -> Pixels:
         """What an observer sees after these clicks."""
@@ -86,15 +89,18 @@ def fit_frame(photograph: Image.Image, viewing: Viewing) -> Pixels:
     )
 
 
-def render_scene(photograph: Image.Image, box: Box, viewing: Viewing) -> Scene:
-    """Hide `box` in an upright RGB photograph."""
-    # Resizing mixes neighbours, so the object must be gone before it.
-    flapped = photograph.copy()
-    flapped.paste((0, 0, 0), box.covering(photograph.size))
-    sharp = fit_frame(flapped, viewing)
+def render_scene(
+    photograph: Image.Image, box: Box, viewing: Viewing, *, hidden: bool = True
+) -> Scene:
+    """Hide `box` in an upright RGB photograph, unless told not to, and alter its context."""
     flap = viewing.flap(box, photograph.size)
-    sharp[flap.slices] = 0
-    return Scene(sharp, flap, viewing)
+    if hidden:  # resizing mixes neighbours, so the object must be gone before it
+        photograph = photograph.copy()
+        photograph.paste((0, 0, 0), box.covering(photograph.size))
+    sharp = fit_frame(photograph, viewing)
+    if hidden:
+        sharp[flap.slices] = 0
+    return Scene(altered(sharp, flap, viewing), flap, viewing, hidden)
 
 
 @cache

@@ -26,11 +26,13 @@ class Screens:
         self.flaps = self._flaps / self._flaps.new_tensor(self.size * 2)  # fractions of the frame
         self._sharp = torch.from_numpy(np.stack([scene.sharp for scene in scenes])).to(device)
         self._clicks = self._flaps.new_empty(len(scenes), 0, 2)
-        if device.type == "cuda" and not any(isinstance(scene, SharpScene) for scene in scenes):
+        usual = all(scene.hidden and not isinstance(scene, SharpScene) for scene in scenes)
+        if device.type == "cuda" and usual:
             views = blurred(self._sharp.permute(0, 3, 1, 2), self._flaps, self.viewing)
             self.views = views.byte().permute(0, 2, 3, 1).contiguous()
         else:
             self.views = torch.from_numpy(np.stack([scene.blurred for scene in scenes])).to(device)
+        self._unclicked = self.views
 
     def masks(self) -> Tensor:
         return flap_pictures(self._flaps, self.size)
@@ -39,7 +41,8 @@ class Screens:
         """Sharpen a circle in each frame. `clicks` is (batch, 2), x before y."""
         self._clicks = torch.cat([self._clicks, clicks[:, None]], 1)
         inside = circles(clicks, self.size, self.viewing.radius)
-        self.views = torch.where(inside[..., None], self._sharp, self.views)
+        rest = self._unclicked if self.viewing.one_circle else self.views
+        self.views = torch.where(inside[..., None], self._sharp, rest)
 
     def unseen_attention(self, attention: Tensor, look: Look) -> Tensor:
         """How much of the attention on blurred cells a click at each place would uncover."""

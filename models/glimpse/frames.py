@@ -28,6 +28,6 @@ class Frames:
         return torch.stack([across, down], 2).flatten(1)
 
     def revealed(self, view: Tensor, clicks: Tensor) -> Tensor:
-        """`view` with one more circle in each frame. Clicks are (batch, 2) as x and y."""
+        """What `view` becomes with a click in each frame. Clicks are (batch, 2) as x and y."""
         inside = circles(clicks, self.size, self.viewing.radius)[:, None]
-        return torch.where(inside, self.sharp, view)
+        return torch.where(inside, self.sharp, self.unclicked if self.viewing.one_circle else view)

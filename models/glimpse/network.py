@@ -38,14 +38,19 @@ class Glimpse(nn.Module):
         """(batch, 1 + clicks, categories) scores, from every reader's latest opinion.
 
         The readers take turns, one reading each time that the number of clicks doubles. Reading
-        after every click takes twice as long and gains next to nothing.
+        after every click takes twice as long and gains next to nothing. Where each circle goes at
+        the next click, every one is read, and all the opinions are kept.
         """
         view, flaps = frames.unclicked, frames.flap_fractions
         opinions = {0: self._opinion(first, flaps)}
         scores = [opinions[0]]
         for made, click in enumerate(clicks.unbind(1), 1):
             view = frames.revealed(view, click)
-            if made.bit_count() == 1:
+            if frames.viewing.one_circle:
+                opinions[made] = self._opinion(
+                    self.readers[made % len(self.readers)](view, flaps), flaps
+                )
+            elif made.bit_count() == 1:
                 turn = made.bit_length() % len(self.readers)
                 opinions[turn] = self._opinion(self.readers[turn](view, flaps), flaps)
             scores.append(torch.stack(list(opinions.values())).mean(0))

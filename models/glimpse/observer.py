@@ -48,7 +48,8 @@ class GlimpseObserver:
         viewing = scenes[0].viewing
         flaps = torch.tensor([scene.flap for scene in scenes], device=self.device)
         unclicked = self._grey_levels([scene.blurred for scene in scenes])
-        if self.network.config.deblur and not isinstance(scenes[0], SharpScene):
+        # Deblurring counts on a blur, and on a black flap.
+        if self.network.config.deblur and scenes[0].hidden and type(scenes[0]) is not SharpScene:
             unclicked = deblur(unclicked, flaps, viewing)
         sharp = self._grey_levels([scene.sharp for scene in scenes])
         frames = Frames(unclicked, sharp, flaps, viewing)
@@ -80,7 +81,7 @@ class GlimpseObserver:
 def _kind(trial: Trial) -> tuple[object, ...]:
     """Trials of one kind can share a batch."""
     scene = trial.scene
-    return type(scene), scene.size, scene.viewing, trial.budget, trial.clicks is None
+    return type(scene), scene.hidden, scene.size, scene.viewing, trial.budget, trial.clicks is None
 
 
 def load(card: ModelCard, device: torch.device) -> GlimpseObserver:

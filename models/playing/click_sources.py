@@ -73,6 +73,10 @@ class DrawnClicks:
 class SharpScene(Scene):
     """A scene without its blur. The flap stays."""
 
+    @classmethod
+    def of(cls, scene: Scene) -> "SharpScene":
+        return cls(scene.sharp, scene.flap, scene.viewing, scene.hidden)
+
     @cached_property
     def blurred(self) -> Pixels:
         return self.sharp
@@ -87,7 +91,7 @@ class NoClicks:
 
     def play(self, trials: Sequence[Trial]) -> list[Play]:
         shown = {
-            scene: SharpScene(scene.sharp, scene.flap, scene.viewing) if self.sharp else scene
+            scene: SharpScene.of(scene) if self.sharp else scene
             for scene in {trial.scene for trial in trials}
         }
         looks = self.observer.play(

@@ -1,4 +1,5 @@
 import io
+from typing import get_args
 
 import numpy as np
 import pytest
@@ -6,10 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
+from flaplab.context import backward_mask
 from flaplab.errors import InputError
 from flaplab.geometry import Box, Point, Viewing
 from flaplab.pictures import encode_png, encode_webp
-from flaplab.rendering import render_scene
+from flaplab.rendering import fit_frame, render_scene
 
 
 def noise(seed, size):
@@ -28,6 +30,11 @@ def trials(draw):
         blur_sigma=draw(st.floats(0.5, 12)),
         blur_kernel=2 * draw(st.integers(1, 25)) + 1,
         radius=draw(st.integers(2, 70)),
+        one_circle=draw(st.booleans()),
+        context=draw(st.sampled_from(get_args(Viewing.model_fields["context"].annotation))),
+        window_ratio=draw(st.floats(0, 20)),
+        context_sigma=draw(st.floats(0, 6)),
+        jigsaw_grid=draw(st.integers(1, 9)),
     )
     width, height = viewing.frame_size(size)
     point = st.builds(Point, st.integers(0, width - 1), st.integers(0, height - 1))
@@ -37,7 +44,8 @@ def trials(draw):
 def everything_served(pixels, box, viewing, clicks):
     scene = render_scene(Image.fromarray(pixels), box, viewing)
     circles = [encode_webp(scene.circle(click)[1]) for click in clicks]
-    frames = map(encode_png, (scene.sharp, scene.blurred, scene.view(clicks)))
+    mask = backward_mask(scene.sharp, scene.flap)
+    frames = map(encode_png, (scene.sharp, scene.blurred, scene.view(clicks), mask))
     return [*frames, encode_webp(scene.blurred, smallest=True), *circles]
 
 
@@ -65,7 +73,7 @@ def test_circles_drawn_on_the_blurred_frame_give_the_view(trial):
     pixels, box, viewing, clicks = trial
     scene = render_scene(Image.fromarray(pixels), box, viewing)
     canvas = Image.open(io.BytesIO(encode_webp(scene.blurred, smallest=True))).convert("RGBA")
-    for click in clicks:
+    for click in clicks[-1:] if viewing.one_circle else clicks:
         window, circle = scene.circle(click)
         assert not circle[circle[..., 3] == 0].any()
         canvas.alpha_composite(Image.open(io.BytesIO(encode_webp(circle))), window[:2])
@@ -78,10 +86,20 @@ def test_a_view_is_sharp_exactly_within_the_radius_of_a_click(trial):
     scene = render_scene(Image.fromarray(pixels), box, viewing)
     rows, columns = np.indices(scene.sharp.shape[:2])
     near = np.zeros(rows.shape, bool)
-    for x, y in clicks:
+    for x, y in clicks[-1:] if viewing.one_circle else clicks:
         near |= (columns - x) ** 2 + (rows - y) ** 2 <= viewing.radius**2
     expected = np.where(near[..., None], scene.sharp, scene.blurred)
     assert np.array_equal(scene.view(clicks), expected)
+
+
+@given(trials())
+def test_an_object_that_is_not_hidden_is_as_in_the_photograph(trial):
+    pixels, box, viewing, _ = trial
+    photograph = Image.fromarray(pixels)
+    scene = render_scene(photograph, box, viewing, hidden=False)
+    whole = fit_frame(photograph, viewing)
+    assert np.array_equal(scene.sharp[scene.flap.slices], whole[scene.flap.slices])
+    assert scene.blurred[scene.flap.slices].any()
 
 
 def test_the_default_blur_is_the_papers():

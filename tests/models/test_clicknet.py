@@ -252,14 +252,17 @@ def test_32_clicks_keep_the_rules(viewing, size, device):
 
 
 @pytest.mark.parametrize("device", DEVICES)
-@pytest.mark.parametrize("viewing", [{}, SMALL, {"width": 64, "blur_kernel": 301, "radius": 2}])
+@pytest.mark.parametrize(
+    "viewing",
+    [{}, SMALL, SMALL | {"one_circle": True}, {"width": 64, "blur_kernel": 301, "radius": 2}],
+)
 def test_the_networks_input_is_the_renderers_view(viewing, device):
     scenes = [textured_scene(seed, **viewing) for seed in range(2)]
     for scene in scenes:
         sharp = torch.from_numpy(scene.sharp).to(device).permute(2, 0, 1)[None]
         shown = blurred(sharp, torch.tensor([scene.flap], device=device), scene.viewing)
         assert np.array_equal(shown[0].permute(1, 2, 0).cpu(), scene.blurred)
-    scenes.append(SharpScene(scenes[0].sharp, scenes[0].flap, scenes[0].viewing))
+    scenes.append(SharpScene.of(scenes[0]))
     frames = Screens(scenes, torch.device(device))
     clicks = [Point(0, 0), Point(40, 50), Point(63, 109), Point(*scenes[0].flap[:2])]
     for made in range(len(clicks) + 1):

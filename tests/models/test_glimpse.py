@@ -126,6 +126,13 @@ def test_it_replays_clicks_that_it_did_not_choose(observer):
     assert views[-1, :, 250, 370].tolist() == scene.sharp[250, 370].tolist()
 
 
+def test_it_reads_every_circle_that_is_shown_alone(observer):
+    scene, clicks = textured_scene(one_circle=True), [Point(x, 300) for x in (60, 200, 340)]
+    _, views = play_and_record(observer, Trial(scene, 3, clicks))
+    changed = (views[1:] != views[0]).any(1)
+    assert changed[:, 280:320, [60, 200, 340]].any(1).equal(torch.eye(3, dtype=torch.bool))
+
+
 def test_a_sharp_frame_is_not_deblurred(card, folder):
     fullres, scene = load_observer(find_card("my-glimpse-fullres", folder)), textured_scene()
     views = []

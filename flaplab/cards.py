@@ -114,6 +114,18 @@ class ModelCard(BaseModel):
             raise InputError(f"The card of {self.name} names no weights")
         return self.folder / self.weights
 
+    @property
+    def caveat_on_visible_objects(self) -> str:
+        """Why its accuracy says little of recognition. Empty if it is made for that."""
+        if self.sees == "annotations":
+            return "It reads only the other objects' annotations, and so never sees the object."
+        if self.names_visible_objects:
+            return ""
+        return (
+            "It was made to guess hidden objects, so it may make little or no use of the visible "
+            "one."
+        )
+
     def was_trained_on(self, coco_id: int | None, phash: str) -> bool:
         """By COCO id, or by a hash near that of `flaplab.pictures.perceptual_hash`."""
         return self.trained_on.includes(coco_id, phash)

@@ -10,7 +10,7 @@ from itertools import pairwise, product
 import numpy as np
 from numpy.typing import NDArray
 
-from flaplab.geometry import Rect, Size, Viewing, kernel_for
+from flaplab.geometry import Box, Rect, Size, Viewing, kernel_for
 
 Pixels = NDArray[np.uint8]
 GREY = 128  # also the page's colour before and after a timed picture
@@ -97,6 +97,12 @@ def loose_pieces(box: Rect, grid: int, size: Size) -> list[Rect]:
         for (top, bottom), (left, right) in product(down, across)
         if right <= box.left or box.right <= left or bottom <= box.top or box.bottom <= top
     ]
+
+
+def can_be_shuffled(box: Box, source: Size, viewing: Viewing) -> bool:
+    """False where a jigsaw of several pieces would leave this photograph as it is."""
+    grid, flap = viewing.jigsaw_grid, viewing.flap(box, source)
+    return grid == 1 or len(loose_pieces(flap, grid, viewing.frame_size(source))) > 1
 
 
 def scrambled_context(frame: Pixels, box: Rect, seed: int = 0) -> Pixels:

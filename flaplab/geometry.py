@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Iterable
-from typing import Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator
+
+from flaplab.settings import factor
 
 Size = tuple[int, int]  # width and height
 
@@ -92,20 +94,20 @@ class Viewing(BaseModel):
     context: Literal["full", "none", "window", "blurred", "jigsaw", "scrambled"] = Field(
         "full", description="What is shown round the object's box"
     )
-    window_ratio: float = Field(
+    window_ratio: Annotated[float, factor(only_if=("context", "window"))] = Field(
         4, ge=0, le=100_000, description="For a window: the context's area over the box's"
     )
-    context_sigma: float = Field(
+    context_sigma: Annotated[float, factor(only_if=("context", "blurred"))] = Field(
         8, ge=0, le=100, description="For blurred context: σ in pixels. 0 leaves it sharp"
     )
-    jigsaw_grid: int = Field(
+    jigsaw_grid: Annotated[int, factor(only_if=("context", "jigsaw"))] = Field(
         4, ge=1, le=16, description="For a jigsaw: pieces along each side. 1 leaves it whole"
     )
     object_sigma: float = Field(
         0, ge=0, le=100, description="σ in pixels of a blur of the object, where it is visible"
     )
-    context_seed: int = Field(
-        0, ge=0, lt=2**31, description="Another number gives other jigsaws, scrambles and masks"
+    context_seed: Annotated[int, factor(only_if=("context", "jigsaw", "scrambled"))] = Field(
+        0, ge=0, lt=2**31, description="Another number gives other jigsaws and scrambles"
     )
 
     @field_validator("blur_kernel", mode="before")

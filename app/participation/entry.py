@@ -24,6 +24,7 @@ from app.records.tables.recruiting import identities
 from app.records.tables.stimuli import stimuli
 from app.records.tables.studies import Mode, State, versions
 from app.recruiting.interface import Arrival
+from app.tasks.interface import Task
 from flaplab.allocation import trial_order
 from flaplab.errors import ConflictError, InputError, NotFoundError
 
@@ -110,7 +111,7 @@ def _seen_photographs(connection: Connection, study: Study, earlier: dict[int, i
     related = []
     for assignment_id, version_id in earlier.items():
         other = read_versions(connection, versions.c.id == version_id)[0].design
-        named_them = design.task_type.hides_target and not other.task_type.hides_target
+        named_them = _gives_away(other.task_type, design.task_type)
         if named_them and other.stimuli == design.stimuli:
             raise ConflictError(phrase("seen_objects"))
         if (
@@ -123,6 +124,12 @@ def _seen_photographs(connection: Connection, study: Study, earlier: dict[int, i
         return set()
     shown = select(stimuli.c.picture).join(trials).where(trials.c.assignment_id.in_(related))
     return set(connection.scalars(shown))
+
+
+def _gives_away(earlier: Task, later: Task) -> bool:
+    """Whether one task shows more of the objects than those who guess in another may know."""
+    seen = not earlier.asks_for_guess or (earlier.shows_target and later.hides_target)
+    return later.asks_for_guess and seen
 
 
 def _assign(connection: Connection, visitor: Visitor, person: str, seen: set[str]) -> str:

@@ -102,7 +102,11 @@ async def save_response(request: Request) -> Response:
         response = response_type(design.task_type.Response, trial).model_validate(fields)
     saved = await runtime.saves.submit(Save(schedule, position, response))
     receipt = Receipt(repeat=saved.repeat)
-    if position < schedule.practice and design.practice.feedback and design.task_type.hides_target:
+    if (
+        position < schedule.practice
+        and design.practice.feedback
+        and design.task_type.asks_for_guess
+    ):
         receipt.feedback = await to_thread(
             _judge, runtime.database, schedule.version.plan_id, trial, response.answer
         )

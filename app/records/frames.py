@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Callable
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 from PIL import Image
@@ -13,6 +13,7 @@ from app.database.connection import Database
 from app.records.stimuli import load_photograph
 from app.records.studies import plan_stimulus_ids, read_versions, stimuli_by_id
 from app.tasks.stimulus import Stimulus
+from flaplab.context import backward_mask
 from flaplab.geometry import Box, Viewing
 from flaplab.pictures import encode_png, encode_webp
 from flaplab.rendering import Pixels, Scene, fit_frame, render_scene
@@ -30,22 +31,34 @@ class FrameCache:
         self._kept_only = kept_only
         self._folder = database.settings.cache_folder / "frames"
 
-    def scene(self, stimulus: Stimulus, viewing: Viewing) -> Scene:
+    def scene(self, stimulus: Stimulus, viewing: Viewing, *, hidden: bool = True) -> Scene:
         assert stimulus.box is not None
         box = stimulus.box
-        content = self._kept(
-            "rgb",
-            stimulus,
-            viewing,
-            lambda: render_scene(self._photograph(stimulus), box, viewing).sharp.tobytes(),
-        )
+
+        def render() -> bytes:
+            photograph = self._photograph(stimulus)
+            return render_scene(photograph, box, viewing, hidden=hidden).sharp.tobytes()
+
+        content = self._kept("rgb" if hidden else "visible.rgb", stimulus, viewing, render)
         width, height = viewing.frame_size(stimulus.size)
         sharp = np.frombuffer(content, np.uint8).reshape(height, width, 3)
-        return Scene(sharp, viewing.flap(stimulus.box, stimulus.size), viewing)
+        return Scene(sharp, viewing.flap(stimulus.box, stimulus.size), viewing, hidden)
 
-    def flapped_png(self, stimulus: Stimulus, viewing: Viewing) -> bytes:
-        """Sharp, with the flap."""
-        return self._png("flapped", stimulus, viewing, lambda: self.scene(stimulus, viewing).sharp)
+    def flapped_png(self, stimulus: Stimulus, viewing: Viewing, *, hidden: bool = True) -> bytes:
+        """Sharp, with the viewing's context, and with the flap if `hidden`."""
+        scene = partial(self.scene, stimulus, viewing, hidden=hidden)
+        return self._png(
+            "flapped" if hidden else "visible", stimulus, viewing, lambda: scene().sharp
+        )
+
+    def mask_png(self, stimulus: Stimulus, viewing: Viewing, *, hidden: bool = True) -> bytes:
+        """Made from the picture before it is altered, so that all contexts have the same mask."""
+
+        def render() -> Pixels:
+            scene = self.scene(stimulus, viewing.plain, hidden=hidden)
+            return backward_mask(scene.sharp, scene.flap)
+
+        return self._png("mask" if hidden else "visible-mask", stimulus, viewing.plain, render)
 
     def blurred_png(self, stimulus: Stimulus, viewing: Viewing) -> bytes:
         return self._png(
@@ -91,11 +104,10 @@ class FrameCache:
         used = set()
         with self._database.read() as connection:
             for version in read_versions(connection):
+                viewings = {own for each in version.design.viewings for own in (each, each.plain)}
                 ids = version.practice_ids + plan_stimulus_ids(connection, version.plan_id)
                 for each in stimuli_by_id(connection, ids).values():
-                    used.update(
-                        _recipe(each.picture, each.box, own) for own in version.design.viewings
-                    )
+                    used.update(_recipe(each.picture, each.box, own) for own in viewings)
         for path in self._folder.glob("*"):
             if path.name.partition(".")[0] not in used:
                 with suppress(OSError):  # Windows keeps a file that is being read

@@ -26,7 +26,7 @@ def analyses_for(plan: Plan) -> dict[str, Analysis]:
     if not design.task_type.has_target:
         return {}
     idle = set() if design.models else {"differences"}
-    if design.task_type.shows_target:
+    if design.task_type.gives_names:
         idle |= {"t_tests", "click_consistency", "flap_distance"}
     return {name: analysis for name, analysis in ANALYSES.items() if name not in idle}
 

@@ -49,6 +49,7 @@ def _models(connection: Connection, loaded: LoadedTrials) -> dict[str, Any]:
             if not total and player.pin.plays_alone:
                 continue
         reason = recent_backlog(connection, player, loaded.mode).reason if done < total else None
+        card, visible = loaded.cards[player.model], plan.design.task_type.shows_target
         rows.append(
             {
                 "name": loaded.titles.get(player.model, player.model),
@@ -56,7 +57,8 @@ def _models(connection: Connection, loaded: LoadedTrials) -> dict[str, Any]:
                 "done": done,
                 "total": total,
                 "reason": reason,
-                "installed": loaded.cards[player.model] is not None,
+                "caveat": card and visible and card.caveat_on_visible_objects,
+                "installed": card is not None,
             }
         )
     return {"models": rows, "mode": loaded.mode}

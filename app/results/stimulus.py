@@ -96,7 +96,9 @@ def detail_of(
 
 
 def scene_of(database: Database, loaded: LoadedTrials, stimulus_id: int) -> Scene:
-    return FrameCache(database).scene(loaded.stimuli[stimulus_id], loaded.plan.design.viewings[0])
+    design, stimulus = loaded.plan.design, loaded.stimuli[stimulus_id]
+    hidden = design.task_type.hides_target
+    return FrameCache(database).scene(stimulus, design.viewings[0], hidden=hidden)
 
 
 def steps_figure(

@@ -121,7 +121,8 @@ def stimulus_picture(
     conditions = choice.plan.design.conditions
     if not (shown := [each for each in conditions if condition in (None, each.id)]):
         raise NotFoundError("This study has no such condition")
-    png = picture_png(FrameCache(database), shown[0].viewing, stimulus, kind)
+    task = choice.plan.design.task_type
+    png = picture_png(FrameCache(database), task, shown[0].viewing, stimulus, kind)
     return revalidated(request, png, "image/png")
 
 

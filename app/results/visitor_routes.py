@@ -81,6 +81,6 @@ def _label_categories(trial: Walkthrough, design: Design) -> None:
 def own_picture(
     database: Db, schedule: FinishedSchedule, position: int, kind: PictureKind
 ) -> Response:
-    trial = schedule.trial(position)
-    png = picture_png(FrameCache(database), trial.viewing, trial.stimulus, kind)
+    task, trial = schedule.design.task_type, schedule.trial(position)
+    png = picture_png(FrameCache(database), task, trial.viewing, trial.stimulus, kind)
     return Response(png, media_type="image/png")

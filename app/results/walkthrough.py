@@ -10,6 +10,7 @@ from sqlalchemy import Connection, Row
 from app.records.frames import FrameCache
 from app.records.plans import Plan
 from app.records.studies import stimuli_by_id
+from app.tasks.interface import Task
 from app.tasks.stimulus import Stimulus
 from app.trials.plays import plays_of_trials
 from app.trials.scoring.scorer import load_scorer
@@ -35,6 +36,7 @@ class ObserverPlay(BaseModel):
     title: str | None = Field(None, description="What readers call the model")
     trained_on: bool = Field(False, description="A model that was trained on this picture")
     cannot_name: bool = Field(False, description="A model that has no right answer to give")
+    hidden_only: bool = Field(False, description="A model that is not made for visible objects")
     replay: bool = Field(False, description="A model that was given the participant's clicks")
     waiting: bool = Field(False, description="A model that has yet to play it")
     sharp: bool = Field(False, description="A model that is shown the picture without blur")
@@ -57,7 +59,9 @@ class Walkthrough(BaseModel):
     size: tuple[int, int]
     flap: Rect | None
     radius: int | None = Field(description="None where the picture was shown sharp")
+    one_circle: bool = Field(description="Each click blurred the last circle again")
     hidden: bool = Field(description="The participant saw a flap")
+    guessed: bool = Field(description="The object was hidden, or shown only for a moment")
     ratings: list[dict[str, Any]]
     runs: list[ObserverPlay]
 
@@ -75,6 +79,7 @@ def walkthroughs(
     played = plays_of_trials(connection, plan, rows, attention=attention)
     scorer, titles = load_scorer(connection, plan.id), model_titles(cards)
     models = {name: player.model for name, player in (plan.players | plan.replayers).items()}
+    visible = plan.design.task_type.shows_target
 
     def observed(stimulus: Stimulus, condition: int, observer: str, play: Play) -> ObserverPlay:
         right = scorer.are_right(
@@ -91,6 +96,7 @@ def walkthroughs(
             shown.model, shown.title = model, titles[model]
             shown.replay, shown.waiting = observer in plan.replayers, not play.guesses
             shown.trained_on, shown.cannot_name = map(bool, left_out(scorer, card, stimulus))
+            shown.hidden_only = bool(card and visible and card.caveat_on_visible_objects)
             shown.sharp = bool(card and (card.sees == "sharp" or card.click_source == "fullres"))
         return shown
 
@@ -121,7 +127,9 @@ def _walkthrough(plan: Plan, row: Row, stimulus: Stimulus, runs: list[ObserverPl
         size=viewing.frame_size(stimulus.size),
         flap=viewing.flap(target, stimulus.size) if target else None,
         radius=viewing.radius if plan.has_clicks else None,
-        hidden=bool(target) and not task.shows_target,
+        one_circle=viewing.one_circle,
+        hidden=bool(target) and task.hides_target,
+        guessed=bool(target) and task.asks_for_guess,
         ratings=(row.details or {}).get("ratings", []),
         runs=runs,
     )
@@ -135,11 +143,13 @@ def _grey_levels(maps: np.ndarray | None) -> list[list[list[int]]]:
 
 
 def picture_png(
-    frames: FrameCache, viewing: Viewing, stimulus: Stimulus, kind: PictureKind
+    frames: FrameCache, task: Task, viewing: Viewing, stimulus: Stimulus, kind: PictureKind
 ) -> bytes:
+    """`flapped` is the sharp picture as the task shows it, which may be without a flap."""
     if kind == "lifted":
         return frames.lifted_png(stimulus, viewing)
     if stimulus.box is None:
         raise NotFoundError("This scene has no flap")
-    draw = frames.blurred_png if kind == "blurred" else frames.flapped_png
-    return draw(stimulus, viewing)
+    if kind == "blurred":
+        return frames.blurred_png(stimulus, viewing)
+    return frames.flapped_png(stimulus, viewing, hidden=task.hides_target)

@@ -27,5 +27,5 @@ def check_links(
     if design.names_from:
         source = design if design.names_from == design.name else None
         source = source or find_study(connection, design.names_from).design
-        if not source.task_type.shows_target or source.stimuli != design.stimuli:
+        if not source.task_type.gives_names or source.stimuli != design.stimuli:
             raise InputError(f"names_from: {source.name!r} is no naming study of the same set")

@@ -44,6 +44,16 @@ def design_notes(connection: Connection, study: Study) -> list[str]:
         if viewing.effective_sigma != viewing.blur_sigma
     )
     notes += _unnameable(connection, study, planned)
+    if design.task_type.shows_target:
+        cards = filter(None, (pin.frozen_card for pin in study.version.pins.values()))
+        notes += [
+            f"{each.title}: {why}" for each in cards if (why := each.caveat_on_visible_objects)
+        ]
+    if any(each.context == "jigsaw" and each.jigsaw_grid > 1 for each in design.viewings):
+        notes.append(
+            "An object is left out of the whole study if its box leaves fewer than two pieces of "
+            f"a jigsaw free to move. The study uses {len(planned):,} objects."
+        )
     if changes := str(set_changes(connection, study.version)):
         outlook = "The study keeps the stimuli that it had until it takes the set again."
         if study.state == State.DRAFT:

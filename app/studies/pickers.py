@@ -24,7 +24,7 @@ def picker_choices(
         "naming studies": [
             (study.name, f"{study.name} · of {study.design.stimuli}")
             for study in others
-            if study.design.task_type.shows_target
+            if study.design.task_type.gives_names
         ],
     }
 

@@ -23,27 +23,15 @@ from pydantic_core import CoreSchema, core_schema
 from app.tasks.sections import title_of
 from flaplab.geometry import Viewing
 from flaplab.phrases import listed
+from flaplab.settings import Level, factor
 
 if TYPE_CHECKING:
     from app.tasks.response_form import ResponseForm
 
 MAX_CONDITIONS = 500
 
-Level = int | float | bool | str
 Levels = Mapping[str, Level | None]  # by factor; None where a factor does not apply
 S = TypeVar("S", bound=BaseModel)
-
-
-@dataclass(frozen=True)
-class factor:
-    """In `Annotated`, says more about a setting for when it is a list."""
-
-    column: str = ""  # its name in results, if not the setting's own
-    # An earlier setting of the section, and then those of its levels at which this one applies.
-    only_if: tuple[Any, ...] = ()
-    models: bool = True  # False if one play by a model serves all of its levels
-    # The default, for the setting that a task is about. It is a factor even with one level.
-    levels: tuple[Level, ...] = ()
 
 
 @dataclass(frozen=True)

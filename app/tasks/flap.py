@@ -20,6 +20,7 @@ from app.tasks.interface import (
     TrialDesign,
 )
 from app.tasks.made_up import made_up_answer
+from app.tasks.remarks import with_remarks
 from app.tasks.sections import Section
 from app.tasks.stimulus import Stimulus
 from flaplab.errors import InputError
@@ -51,12 +52,15 @@ class Flap(Task):
     unused_settings = ()
 
     def instructions(self, design: TrialDesign) -> str:
-        return design.say("flap_instructions", how=how_to_answer(design))
+        text = design.say("flap_instructions", how=how_to_answer(design))
+        return with_remarks(text, design)
 
     def methods(self, design: TrialDesign, conditions: Sequence[Condition]) -> str:
         viewings = [each.viewing for each in conditions]
         blurs = "; or ".join(dict.fromkeys(map(_blur, viewings)))
         budgets = list_levels(each.options.clicks for each in conditions)
+        one_circle = [each.one_circle for each in viewings]
+        where = "Each" if all(one_circle) else "In some conditions, each"
         return (
             f"The object was hidden behind a black flap and the picture was blurred (Gaussian, "
             f"{blurs}). Participants made {budgets} {'click' if budgets == '1' else 'clicks'}, at "
@@ -64,7 +68,7 @@ class Flap(Task):
             "which revealed a sharp circle of radius "
             f"{list_levels(each.radius for each in viewings)} pixels, and then named the "
             "hidden object."
-        )
+        ) + any(one_circle) * f" {where} click blurred the previous circle again."
 
     def check_stimuli(self, design: TrialDesign, stimuli: Sequence[Stimulus]) -> None:
         budget = max(each.options.clicks for each in design.conditions)
@@ -83,6 +87,7 @@ class Flap(Task):
             "flap": trial.flap,
             "clicks": trial.options.clicks,
             "radius": viewing.radius,
+            "one_circle": viewing.one_circle,
             "spacing": viewing.click_spacing,
         }
 

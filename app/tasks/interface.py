@@ -12,6 +12,7 @@ from app.tasks.factors import Condition
 from app.tasks.response_form import ResponseForm
 from app.tasks.sections import Section
 from app.tasks.stimulus import Stimulus
+from flaplab.context import can_be_shuffled
 from flaplab.geometry import Rect, Viewing
 from flaplab.rendering import Scene
 
@@ -75,12 +76,14 @@ class TrialDesign(Protocol):
 class FrameSource(Protocol):
     """Renders a stimulus in each of the ways that a task may show it."""
 
-    def scene(self, stimulus: Stimulus, viewing: Viewing) -> Scene: ...
+    def scene(self, stimulus: Stimulus, viewing: Viewing, *, hidden: bool = True) -> Scene: ...
 
     def blurred_webp(self, stimulus: Stimulus, viewing: Viewing) -> bytes: ...
 
-    def flapped_png(self, stimulus: Stimulus, viewing: Viewing) -> bytes:
-        """Sharp, with the flap."""
+    def flapped_png(self, stimulus: Stimulus, viewing: Viewing, *, hidden: bool = True) -> bytes:
+        """Sharp, with the viewing's context, and with the flap if `hidden`."""
+
+    def mask_png(self, stimulus: Stimulus, viewing: Viewing, *, hidden: bool = True) -> bytes: ...
 
     def lifted_png(self, stimulus: Stimulus, viewing: Viewing) -> bytes:
         """Sharp, with nothing hidden."""
@@ -142,8 +145,17 @@ class Task(ABC):
 
     @property
     def hides_target(self) -> bool:
-        """Whether there is an object to guess."""
         return self.has_target and not self.shows_target
+
+    @property
+    def gives_names(self) -> bool:
+        """Whether people see the object at leisure, so that their words count as its names."""
+        return self.shows_target
+
+    @property
+    def asks_for_guess(self) -> bool:
+        """Whether the object is hidden or hard to see, so that an answer may well be wrong."""
+        return self.has_target and not self.gives_names
 
     def with_defaults(self, fields: Mapping[str, Any]) -> dict[str, Any]:
         """A study file's fields, with `defaults` wherever it is silent."""
@@ -161,12 +173,26 @@ class Task(ABC):
         """What a trial was, for the methods paragraph. `conditions` are those that people met."""
         return f"Participants did the task “{self.title}”."
 
-    def check_condition(self, condition: Condition) -> None:  # noqa: B027
+    def check_condition(self, condition: Condition) -> None:
         """Raise `ValueError("section.setting: why")` if its settings do not suit the task."""
+        viewing, study = condition.viewing, f"a {self.name} study"
+        if viewing.context != "full" and not self.asks_for_guess:
+            raise ValueError(f"viewing.context: {study} always shows the whole picture")
+        if viewing.object_sigma and not (self.asks_for_guess and self.shows_target):
+            raise ValueError("viewing.object_sigma: only a recognition study blurs the object")
+        if viewing.one_circle and condition.budget is None:
+            raise ValueError(f"viewing.one_circle: {study} has no clicks, and so no circles")
 
     def usable(self, design: TrialDesign, stimuli: Sequence[Stimulus]) -> list[Stimulus]:
         """Those of a set's stimuli that trials are made from."""
-        return [stimulus for stimulus in stimuli if stimulus.box or not self.has_target]
+        if not self.has_target:
+            return list(stimuli)
+        jigsaws = [each for each in design.viewings if each.context == "jigsaw"]
+        return [
+            each
+            for each in stimuli
+            if each.box and all(can_be_shuffled(each.box, each.size, own) for own in jigsaws)
+        ]
 
     def check_stimuli(self, design: TrialDesign, stimuli: Sequence[Stimulus]) -> None:  # noqa: B027
         """Raise `InputError` if the task cannot use these."""

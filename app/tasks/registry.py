@@ -12,6 +12,7 @@ _NOT_TASKS = {
     "interface",
     "made_up",
     "registry",
+    "remarks",
     "response_form",
     "sections",
     "stimulus",

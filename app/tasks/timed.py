@@ -4,7 +4,7 @@ import math
 import random
 from collections.abc import Sequence
 from functools import cache
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -22,6 +22,7 @@ from app.tasks.interface import (
     TrialDesign,
 )
 from app.tasks.made_up import made_up_answer
+from app.tasks.remarks import with_remarks
 from app.tasks.sections import Section
 from flaplab.pictures import encode_png
 
@@ -39,6 +40,13 @@ class TimedOptions(Section):
     cue_ms: Annotated[int, factor(models=False)] = Field(
         1000, ge=0, le=10_000, title="Cue (ms)", description="The target's box, with a cross in it"
     )
+    mask_ms: Annotated[int, factor(models=False)] = Field(
+        0,
+        ge=0,
+        le=10_000,
+        title="Backward mask (ms)",
+        description="The picture with its phases scrambled, straight after it. 0 for none",
+    )
 
 
 class TimedResponse(Response):
@@ -53,6 +61,12 @@ class TimedResponse(Response):
     frame_ms: Milliseconds | None = Field(None, description="The display's time between frames")
     timing_missed: bool = Field(
         False, description="measured_ms is more than one frame away from exposure_ms"
+    )
+    mask_measured_ms: Milliseconds | None = Field(
+        None, description="As measured_ms, for the backward mask. Empty if there was none"
+    )
+    mask_frames: int | None = Field(
+        None, ge=0, le=1_000_000, description="Frames that the browser drew with the mask"
     )
     interrupted: bool = Field(
         False, description="The showing was disturbed, cut short or lost; see interruption"
@@ -83,24 +97,29 @@ class TimedResponse(Response):
 class Timed(Task):
     name = "timed"
     title = phrase("timed_title")
-    Options = TimedOptions
+    Options: ClassVar[type[TimedOptions]] = TimedOptions
     Response = TimedResponse
     condition_column = "exposure_ms"
     models_play = True
     takes_fixations = True
+    instructions_key = "timed_instructions"
+    object_shown = "with the object behind a black flap"  # for the methods
 
     def instructions(self, design: TrialDesign) -> str:
-        return design.say("timed_instructions", how=how_to_answer(design))
+        text = design.say(self.instructions_key, how=how_to_answer(design))
+        masked = any(each.options.mask_ms for each in design.conditions)
+        return with_remarks(text, design, masked=masked)
 
     def methods(self, design: TrialDesign, conditions: Sequence[Condition]) -> str:
-        fixation, cue, exposure = (
+        fixation, cue, exposure, mask = (
             list_levels(getattr(each.options, setting) for each in conditions)
-            for setting in ("fixation_ms", "cue_ms", "exposures_ms")
+            for setting in ("fixation_ms", "cue_ms", "exposures_ms", "mask_ms")
         )
         box = f" and the target's box ({cue} ms)" if cue != "0" else ""
+        masked = f" A mask, the unaltered picture with random phases, followed it for {mask} ms."
         return (
             f"After a fixation cross ({fixation} ms){box}, the picture was shown for {exposure} ms "
-            "with the object behind a black flap, and participants named it. "
+            f"{self.object_shown}, and participants named the object.{masked * (mask != '0')} "
             "Durations were measured in software."
         )
 
@@ -111,22 +130,29 @@ class Timed(Task):
             "fixation_ms": options.fixation_ms,
             "cue_ms": options.cue_ms,
             "exposure_ms": options.exposures_ms,
+            "mask_ms": options.mask_ms,
         }
 
     def picture(self, trial: Trial, frames: FrameSource) -> bytes:
-        # Rendered now and held back, so that `reveal` has only a file to read.
-        frames.flapped_png(trial.stimulus, trial.viewing)
-        return _blank()
+        """The mask. The picture is rendered now and held back, for `reveal` to read."""
+        self._shown(trial, frames)
+        if not trial.options.mask_ms:
+            return _blank()
+        return frames.mask_png(trial.stimulus, trial.viewing, hidden=self.hides_target)
 
     def actions_needed(self, trial: Trial) -> int:
         return 1
 
     def reveal(self, trial: Trial, action: Action, frames: FrameSource, *, repeat: bool) -> bytes:
-        return b"" if repeat else frames.flapped_png(trial.stimulus, trial.viewing)
+        return b"" if repeat else self._shown(trial, frames)
+
+    def _shown(self, trial: Trial, frames: FrameSource) -> bytes:
+        return frames.flapped_png(trial.stimulus, trial.viewing, hidden=self.hides_target)
 
     def simulate(self, trial: Trial, rng: random.Random) -> tuple[list[Action], dict[str, Any]]:
         frame_ms, exposure_ms = 1000 / 60, trial.options.exposures_ms
-        frames = max(1, round(exposure_ms / frame_ms))
+        frames, mask = (max(1, round(ms / frame_ms)) for ms in (exposure_ms, trial.options.mask_ms))
+        masked = {"mask_measured_ms": round(mask * frame_ms, 1), "mask_frames": mask}
         accuracy = min(0.9, 0.45 + 0.04 * math.log2(exposure_ms / 200))
         return [Action(time_ms=0)], {
             "answer": made_up_answer(trial.stimulus, rng, accuracy=accuracy),
@@ -134,6 +160,7 @@ class Timed(Task):
             "measured_ms": round(frames * frame_ms, 1),
             "frames": frames,
             "frame_ms": round(frame_ms, 2),
+            **(masked if trial.options.mask_ms else {}),
         }
 
 

@@ -60,7 +60,8 @@ class ModelRunner:
             return
 
         # Trials that are given the very same scene share their first pass.
-        scene = cache(lambda id_, viewing: self._frames.scene(stimuli[id_], viewing))
+        hidden = design.task_type.hides_target
+        scene = cache(lambda id_, viewing: self._frames.scene(stimuli[id_], viewing, hidden=hidden))
 
         def trial(id_: int, served: list[Condition], given: list[Point] | None) -> Trial:
             """`served` are the conditions that this one play stands for."""
@@ -103,10 +104,7 @@ class ModelRunner:
         if self._click_source(pin) != "own":
             # Its name, such as clicknet-blur, says what it sees.
             return [replace(each, budget=CLICKS_WITHOUT_A_BUDGET) for each in own]
-        sharp = (SharpScene(each.scene.sharp, each.scene.flap, each.scene.viewing) for each in own)
-        return [
-            replace(each, scene=scene, budget=0) for each, scene in zip(own, sharp, strict=True)
-        ]
+        return [replace(each, scene=SharpScene.of(each.scene), budget=0) for each in own]
 
     def _observer(self, pin: Pin) -> Observer:
         """A model's click sources share one network."""

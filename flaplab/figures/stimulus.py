@@ -38,7 +38,8 @@ def stimulus_figure(result: Result, scene: Scene | None = None) -> Figure:
         count = f"clicks: {len(own):,}" if len(own) else "no clicks of its own"
         above.set_title(f"{label(observer, result.titles)}\n{count}", fontsize=10)
         _answers(below, answers.head(_MOST_ANSWERS), look(observer).color)
-    figure.suptitle(f"Behind the flap: {plain(about['category'])}", fontsize=11)
+    place = "In the box" if scene and not scene.hidden else "Behind the flap"
+    figure.suptitle(f"{place}: {plain(about['category'])}", fontsize=11)
     return figure
 
 

@@ -107,7 +107,7 @@ export class Trials {
     const response = { ...fields, resumed: earlier !== null || actions.length > 0 };
     const receipt = await (await outbox.put(`${this.#path(position)}/response`, response)).json();
     if (readKept()) remember(`trial:${token}`, null);
-    if (receipt.feedback) await showFeedback(receipt.feedback);
+    if (receipt.feedback) await showFeedback(receipt.feedback, this.#task.FEEDBACK);
     if (receipt.repeat) throw new OutOfStep();
   }
 
@@ -140,9 +140,9 @@ export class Trials {
   }
 }
 
-async function showFeedback({ correct, category }) {
+async function showFeedback({ correct, category }, label = say("feedback_hidden")) {
   const button = element("button", { className: "primary" }, say("continue"));
-  const hidden = element("p", {}, say("feedback_hidden"), " ", element("strong", {}, category));
+  const hidden = element("p", {}, label, " ", element("strong", {}, category));
   showSheet(correct ? say("feedback_right") : say("feedback_wrong"), hidden, button);
   button.focus();
   await next(button, "click");

@@ -15,7 +15,7 @@ class LiftedTrial {
   constructor(trial, get) {
     this.element = element("article");
     this.update(trial);
-    const kinds = ["lifted", trial.hidden && "flapped", trial.radius && "blurred"].filter(Boolean);
+    const kinds = ["lifted", trial.guessed && "flapped", trial.radius && "blurred"].filter(Boolean);
     const near = new IntersectionObserver(
       async (entries) => {
         if (!entries.some((entry) => entry.isIntersecting)) return;
@@ -39,7 +39,7 @@ class LiftedTrial {
     const { trial } = this;
     const own = trial.flap ? trial.runs.filter((run) => !run.replay) : [];
     const panels = own.map((run) =>
-      panel(nameOf(run), trial.hidden && scene(trial, this.#pictures, { run }), said(run), caveat(run)),
+      panel(nameOf(run), trial.guessed && scene(trial, this.#pictures, { run }), said(run), caveat(run)),
     );
     for (const run of trial.runs.filter((each) => each.replay && !each.waiting)) {
       const { text, correct } = run.guesses.at(-1);

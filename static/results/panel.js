@@ -50,7 +50,7 @@ export function scene(trial, pictures, { run = null, step = Infinity, attention 
     parts.push(layer(pictures.lifted));
   } else if (trial.radius && !run.sharp) {
     const id = `revealed-${masks++}`;
-    const circles = clicks.map(([cx, cy]) => shape("circle", { cx, cy, r: trial.radius }));
+    const circles = clicks.slice(trial.one_circle ? -1 : 0).map(([cx, cy]) => shape("circle", { cx, cy, r: trial.radius }));
     parts.push(shape("clipPath", { id }, ...circles), layer(pictures.blurred));
     parts.push(layer(pictures.flapped, { "clip-path": `url(#${id})` }));
   } else {
@@ -85,8 +85,11 @@ export function said(run, step = Infinity) {
 
 /** Why a model's answer is no fair match for a person's, if so. */
 export function caveat(run) {
-  if (!run.trained_on && !run.cannot_name) return null;
-  return element("p", { className: "caveat" }, say(run.trained_on ? "results_trained_on" : "results_cannot_name"));
+  const why =
+    (run.trained_on && say("results_trained_on")) ||
+    (run.cannot_name && say("results_cannot_name")) ||
+    (run.hidden_only && say("results_hidden_only"));
+  return why ? element("p", { className: "caveat" }, why) : null;
 }
 
 export function panel(title, ...children) {

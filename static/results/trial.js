@@ -48,7 +48,7 @@ function draw() {
   player.hidden = slider.max === "0";
   attentionLabel.hidden = !trial.runs.some((run) => run.attention.length);
   const runs = trial.runs.map((run) => {
-    const view = trial.hidden && scene(trial, pictures, { run, step, attention: attention.checked });
+    const view = trial.guessed && scene(trial, pictures, { run, step, attention: attention.checked });
     return trial.flap && panel(title(trial, run), view, said(run, step), trail(run, step), caveat(run));
   });
   panels.replaceChildren(liftedPanel(trial, pictures), ...runs.filter(Boolean));

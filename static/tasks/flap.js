@@ -20,6 +20,7 @@ export async function run({ trial, picture, actions, act, notes, keep, draft }) 
 
   const clicks = [];
   const delays = notes.delays ?? [];
+  let drawn = null; // settles once the latest click's circle is on the canvas
 
   function showBudget() {
     const left = trial.clicks - clicks.length;
@@ -34,11 +35,17 @@ export async function run({ trial, picture, actions, act, notes, keep, draft }) 
     const index = clicks.push(click) - 1;
     const mark = frame.place(element("span", { className: "mark pending" }), click);
     showBudget();
-    const circle = await act(index, click);
-    const corner = [click.x, click.y].map((centre) => Math.max(0, centre - trial.radius));
-    frame.context.drawImage(circle, ...corner);
+    // A circle that had gone before a reload does not come back.
+    const gone = trial.one_circle && index < actions.length - 1;
+    // Replies may be decoded in any order, and a lone circle must be the last click's.
+    if (!gone) await (drawn = Promise.all([act(index, click), drawn]).then(([circle]) => draw(circle, click)));
     mark.classList.remove("pending");
     return index;
+  }
+
+  function draw(circle, { x, y }) {
+    if (trial.one_circle) frame.context.drawImage(picture, 0, 0);
+    frame.context.drawImage(circle, Math.max(0, x - trial.radius), Math.max(0, y - trial.radius));
   }
 
   function spendClicks(onset) {

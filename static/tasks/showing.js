@@ -1,4 +1,4 @@
-// The fixation cross, the cue and the picture, each for a whole number of the display's frames.
+// The fixation cross, the cue, the picture and its mask, each for a whole number of the display's frames.
 import { nextFrame } from "../dom.js";
 
 const GREY = "#808080";
@@ -21,7 +21,7 @@ function drawCross(frame, [left, top, right, bottom], { boxed }) {
   context.fillRect(x - line, y - arm, 2 * line, 2 * arm);
 }
 
-/** One run through a trial's three displays. */
+/** One run through a trial's displays. */
 export class Showing {
   interruption = "";
   #frame;
@@ -41,8 +41,8 @@ export class Showing {
     return usual.length ? usual.reduce((sum, interval) => sum + interval) / usual.length : USUAL_FRAME_MS;
   }
 
-  /** Resolves with the picture's onset, frames and duration. The duration is null if cut short. */
-  async run(trial, picture) {
+  /** Resolves with what `#hold` says of the picture and, if there is one, of the mask. */
+  async run(trial, picture, mask) {
     const frame = this.#frame;
     const watching = new AbortController();
     const { signal } = watching;
@@ -58,11 +58,12 @@ export class Showing {
     } while (this.#wasHidden);
     if (!document.hasFocus()) this.interruption ||= "unfocused";
 
-    const { onset, frames } = await this.#hold(trial.exposure_ms, () => frame.context.drawImage(picture, 0, 0));
+    const shown = await this.#hold(trial.exposure_ms, () => frame.context.drawImage(picture, 0, 0));
+    const wanted = trial.mask_ms && !this.#wasHidden;
+    const masked = wanted ? await this.#hold(trial.mask_ms, () => frame.context.drawImage(mask, 0, 0)) : null;
     drawBlank(frame);
-    const duration = this.#wasHidden ? null : performance.now() - onset;
     watching.abort();
-    return { onset, frames, duration };
+    return { shown, masked };
   }
 
   /** A hidden tab gets no frames, and would come back with the picture still on it. */
@@ -78,7 +79,10 @@ export class Showing {
     this.#lastFrame = time;
   }
 
-  /** Draws in this frame, and resolves within the frame that should draw what comes next. */
+  /**
+   * Draws in this frame, and resolves within the frame that should draw what comes next: with the
+   * onset, the frames and the duration, which is null if it was cut short.
+   */
   async #hold(ms, draw) {
     const frameMs = this.frameMs;
     const wanted = Math.max(1, Math.round(ms / frameMs));
@@ -90,6 +94,6 @@ export class Showing {
       await this.#tick();
       frames++;
     }
-    return { onset, frames };
+    return { onset, frames, duration: this.#wasHidden ? null : performance.now() - onset };
   }
 }

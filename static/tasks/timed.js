@@ -6,17 +6,19 @@ import { Frame, roundMs } from "./frame.js";
 import { drawBlank, Showing } from "./showing.js";
 import { useStyles } from "./styles.js";
 
-const QUESTION = say("timed_question");
 const LOST = { interrupted: true, interruption: "lost" };
 
 await useStyles("timed.css");
 
-export async function run(context) {
+export const run = (context) => runTimed(context, say("timed_question"));
+
+/** What was loaded ahead, as `context.picture`, is the mask. */
+export async function runTimed(context, question) {
   const { trial, actions, act, keep, draft } = context;
   const frame = new Frame(trial.size, say("timed_picture"));
   const heading = element("h1", { className: "prompt", "aria-live": "polite" }, say("timed_prompt"));
   const hint = element("p", { className: "hint", role: "status" });
-  const form = new AnswerForm(QUESTION);
+  const form = new AnswerForm(question);
   const section = element("section", { className: "trial timed" }, heading, frame.element, form.element, hint);
   drawBlank(frame);
   show(section);
@@ -34,12 +36,12 @@ export async function run(context) {
   let timing = "frames" in context.notes ? context.notes : LOST;
   if (picture) {
     section.classList.add("showing");
-    timing = await showOnce(frame, trial, picture);
+    timing = await showOnce(frame, trial, picture, context.picture);
     section.classList.remove("showing");
     keep(timing);
   }
 
-  heading.textContent = QUESTION;
+  heading.textContent = question;
   const onset = timing.onset_unix_ms ? timing.onset_unix_ms - performance.timeOrigin : performance.now();
   const { answer, time } = await form.ask(draft);
   return { answer, rt_ms: roundMs(time - onset), ...timing, ...frame.display };
@@ -53,9 +55,10 @@ async function ready(frame) {
   button.remove();
 }
 
-async function showOnce(frame, trial, picture) {
+async function showOnce(frame, trial, picture, mask) {
   const showing = new Showing(frame);
-  const { onset, frames, duration } = await showing.run(trial, picture);
+  const { shown, masked } = await showing.run(trial, picture, mask);
+  const { onset, frames, duration } = shown;
   picture.close();
   const { frameMs, interruption } = showing;
   return {
@@ -63,6 +66,7 @@ async function showOnce(frame, trial, picture) {
     frames,
     frame_ms: Math.round(frameMs * 100) / 100,
     timing_missed: duration !== null && Math.abs(duration - trial.exposure_ms) > frameMs,
+    ...(masked && { mask_measured_ms: masked.duration && roundMs(masked.duration), mask_frames: masked.frames }),
     interrupted: Boolean(interruption),
     interruption,
     onset_unix_ms: roundMs(performance.timeOrigin + onset),

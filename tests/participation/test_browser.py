@@ -29,7 +29,7 @@ for (const name of ["localStorage", "sessionStorage"]) {
 @pytest.fixture
 def start(database, server, open_page):
     def started(clicks=(2,), query="", browser=None, **fields):
-        study = launch(database, viewing={}, flap={"clicks": clicks}, **fields)
+        study = launch(database, flap={"clicks": clicks}, **{"viewing": {}} | fields)
         page = open_page(server + link(database, study) + query, **(browser or {}))
         page.get_by_role("button", name="Start").click()
         page.locator(".frame.clickable").wait_for()
@@ -72,8 +72,9 @@ def test_a_study_is_played_to_its_completion_code(database, start):
     expect(page.locator("#completion-code")).to_have_text(assignment.completion_code)
 
 
-def test_the_canvas_equals_the_models_input_before_and_after_a_reload(database, start):
-    page = start(clicks=(8,))
+@pytest.mark.parametrize("viewing", [{}, {"one_circle": True, "context": "jigsaw"}])
+def test_the_canvas_equals_the_models_input_before_and_after_a_reload(database, start, viewing):
+    page = start(clicks=(8,), viewing=viewing)
     expect(page.locator(".mark")).to_have_count(0)
     assert np.array_equal(canvas_pixels(page)[..., :3], model_input(database))
     for x, y in [(0.001, 0.001), (0.5, 0.5), (0.55, 0.52), (0.998, 0.4), (0.3, 0.998)]:

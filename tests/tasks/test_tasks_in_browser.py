@@ -118,6 +118,23 @@ def test_frames_are_counted_and_disturbances_flagged(database, start, rate, fram
     assert (hidden["interruption"], hidden["measured_ms"]) == ("hidden", None)
 
 
+@pytest.mark.parametrize("task", ["timed", "recognition"])
+def test_the_mask_replaces_the_picture_for_its_own_frames(database, start, task):
+    options = QUICK | {"exposures_ms": [50], "mask_ms": 100}
+    page = start(script=DISPLAY_AT.replace("RATE", "60"), task=task, trials=2, **{task: options})
+    page.evaluate("() => { window.at = []; window.onDrawn = () => at.push(performance.now()); }")
+    look(page)
+    picture_at, mask_at = page.evaluate("at")
+    assert mask_at - picture_at == pytest.approx(50)
+    type_answer(page, "cup")
+    page.evaluate(f"() => {{ window.onDrawn = {HIDE}; }}")
+    look(page)
+    type_answer(page, "cup")
+    whole, cut = (row.details for row in stored(database))
+    assert (whole["frames"], whole["mask_frames"], whole["mask_measured_ms"]) == (3, 6, 100)
+    assert (cut["interruption"], cut["mask_frames"]) == ("hidden", None)
+
+
 def test_a_clock_of_whole_milliseconds_does_not_change_the_exposure(database, start):
     script = DISPLAY_AT.replace("RATE", "60") + WHOLE_MILLISECONDS
     page = start(script=script, task="timed", trials=1, timed={"exposures_ms": [450]})

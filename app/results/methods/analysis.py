@@ -29,7 +29,7 @@ def scoring(loaded: LoadedTrials) -> Iterator[str]:
         given.update("shipped" if kind == "list" and is_shipped else kind for kind in kinds)
         given["rejected"] += bool(names.rejected)
     naming = (
-        "this study" if design.task_type.shows_target else f"the naming study {design.names_from}"
+        "this study" if design.task_type.gives_names else f"the naming study {design.names_from}"
     )
     sources = {
         "shipped": "Flaplab's model-labelled synonyms",

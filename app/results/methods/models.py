@@ -21,6 +21,10 @@ CLICKS: dict[ClickSource, str] = {
     "blur": "from the blurred picture, without clicks",
     "fullres": "from the sharp picture with its flap, without clicks",
 }
+CLICKS_ON_A_VISIBLE_OBJECT: dict[ClickSource, str] = CLICKS | {
+    "randprior": "with clicks drawn at random along the box's sides",
+    "fullres": "from the picture that participants saw and the place of the box, without clicks",
+}
 
 
 def described(loaded: LoadedTrials, model: str, sessions: list[Session]) -> Iterator[str]:
@@ -31,7 +35,9 @@ def described(loaded: LoadedTrials, model: str, sessions: list[Session]) -> Iter
     played = listed(_plays(loaded, model, card)) or "played no trial"
     yield f"The model {card.title if card else pin.card}{details} {played}."
     if card:
-        yield from filter(None, [SEES.get(card.sees), card.method])
+        visible = loaded.plan.design.task_type.shows_target
+        sees = card.caveat_on_visible_objects if visible else SEES.get(card.sees)
+        yield from filter(None, [sees, card.method])
         if len(loaded.plan.design.choice_conditions) < len(loaded.plan.design.conditions):
             yield from filter(None, [_choice(card, sessions)])
     yield from _among_options(loaded, model)
@@ -54,10 +60,11 @@ def _plays(loaded: LoadedTrials, model: str, card: ModelCard | None) -> Iterator
 def _how(loaded: LoadedTrials, model: str, card: ModelCard | None) -> Iterator[str]:
     timed = not loaded.plan.has_clicks
     clicks = pc.max(pc.list_value_length(loaded.own_plays[model]["clicks"])).as_py()
+    wording = CLICKS_ON_A_VISIBLE_OBJECT if loaded.plan.design.task_type.shows_target else CLICKS
     if card and (clicks or card.click_source in ("blur", "fullres")):
-        yield CLICKS[card.click_source]
+        yield wording[card.click_source]
     elif card and timed and card.sees == "screen" and card.click_source == "own":
-        yield CLICKS["fullres"]
+        yield wording["fullres"]
     elif not clicks:
         yield "without clicks"
     if timed:

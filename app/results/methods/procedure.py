@@ -7,6 +7,7 @@ import pyarrow.compute as pc
 
 from app.records.tables.studies import Mode
 from app.results.methods import responses
+from app.results.methods.context import alterations
 from app.results.methods.sessions import Session
 from app.tasks.factors import Condition, list_levels
 from app.trials.loaded import LoadedTrials
@@ -51,6 +52,7 @@ def in_browsers(loaded: LoadedTrials, sessions: list[Session]) -> Iterator[str]:
         yield f"{who} first did {counted(trials, 'practice trial')}."
     conditions = _conditions(loaded, sessions)
     yield design.task_type.methods(design, conditions)
+    yield from alterations([each.viewing for each in conditions], design.viewings)
     if design.task_type.has_target:
         pool = OptionPool(loaded.stimuli[id_].category or "" for id_ in loaded.main_ids)
         yield from responses.forms(conditions, len(pool.names))

@@ -65,7 +65,7 @@ class LabNames:
 
 def naming_study_of(design: Design) -> str:
     """The study whose participants' words are accepted. A naming study is its own."""
-    return design.name if design.task_type.shows_target else design.names_from
+    return design.name if design.task_type.gives_names else design.names_from
 
 
 def naming_answers(connection: Connection, study: str) -> dict[int, list[str]]:

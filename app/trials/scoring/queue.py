@@ -63,7 +63,7 @@ def review_queue(
         scorers |= dict.fromkeys(scorer.names.targets, scorer)
         given = count_answers(connection, plan.id, mode)
         given.update(_guesses(connection, plan, mode))
-        if plan.id == study.version.plan_id and not study.design.task_type.shows_target:
+        if plan.id == study.version.plan_id and not study.design.task_type.gives_names:
             given += _naming_words(connection, scorer, study, accepted_too=second_opinion)
         for (id_, text), score in scorer.scores(connection, given).items():
             if id_ in stimuli and (key := normalise(text)):

@@ -12,6 +12,9 @@ COPY --from=build /opt/flaplab /opt/flaplab
 RUN useradd --uid 1000 --create-home flaplab && install -d -o flaplab -g flaplab /data
 USER flaplab
 ENV PATH=/opt/flaplab/bin:$PATH FLAPLAB_HOME=/data HF_HOME=/data/hub PYTHONUNBUFFERED=1
+# Torch would otherwise build GPU kernels with Triton, which needs a C compiler.
+ENV TORCH_DISABLE_NATIVE_JIT=1
+WORKDIR /data
 VOLUME /data
 EXPOSE 8000
 HEALTHCHECK --interval=10s --start-period=30s \

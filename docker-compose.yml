@@ -4,7 +4,8 @@ x-flaplab: &flaplab
   build: .
   restart: unless-stopped
   init: true
-  environment:
+  shm_size: 2gb # training passes its batches through shared memory, and the default is 64 MB
+  environment: &environment
     FLAPLAB_DATABASE_URL: postgresql://flaplab@database/flaplab
     # The proxy arrives from Docker's gateway, not from loopback. Only this machine reaches the port.
     FORWARDED_ALLOW_IPS: "*"
@@ -54,6 +55,9 @@ services:
   gpu-worker:
     <<: *worker
     profiles: [gpu]
+    environment:
+      <<: *environment
+      FLAPLAB_DEVICE: cuda # so that it never falls back to the CPU
     deploy:
       resources:
         reservations:

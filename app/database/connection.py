@@ -27,7 +27,7 @@ class Database:
             self.engine = create_engine(
                 self.url,
                 pool_size=8,
-                max_overflow=24,
+                max_overflow=8,  # Postgres allows 100 connections, for all servers and workers
                 hide_parameters=True,
                 client_encoding="utf8",  # or a database in SQL_ASCII would give bytes for text
             )

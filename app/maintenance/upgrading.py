@@ -5,6 +5,7 @@ from sqlalchemy.exc import DatabaseError
 
 from app.database.connection import Database
 from app.database.migration import is_current, migrate
+from app.database.sqlite_checks import check_sqlite
 from app.settings import Settings
 from flaplab.errors import InputError
 
@@ -14,6 +15,8 @@ def open_database(settings: Settings | None = None) -> Database:
     settings = settings or Settings()
     settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
     database = Database(settings)
+    if not database.is_postgres:
+        check_sqlite(settings.home)
     try:
         with database.read() as connection:
             current = is_current(connection)

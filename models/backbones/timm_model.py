@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn.utils import parametrize
 
 from flaplab.errors import InputError
+from models.backbones.hub import pinned
 from models.backbones.vgg import layers_sha256
 
 
@@ -29,7 +30,9 @@ class TimmModel(nn.Module):
         super().__init__()
         import timm  # slow to import, and the shipped models do without it
 
-        name = f"local-dir:{source}" if Path(source).is_dir() else f"hf-hub:{source}"
+        name = (
+            f"local-dir:{source}" if Path(source).is_dir() else "hf-hub:" + "@".join(pinned(source))
+        )
         try:
             model: Any = timm.create_model(name, pretrained=True, num_classes=0)
         except (RuntimeError, KeyError, OSError) as error:

@@ -14,6 +14,13 @@ from models.clicknet.look import Look
 from models.clicknet.screens import Screens
 from models.clicknet.winograd import TileConvolution
 
+# A copy of VGG16's layers takes 730 bytes a pixel. Above this size, only one is held.
+LARGE_FRAME_PIXELS = 3 * 400 * 400
+
+
+def is_large(size: tuple[int, int]) -> bool:
+    return size[0] * size[1] > LARGE_FRAME_PIXELS
+
 
 class Encoder(Protocol):
     """A batch calls these in order, though only some heads ask for the masks."""
@@ -74,6 +81,8 @@ class ChangedTiles:
 
     def masks(self, screens: Screens) -> Look:
         self._trials = self._room(self._trials, screens.size, len(screens.views))
+        if is_large(screens.size):
+            return Look.even(self._trials.encode(screens.masks()))
         features = []
         for mask in screens.masks().split(1):
             if not mask.equal(self._last_mask):
@@ -84,8 +93,10 @@ class ChangedTiles:
         return Look.even(torch.cat(features))
 
     def first_views(self, screens: Screens) -> Look:
-        self._first = self._room(self._first, screens.size, 1)
         self._trials = self._room(self._trials, screens.size, len(screens.views))
+        if is_large(screens.size):
+            return self.next_views(screens)
+        self._first = self._room(self._first, screens.size, 1)
         features = []
         for slot, view in enumerate(screens.views.split(1)):
             features.append(self._first.encode(view))  # free if it is the last trial's too

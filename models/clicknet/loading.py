@@ -59,7 +59,10 @@ def _adapted_backbone(card: ModelCard, learnt: dict[str, Tensor]) -> Backbone:
 
 def _check_unchanged(repository: str, sha256: str, expected: str) -> None:
     if sha256 != expected:
-        raise InputError(f"The hub's {repository} is not the one that this model was trained on")
+        raise InputError(
+            f"The hub's {repository} is not the one that this model was trained on. Add the "
+            "earlier commit to the backbone in its card, as in owner/name@commit."
+        )
 
 
 @lru_cache(maxsize=1)

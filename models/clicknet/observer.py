@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import chain
 
@@ -14,7 +15,7 @@ from flaplab.geometry import Point, Rect, Viewing
 from flaplab.observers import Play, Trial, named_probabilities
 from flaplab.rendering import Scene
 from models.clicknet.config import TITLES
-from models.clicknet.encoders import Encoder
+from models.clicknet.encoders import Encoder, is_large
 from models.clicknet.episode import play_episode
 from models.clicknet.heads import Head
 from models.devices.lanes import in_lanes, lane_count
@@ -37,7 +38,13 @@ class NetworkObserver:
         for trial in trials:
             self._check(trial)
         groups = list(batches(trials, self.device, alone=self.alone))
-        played = in_lanes(self._play_batch, ([trials[i] for i in g] for g in groups), self.device)
+        batched = ([trials[index] for index in group] for group in groups)
+        if self.device.type == "cpu" and any(is_large(trial.scene.size) for trial in trials):
+            # One at a time, in a thread whose encoder and its gigabytes go when it ends.
+            with ThreadPoolExecutor(1) as lane:
+                played = lane.map(self._play_batch, batched)
+        else:
+            played = in_lanes(self._play_batch, batched, self.device)
         plays = dict(zip(chain(*groups), chain(*played), strict=True))
         return [plays[index] for index in range(len(trials))]
 

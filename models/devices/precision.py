@@ -10,6 +10,11 @@ def has_bfloat16(device: torch.device) -> bool:
     return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
 
 
+def float64_device(device: torch.device) -> torch.device:
+    """Where to compute in float64, which Apple's GPUs lack."""
+    return torch.device("cpu") if device.type == "mps" else device
+
+
 def training_precision(device: torch.device) -> torch.autocast:
     return torch.autocast(device.type, torch.bfloat16, enabled=has_bfloat16(device))
 

@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 
 from flaplab.geometry import Viewing
+from models.devices.precision import float64_device
 from models.playing.frames import between, blur_matrix, flap_mask
 
 COSINES_PER_SIGMA = 1.12  # a finer cosine comes out of the blur weaker than the rounding
@@ -49,6 +50,8 @@ def deblur(blurred: Tensor, flaps: Tensor, viewing: Viewing) -> Tensor:
     counts = [min(side, math.ceil(COSINES_PER_SIGMA * side / sigma)) for side in (height, width)]
     if max(counts) > MOST_COSINES:
         return blurred
+    if (device := float64_device(blurred.device)) != blurred.device:
+        return deblur(blurred.to(device), flaps.to(device), viewing).to(blurred.device)
     rows = _Axis(height, counts[0], viewing, flaps[:, 1::2])
     columns = _Axis(width, counts[1], viewing, flaps[:, 0::2])
     outside = ~flap_mask(flaps, height, width)

@@ -8,6 +8,7 @@ from scipy.ndimage import gaussian_filter1d
 from torch import Tensor
 
 from flaplab.geometry import Viewing
+from models.devices.precision import float64_device
 
 
 @lru_cache(maxsize=16)
@@ -35,10 +36,12 @@ def flap_mask(flaps: Tensor, height: int, width: int) -> Tensor:
 def blurred(sharp: Tensor, flaps: Tensor, viewing: Viewing) -> Tensor:
     """(batch, 3, height, width) grey levels, as they are shown before the first click."""
     height, width = sharp.shape[2:]
-    down, across = (blur_matrix(side, viewing, sharp.device) for side in (height, width))
+    device = float64_device(sharp.device)
+    down, across = (blur_matrix(side, viewing, device) for side in (height, width))
     # Sums in float64, stored as float32 after each axis, round as SciPy's do.
-    planes = (down @ sharp.double()).float()
-    return (planes.double() @ across.T).float().round() * ~flap_mask(flaps, height, width)
+    planes = (down @ sharp.to(device).double()).float()
+    planes = (planes.double() @ across.T).float().to(sharp.device)
+    return planes.round() * ~flap_mask(flaps, height, width)
 
 
 def circles(clicks: Tensor, size: tuple[int, int], radius: int) -> Tensor:

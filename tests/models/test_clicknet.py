@@ -15,7 +15,7 @@ from flaplab.errors import InputError
 from flaplab.geometry import Point
 from flaplab.observers import Trial
 from models.backbones.vgg import Vgg
-from models.clicknet import winograd
+from models.clicknet import encoders, winograd
 from models.clicknet.activations import Activations
 from models.clicknet.backbones import VggBackbone
 from models.clicknet.config import ADDITIONS, HeadConfig
@@ -315,3 +315,17 @@ def test_batches_are_bounded_however_many_trials_come():
 def test_an_impossible_trial_is_refused(network, budget, clicks, message):
     with pytest.raises(InputError, match=message):
         observer(network).play([Trial(textured_scene(**SMALL), budget, clicks)])
+
+
+def test_large_frames_play_the_same_from_one_copy_of_the_layers(monkeypatch):
+    trials = [Trial(textured_scene(seed, **SMALL), 2) for seed in range(3)]
+    expected, slots = observer().play(trials), []
+    make = encoders.Activations
+    monkeypatch.setattr(
+        encoders, "Activations", lambda *told: slots.append(told[-1]) or make(*told)
+    )
+    monkeypatch.setattr(encoders, "LARGE_FRAME_PIXELS", 100)
+    monkeypatch.setattr("models.clicknet.observer.CPU_BATCH_PIXELS", 100)
+    make_encoder = encoder_maker(VggBackbone(tiny_layers(BLOCKS)), torch.device("cpu"))
+    assert_same(replace(observer(), make_encoder=make_encoder).play(trials), expected)
+    assert slots == [1]

@@ -8,9 +8,11 @@ import torch
 from huggingface_hub import constants, try_to_load_from_cache
 from safetensors.torch import save_file
 
-from flaplab.cards import find_card
+from flaplab.cards import available_cards, find_card
 from flaplab.errors import InputError
 from flaplab.observers import Trial
+from models.backbones import hub
+from models.backbones.hub import REVISIONS
 from models.backbones.vgg import layers_sha256, read_layers
 from models.clicknet.loading import hub_layers
 from models.playing.registry import choose_device, load_observer
@@ -86,8 +88,26 @@ def test_a_hub_out_of_reach_gives_a_plain_error(tmp_path):
 @pytest.mark.parametrize("name", ["clicknet", "vgg-attention", "vgg-random"])
 def test_the_shipped_networks_play(tmp_path, name):
     card = find_card(name, tmp_path)
-    if not try_to_load_from_cache(card.backbone, "model.safetensors"):
+    if not try_to_load_from_cache(
+        card.backbone, "model.safetensors", revision=REVISIONS[card.backbone]
+    ):
         pytest.skip("VGG16 has not been downloaded")
     (play,) = load_observer(card).play([Trial(textured_scene(width=96, height=96), 2)])
     assert len(play.clicks) == 2
     assert set(play.guesses) <= set(card.categories)
+
+
+def test_a_later_upload_to_the_hub_changes_no_shipped_backbone(tmp_path, monkeypatch):
+    cards = available_cards(tmp_path).values()
+    named = {name for card in cards if card.backbone for name in card.backbone.split(" and ")}
+    assert named <= REVISIONS.keys()
+    name, later = "timm/vgg16.tv_in1k", "1" * 40
+    folder = tmp_path / "models--timm--vgg16.tv_in1k"
+    for commit in (REVISIONS[name], later):
+        (folder / "snapshots" / commit).mkdir(parents=True)
+        (folder / "snapshots" / commit / "model.safetensors").touch()
+    (folder / "refs").mkdir()
+    (folder / "refs" / "main").write_text(later, encoding="utf-8")
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path))
+    assert hub.hub_file(name).parent.name == REVISIONS[name]
+    assert hub.hub_file(f"{name}@{later}").parent.name == later

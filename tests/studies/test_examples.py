@@ -1,4 +1,6 @@
+import runpy
 import tomllib
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -6,6 +8,7 @@ import pytest
 from app.design.study import parse_design, parse_study_file
 from app.records.tables.studies import Mode, State
 from app.results.reporting import write_report
+from app.stimuli.importing import import_boxes
 from app.stimuli.scenes import import_scenes
 from app.studies.service import create_study
 from app.worker.process import Worker
@@ -33,7 +36,11 @@ CONTEXT_STUDIES = {
 
 
 def test_every_example_is_its_papers_design_and_can_be_played(database, client, tmp_path):
-    assert {path.stem for path in EXAMPLES.glob("*.toml")} == {*PAPERS, *CONTEXT_STUDIES}
+    assert {path.stem for path in EXAMPLES.glob("*.toml")} == {
+        *PAPERS,
+        *CONTEXT_STUDIES,
+        "congruence",
+    }
     import_test_set(database, "coco", 573, size=(32, 24))
     write_coco_set(tmp_path, 650, boxes=0, size=(32, 24), seed=1)
     import_scenes(database, name="scenes", images=tmp_path / "images")
@@ -71,3 +78,28 @@ def test_a_context_study_is_played_by_people_and_a_model_and_reported(
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert words in page
     assert ("made to guess hidden objects" in page) == (fields["task"] == "recognition")
+
+
+def test_the_congruence_study_runs_on_pasted_objects(database, client, tmp_path):
+    make_pictures = runpy.run_path(EXAMPLES / "congruence" / "make_pictures.py")["make_pictures"]
+    made = tmp_path / "versions"
+    make_pictures(write_coco_set(tmp_path, 36), tmp_path / "images", made, 6)
+    import_boxes(database, name="versions", annotations=made / "boxes.csv", images=made)
+    fields = tomllib.loads((EXAMPLES / "congruence.toml").read_text(encoding="utf-8"))
+    model = install_tiny_model(database.settings.models_folder, categories=CATEGORIES)
+    fields["viewing"] |= {"width": 64, "height": 64}
+    small = {"participants": 3, "trials": 6, "models": [model], "seed": 1}
+    study = create_study(database, parse_design(fields | small), state=State.LIVE)
+    for _ in range(3):
+        person = arrive(client, database, study, Mode.SIMULATED)
+        assert person.play()["status"] == "completed"
+        shown = [trial.stimulus.attributes for trial in person.schedule.trials]
+        assert len({each["scene"] for each in shown}) == 6
+        levels = Counter(each["congruence"] for each in shown)
+        assert levels == {"original": 2, "congruent": 2, "incongruent": 2}
+    Worker(database).catch_up()
+
+    rows = exported(database, tmp_path / "data", "congruence", mode=Mode.SIMULATED)["trials"]
+    assert rows.groupby("observer")["stimulus"].nunique().to_dict() == {"simulated": 18, model: 18}
+    write_report(database, name="congruence", folder=tmp_path, mode=Mode.SIMULATED, page_only=True)
+    assert "18 objects" in (tmp_path / "report.html").read_text(encoding="utf-8")

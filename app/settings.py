@@ -17,6 +17,7 @@ class Settings(BaseSettings):
     database_url: str | None = Field(None, repr=False)
     public_url: str | None = None
     device: str | None = None
+    places_per_address: int = Field(500, ge=1)
 
     # Only whoever runs the server says where a key may be sent: no study can.
     prolific_token: SecretStr | None = None

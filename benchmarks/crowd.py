@@ -17,6 +17,7 @@ from sqlalchemy import func, select
 
 from app.records.tables.participation import assignments, trials
 from app.records.tables.worker import plays, replays
+from app.server.connections import allow_many_open_files
 from benchmarks.rig import Participant, Rig, postgres_cluster, rig
 from tests.support.servers import start_command, wait_until
 from tests.support.studies import session_cookie
@@ -108,6 +109,7 @@ async def crowd(ours: Rig, people: int, cookies: dict[str, str]) -> None:
 
 
 def main(sizes: list[int], *, sqlite: bool) -> None:
+    allow_many_open_files()
     gc.disable()  # its pauses would count as the server's
     with (
         postgres_cluster() as cluster,
@@ -127,6 +129,6 @@ def main(sizes: list[int], *, sqlite: bool) -> None:
 
 if __name__ == "__main__":
     main(
-        [int(size) for size in sys.argv[1:] if size.isdigit()] or [500, 1000],
+        [int(size) for size in sys.argv[1:] if size.isdigit()] or [500, 1000, 2000],
         sqlite="--sqlite" in sys.argv,
     )

@@ -4,8 +4,7 @@ import random
 import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import timedelta
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from sqlalchemy import Connection, Row, bindparam, insert, select, update
 
@@ -13,11 +12,13 @@ from app.database.bulk import insert_rows
 from app.database.connection import Database
 from app.database.schema import now
 from app.languages.words import phrase
+from app.participation.addresses import Addresses
+from app.participation.holding import first_hold
 from app.participation.links import UNKNOWN_LINK
 from app.participation.practice import practice_cells
 from app.participation.screens.sequence import first_locked_position, screens_of
 from app.records.keys import digest, installation_key
-from app.records.places import take_place
+from app.records.places import FullError, deal_missing, take_place
 from app.records.studies import Study, lock_study, read_versions
 from app.records.tables.participation import Status, assignments, trials
 from app.records.tables.recruiting import identities
@@ -40,7 +41,7 @@ NOT_OPEN = {
 _EARLIER = select(*assignments.c["id", "study_id", "version_id", "mode", "owner", "token"]).where(
     assignments.c.person == bindparam("person")
 )
-_ASSIGN = insert(assignments).returning(assignments.c.id)
+_ASSIGN = insert(assignments).returning(assignments.c.id, assignments.c.token)
 _IDENTIFY = insert(identities)
 
 
@@ -50,12 +51,25 @@ class Visitor:
     mode: Mode
     arrival: Arrival
     secret: str  # drawn and kept by their browser
+    network: str = ""
+
+    @property
+    def is_shut_out(self) -> bool:
+        """Unless they have come before."""
+        if self.mode == Mode.LIVE:
+            return self.study.state != State.LIVE
+        return self.mode == Mode.PILOT and self.study.state == State.CLOSED
 
 
-def admit_all(database: Database, visitors: Sequence[Visitor]) -> list[str | Exception]:
+def admit_all(
+    database: Database, visitors: Sequence[Visitor], addresses: Addresses | None = None
+) -> list[str | Exception]:
     """Each visitor's token, or why they are turned away."""
     outcomes: list[str | Exception] = []
     key = _pseudonym_key(database)
+    for visitor in {(each.study.version.id, each.mode): each for each in visitors}.values():
+        if not visitor.is_shut_out:
+            deal_missing(database, visitor.study.version, visitor.mode)
     with database.write() as connection:
         study_ids = sorted({visitor.study.id for visitor in visitors})
         deleted = {study_id for study_id in study_ids if not lock_study(connection, study_id)}
@@ -63,7 +77,7 @@ def admit_all(database: Database, visitors: Sequence[Visitor]) -> list[str | Exc
             try:
                 if visitor.study.id in deleted:
                     raise NotFoundError(UNKNOWN_LINK)
-                outcomes.append(_admit(connection, visitor, _pseudonym(key, visitor)))
+                outcomes.append(_admit(connection, visitor, _pseudonym(key, visitor), addresses))
             except InputError as refusal:
                 outcomes.append(refusal)
     return outcomes
@@ -81,18 +95,29 @@ def _pseudonym(key: bytes, visitor: Visitor) -> str:
     return visitor.arrival.pseudonym(key, visitor.secret)
 
 
-def _admit(connection: Connection, visitor: Visitor, person: str) -> str:
+def _admit(
+    connection: Connection, visitor: Visitor, person: str, addresses: Addresses | None
+) -> str:
     study, mode = visitor.study, visitor.mode
     earlier = connection.execute(_EARLIER, {"person": person}).all()
     for row in earlier:
         if (row.study_id, row.mode) == (study.id, mode):
             return _resume(connection, visitor, row)
-    if study.state != State.LIVE and mode == Mode.LIVE:
-        raise ConflictError(NOT_OPEN[study.state])
-    if study.state == State.CLOSED and mode == Mode.PILOT:
+    if visitor.is_shut_out:
         raise ConflictError(NOT_OPEN[study.state])
     seen = _seen_photographs(connection, study, {row.id: row.version_id for row in earlier})
-    return _assign(connection, visitor, person, seen)
+    assign = partial(_assign, connection, visitor, person, seen)
+    if addresses is None:
+        return assign().token
+    addresses.check(connection, visitor.network)
+    try:
+        assignment = assign()
+    except FullError:
+        if not addresses.make_room(connection, visitor.network):
+            raise
+        assignment = assign()
+    addresses.add(visitor.network, assignment.id)
+    return assignment.token
 
 
 def _resume(connection: Connection, visitor: Visitor, assignment: Row) -> str:
@@ -132,7 +157,7 @@ def _gives_away(earlier: Task, later: Task) -> bool:
     return later.asks_for_guess and seen
 
 
-def _assign(connection: Connection, visitor: Visitor, person: str, seen: set[str]) -> str:
+def _assign(connection: Connection, visitor: Visitor, person: str, seen: set[str]) -> Row:
     version, arrival = visitor.study.version, visitor.arrival
     design = version.design
     place_id, place = take_place(
@@ -142,11 +167,10 @@ def _assign(connection: Connection, visitor: Visitor, person: str, seen: set[str
     seed = random.Random(f"{design.seed} {place}").getrandbits(31)
     practice = practice_cells(connection, version, place, seen, seed)
     cells = practice + trial_order(place, seed)
-    token = secrets.token_urlsafe(24)
-    assignment_id = connection.scalar(
+    assignment = connection.execute(
         _ASSIGN,
         {
-            "token": token,
+            "token": secrets.token_urlsafe(24),
             "study_id": version.study_id,
             "version_id": version.id,
             "mode": visitor.mode,
@@ -157,15 +181,15 @@ def _assign(connection: Connection, visitor: Visitor, person: str, seen: set[str
             "status": Status.ACTIVE,
             "unlocked": first_locked_position(screens_of(design, len(practice), seed), len(cells)),
             "completion_code": "".join(secrets.choice(CODE_CHARACTERS) for _ in range(8)),
-            "expires_at": now() + timedelta(minutes=design.idle_minutes),
+            "expires_at": now() + first_hold(design),
         },
-    )
+    ).one()
     insert_rows(
         connection,
         trials,
         [
             {
-                "assignment_id": assignment_id,
+                "assignment_id": assignment.id,
                 "position": position,
                 "stimulus_id": cell.stimulus,
                 "condition": cell.condition,
@@ -178,10 +202,10 @@ def _assign(connection: Connection, visitor: Visitor, person: str, seen: set[str
         connection.execute(
             _IDENTIFY,
             {
-                "assignment_id": assignment_id,
+                "assignment_id": assignment.id,
                 "recruiter": arrival.recruiter,
                 "external_id": arrival.external_id,
                 "details": arrival.details,
             },
         )
-    return token
+    return assignment

@@ -8,6 +8,7 @@ from sqlalchemy import Connection, bindparam, func, insert, select
 
 from app.database.connection import Database
 from app.database.schema import now
+from app.participation.holding import first_hold
 from app.participation.leaving import hand_back_of, lock_assignment
 from app.participation.links import UNKNOWN_LINK
 from app.participation.saving import change_assignment, stored_actions
@@ -129,10 +130,8 @@ def reply_to_screen(
         state.attempts[key] += 1
         if verdict.done:
             state.kept[key] = verdict.kept
-        changes: dict[str, Any] = {
-            "unlocked": state.unlocked,
-            "expires_at": now() + schedule.idle_limit,
-        }
+        hold = schedule.idle_limit if state.position else first_hold(schedule.design)
+        changes: dict[str, Any] = {"unlocked": state.unlocked, "expires_at": now() + hold}
         if verdict.ends_as or state.position == len(schedule.trials) < state.unlocked:
             state.status = verdict.ends_as or Status.COMPLETED
             changes |= {"status": state.status, "ended_at": now()}

@@ -9,6 +9,8 @@ from fastapi.responses import HTMLResponse
 from pydantic import BaseModel, Field, StringConstraints
 
 from app.database.connection import Database
+from app.participation.addresses import network_of
+from app.participation.holding import keep_place
 from app.participation.links import follow_link, frozen_version
 from app.participation.progress import Progress, give_up_place, read_progress, reply_to_screen
 from app.participation.runtime import TokenSchedule, runtime_of
@@ -166,6 +168,12 @@ async def save_screen_reply(
     )
 
 
+@router.post("/api/play/{token}/stay", status_code=204)
+async def stay(database: Db, schedule: TokenSchedule) -> None:
+    """Say each minute that the page is open, to keep the place until the first click or answer."""
+    await to_thread(keep_place, database, schedule.assignment_id, schedule.design)
+
+
 @router.post("/api/play/{token}/leave", status_code=204)
 async def leave(database: Db, schedule: TokenSchedule) -> None:
     """Stop for now: the place reopens at once, and the answers so far are kept."""
@@ -175,8 +183,9 @@ async def leave(database: Db, schedule: TokenSchedule) -> None:
 @router.post("/s/{key}")
 async def enter(request: Request, key: str, entry: EntryRequest) -> Admission:
     runtime = runtime_of(request)
-    runtime.entry_rate.check(request.client.host if request.client else "")
-    return Admission(token=await runtime.admit(key, entry.parameters, entry.secret))
+    network = network_of(request.client.host if request.client else "")
+    runtime.entry_rate.check(network)
+    return Admission(token=await runtime.admit(key, entry.parameters, entry.secret, network))
 
 
 @router.get("/s/{key}", include_in_schema=False)

@@ -4,7 +4,7 @@ import asyncio
 import os
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from functools import lru_cache, partial
 from typing import Annotated
 
 from cachetools import TTLCache
@@ -14,6 +14,7 @@ from sqlalchemy import select
 from app.database.batching import Batcher
 from app.database.connection import Database
 from app.languages.words import phrase
+from app.participation.addresses import Addresses
 from app.participation.entry import Visitor, admit_all
 from app.participation.links import follow_link
 from app.participation.saving import Save, Saved, save_all
@@ -40,23 +41,31 @@ class Runtime:
         self._schedules = ScheduleCache(database)
         # Cached only for the entry page's title. Admission reads the study afresh.
         self.recent_links: TTLCache[str, tuple[Study, Mode]] = TTLCache(100, ttl=1)
-        self._entries: Batcher[Visitor, str] = Batcher(partial(admit_all, database))
+        self._entries = lru_cache(256)(self._entries_of)
         self.saves: Batcher[Save, Saved] = Batcher(partial(save_all, database))
         self._identifier = ThreadPoolExecutor(40, "identify")  # recruiters may be slow
         # A whole lecture hall may come from one address.
         self.entry_rate = RateLimit(burst=2000, per_second=20)
         self._play_rate = RateLimit(burst=5000, per_second=100)
 
-    async def admit(self, key: str, parameters: Mapping[str, str], secret: str) -> str:
+    async def admit(
+        self, key: str, parameters: Mapping[str, str], secret: str, network: str
+    ) -> str:
         """The token of somebody who has opened a study's link."""
 
         def visitor() -> Visitor:
             study, mode = follow_link(self.database, key)
-            return Visitor(study, mode, identify(self.database, study, mode, parameters), secret)
+            arrival = identify(self.database, study, mode, parameters)
+            return Visitor(study, mode, arrival, secret, network)
 
-        return await self._entries.submit(
-            await asyncio.wrap_future(self._identifier.submit(visitor))
-        )
+        arrived = await asyncio.wrap_future(self._identifier.submit(visitor))
+        return await self._entries(key, arrived.mode).submit(arrived)
+
+    def _entries_of(self, key: str, mode: Mode) -> Batcher[Visitor, str]:
+        """Each link has a queue of its own, since a large study's first arrival takes seconds."""
+        is_public = mode in (Mode.LIVE, Mode.PILOT)
+        addresses = Addresses(self.database.settings.places_per_address) if is_public else None
+        return Batcher(partial(admit_all, self.database, addresses=addresses))
 
     async def schedule(self, token: str) -> Schedule:
         schedule = await self._schedules.get(token)

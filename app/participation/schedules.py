@@ -3,13 +3,13 @@
 from asyncio import to_thread
 from dataclasses import dataclass
 from datetime import timedelta
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 
-from cachetools import LRUCache
+from cachetools import TTLCache
 from sqlalchemy import bindparam, select
 
 from app.database.connection import Database
-from app.design.study import Design
+from app.design.study import MAX_TRIALS_IN_ALL, Design
 from app.participation.links import UNKNOWN_LINK, frozen_version
 from app.participation.screens.interface import Screen
 from app.participation.screens.sequence import screens_of
@@ -21,7 +21,9 @@ from app.tasks.interface import Trial
 from app.tasks.stimulus import Stimulus
 from flaplab.errors import NotFoundError
 
-TRIALS_IN_MEMORY = 300_000
+TRIALS_IN_MEMORY = 2 * MAX_TRIALS_IN_ALL  # about 50 bytes each
+SECONDS_IN_MEMORY = 1800  # whoever is still playing is then read again
+SCHEDULE_IN_TRIALS = 100  # what the rest of a schedule weighs
 
 _ASSIGNMENT = select(*assignments.c["id", "version_id", "mode", "seed"]).where(
     assignments.c.token == bindparam("token")
@@ -67,12 +69,15 @@ class Schedule:
 class ScheduleCache:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._by_token: LRUCache[str, Schedule] = LRUCache(
-            TRIALS_IN_MEMORY, getsizeof=lambda schedule: len(schedule.trials) + 1
+        self._by_token: TTLCache[str, Schedule] = TTLCache(
+            TRIALS_IN_MEMORY,
+            SECONDS_IN_MEMORY,
+            getsizeof=lambda schedule: len(schedule.trials) + SCHEDULE_IN_TRIALS,
         )
         # By version: once a study is deleted, a stimulus may be corrected or its id used again.
         self._stimuli: dict[int, dict[int, Stimulus]] = {}
         self._offers = cache(self._read_offers)
+        self._trial = lru_cache(50_000)(self._make_trial)  # shared by all who have that cell
 
     async def get(self, token: str) -> Schedule:
         if (schedule := self._by_token.get(token)) is None:
@@ -94,7 +99,7 @@ class ScheduleCache:
         def trial(stimulus_id: int, condition_id: int) -> Trial:
             stimulus, condition = stimuli[stimulus_id], version.design.condition(condition_id)
             offered = offers.options(stimulus, condition, own.seed)
-            return Trial(version.design, stimulus, condition, offered)
+            return self._trial(version.id, stimulus_id, condition_id, offered)
 
         return Schedule(
             assignment_id=own.id,
@@ -105,6 +110,13 @@ class ScheduleCache:
             trials=list(map(trial, stimulus_ids, conditions)),
             practice=sum(practice),
         )
+
+    def _make_trial(
+        self, version_id: int, stimulus_id: int, condition_id: int, offered: tuple[str, ...]
+    ) -> Trial:
+        design = frozen_version(self._database, version_id).design
+        stimulus = self._stimuli[version_id][stimulus_id]
+        return Trial(design, stimulus, design.condition(condition_id), offered)
 
     def _read_offers(self, version_id: int) -> Offers:
         version = frozen_version(self._database, version_id)

@@ -1,7 +1,8 @@
-"""Hands out a plan's places. The caller holds the study's lock."""
+"""Stores a plan's places, and hands them out."""
 
+import time
 from collections.abc import Collection
-from itertools import starmap
+from itertools import islice, starmap
 
 from sqlalchemy import (
     ColumnElement,
@@ -10,16 +11,17 @@ from sqlalchemy import (
     bindparam,
     exists,
     func,
-    insert,
     literal,
     select,
     tuple_,
     update,
 )
+from sqlalchemy.exc import NoResultFound
 
+from app.database.connection import Database, upsert
 from app.languages.words import phrase
 from app.records.dealing import deal, kinds_of
-from app.records.studies import Version, plan_stimuli
+from app.records.studies import Version, lock_study, plan_stimuli
 from app.records.tables.participation import (
     Status,
     assignments,
@@ -33,6 +35,8 @@ from flaplab.errors import ConflictError
 
 TRADING_PARTNERS = 200
 TRADING_TRIES = 10
+TRIALS_A_TRANSACTION = 5000  # on SQLite, every study's saves wait for it
+LOOK_BACK = 200  # places before the one last taken; every so many arrivals look at all of them
 
 _WANTED = select(places.c.id, places.c.cells).where(
     places.c.plan_id == bindparam("plan_id"),
@@ -45,23 +49,68 @@ _HOLDERS = select(assignments.c.id).where(
     current_status().in_([literal(Status.ACTIVE.value), literal(Status.COMPLETED.value)]),
 )
 _OPEN = _WANTED.where(~exists(_HOLDERS)).order_by(places.c.number)
-_FIRST_OPEN = _OPEN.limit(1)
+_FIRST_OPEN = _OPEN.where(places.c.number >= bindparam("start")).limit(1)
+_NEWEST = (
+    select(assignments.c.place_id)
+    .filter_by(study_id=bindparam("study_id"), mode=bindparam("mode"))
+    .order_by(assignments.c.id.desc())
+    .limit(1)
+)
+_LAST_TAKEN = select(places.c.number).filter_by(
+    id=_NEWEST.scalar_subquery(), plan_id=bindparam("plan_id")
+)
+
+
+class FullError(ConflictError):
+    """Every place is held."""
+
+
+def deal_missing(database: Database, version: Version, mode: Mode) -> None:
+    """Call it before `take_place`, outside any transaction: a large study takes seconds.
+
+    Of servers that do this at the same time, the first one's places stay.
+    """
+    key = {"plan_id": version.plan_id, "mode": mode}
+    try:
+        with database.read() as connection:
+            count = _place_count(connection, version, mode)
+            last = connection.scalar(select(func.max(places.c.number)).filter_by(**key))
+            if last is not None and last + 1 >= count:
+                return
+            stimuli = plan_stimuli(connection, version.plan_id).values()
+            in_order = select(places.c.cells).filter_by(**key).order_by(places.c.number)
+            stored = [list(starmap(Cell, cells)) for cells in connection.scalars(in_order)]
+    except NoResultFound:  # the study has just been deleted
+        return
+    new = enumerate(deal(version.design, stimuli, stored[:count], count), len(stored))
+    while some := list(islice(new, 1 + TRIALS_A_TRANSACTION // version.design.trials)):
+        began = time.monotonic()
+        with database.write() as connection:
+            if not lock_study(connection, version.study_id):
+                return
+            rows = [{**key, "number": number, "cells": cells} for number, cells in some]
+            connection.execute(upsert(connection, places).on_conflict_do_nothing(), rows)
+        time.sleep((time.monotonic() - began) / 10)  # lets other writers in
 
 
 def take_place(
     connection: Connection, version: Version, mode: Mode, *, seen: Collection[str], overbook: bool
 ) -> tuple[int, Place]:
-    """The first place that nobody holds, with none of the `seen` photographs in it."""
+    """The first place that nobody holds, with none of the `seen` photographs in it.
+
+    The caller holds the study's lock.
+    """
     count = _place_count(connection, version, mode)
     wanted = {"plan_id": version.plan_id, "mode": mode, "count": count}
-    rows = [] if seen else connection.execute(_FIRST_OPEN, wanted).all()
+    last = connection.scalar(_LAST_TAKEN, wanted | {"study_id": version.study_id}) or 0
+    start = last - LOOK_BACK if last % LOOK_BACK else 0
+    rows = [] if seen else connection.execute(_FIRST_OPEN, wanted | {"start": start}).all()
     if not rows:
-        _deal_missing(connection, version, mode, count)
         rows = connection.execute(_OPEN.limit(TRADING_PARTNERS if seen else 1), wanted).all()
     if not rows:
         rows = connection.execute(_shared_place(mode, overbook), wanted).all()
     if not rows:
-        raise ConflictError(phrase("full"))
+        raise FullError(phrase("full"))
 
     before = [[Cell(*cell) for cell in row.cells] for row in rows]
     if not seen:
@@ -132,18 +181,3 @@ def _shared_place(mode: Mode, overbook: bool) -> Select:
     finished = exists(_HOLDERS.where(assignments.c.status == Status.COMPLETED))
     last_heard = _HOLDERS.with_only_columns(func.max(assignments.c.expires_at)).scalar_subquery()
     return _WANTED.order_by(finished, holders, last_heard).limit(1 if overbook else 0)
-
-
-def _deal_missing(connection: Connection, version: Version, mode: Mode, wanted: int) -> None:
-    key = {"plan_id": version.plan_id, "mode": mode}
-    last = connection.scalar(select(func.max(places.c.number)).filter_by(**key))
-    dealt = 0 if last is None else last + 1
-    if dealt >= wanted:
-        return
-    stimuli = plan_stimuli(connection, version.plan_id).values()
-    stored = connection.scalars(select(places.c.cells).filter_by(**key).order_by(places.c.number))
-    new = deal(version.design, stimuli, [list(starmap(Cell, cells)) for cells in stored], wanted)
-    connection.execute(
-        insert(places),
-        [{**key, "number": number, "cells": cells} for number, cells in enumerate(new, dealt)],
-    )

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from threading import Event, Thread
 
 from app.database.connection import Database
+from app.participation import holding
 from app.quality import tallying
 from app.recruiting import background as recruiting
 from app.results import warming as results
@@ -20,6 +21,7 @@ Routine = tuple[Callable[[Database], float | None], float]
 def routines() -> list[Routine]:
     return [
         (tallying.tally_some, tallying.PAUSE_SECONDS),
+        (holding.delete_floods, holding.PAUSE_SECONDS),
         (recruiting.deliver_credits, recruiting.PAUSE_SECONDS),
         (recruiting.deliver_approvals, recruiting.PAUSE_SECONDS),
         (recruiting.sync_running_studies, recruiting.PAUSE_SECONDS),

@@ -12,6 +12,7 @@ from app.logs import start_logging
 from app.memory import collect_garbage_rarely
 from app.participation.warming import PAUSE_SECONDS, PictureWarmer
 from app.server.application import create_app
+from app.server.connections import ClosingWhenSilent, allow_many_open_files
 from app.server.routines import repeating
 from app.worker.supervisor import worker_beside
 from flaplab.errors import InputError
@@ -23,10 +24,11 @@ def serve(
     """`announce` gets the server's address once connections are accepted."""
     config = uvicorn.Config(
         create_app(database),
+        http=ClosingWhenSilent,
         log_level="warning",
         access_log=False,  # it would hold participants' tokens and addresses
         server_header=False,
-        timeout_keep_alive=75,  # longer than a pause for thought, and than proxies' idle time
+        timeout_keep_alive=130,  # longer than Caddy keeps an idle connection
         timeout_graceful_shutdown=2,
     )
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
@@ -44,6 +46,7 @@ def serve(
     # Uvicorn raises the signal again once it has stopped, which would skip all cleaning up.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     start_logging()
+    allow_many_open_files()
     collect_garbage_rarely()
     warming = repeating(database, (PictureWarmer().render_new_versions, PAUSE_SECONDS))
     with warming, worker_beside() if worker else nullcontext(), suppress(KeyboardInterrupt):

@@ -2,15 +2,15 @@
 
 import time
 
-from sqlalchemy import ColumnElement, Connection, Table, delete, func, select, true, update
+from sqlalchemy import ColumnElement, Connection, func, select, true, update
 
 from app.accounts.audit import COMMAND_LINE, audit
 from app.accounts.credentials import User
 from app.accounts.guards import visible_to
 from app.database.connection import Database
+from app.database.deleting import delete_with_dependents
 from app.records.frames import FrameCache
 from app.records.studies import Study, lock_study, read_studies
-from app.records.tables import metadata
 from app.records.tables.accounts import audit_log
 from app.records.tables.participation import Status, assignments
 from app.records.tables.studies import Mode, studies
@@ -32,7 +32,7 @@ def delete_study(database: Database, study: Study, *, by: User | None = None) ->
         with database.write() as connection:
             if not (ids := connection.scalars(some).all()):
                 break
-            _delete(connection, assignments, assignments.c.id.in_(ids))
+            delete_with_dependents(connection, assignments, assignments.c.id.in_(ids))
         time.sleep(time.monotonic() - started)  # lets other writers in
     with database.write() as connection:
         if not lock_study(connection, study.id):
@@ -44,7 +44,7 @@ def delete_study(database: Database, study: Study, *, by: User | None = None) ->
             .filter_by(study_id=study.id)
             .values(study_id=None, action=audit_log.c.action + f" ({study.name})")
         )
-        _delete(connection, studies, studies.c.id == study.id)
+        delete_with_dependents(connection, studies, studies.c.id == study.id)
     FrameCache(database).discard_unused()
 
 
@@ -81,14 +81,3 @@ def _naming_it(connection: Connection, study: Study, among: ColumnElement[bool])
         for other in read_studies(connection, among, studies.c.id != study.id)
         if study.name in (other.design.names_from, *other.design.linked)
     ]
-
-
-def _delete(connection: Connection, table: Table, which: ColumnElement[bool]) -> None:
-    """Deletes the rows and, first, all rows that refer to them by foreign key."""
-    # Locked, or a worker on Postgres could add a row that refers to them meanwhile.
-    connection.execute(select(*table.primary_key).where(which).with_for_update()).close()
-    for other in metadata.tables.values():
-        for key in other.foreign_keys:
-            if key.references(table) and not key.ondelete:
-                _delete(connection, other, key.parent.in_(select(key.column).where(which)))
-    connection.execute(delete(table).where(which))

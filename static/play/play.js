@@ -4,7 +4,7 @@ import { ifEnglish, say } from "../words.js";
 import { outwaitRepeats } from "./carry_over.js";
 import { showEnding } from "./ending.js";
 import { loadModule } from "./modules.js";
-import { getJson, Refusal } from "./network.js";
+import { getJson, Refusal, requestOnce } from "./network.js";
 import { Outbox } from "./outbox.js";
 import { readSecret } from "./secret.js";
 import { recall, remember } from "./storage.js";
@@ -14,6 +14,7 @@ import { EventLogger } from "./event_logger.js";
 import { offerWithdrawal } from "./withdrawal.js";
 
 const MOST_REFUSALS_IN_A_ROW = 3;
+const STAY_EVERY_MS = 60_000;
 
 const token = location.pathname.split("/").pop();
 const session = {
@@ -23,6 +24,11 @@ const session = {
   outbox: new Outbox(token),
 };
 const eventLogger = new EventLogger(session);
+
+// Until the first click or answer, a place is held only while the page says that it is open.
+const staying = setInterval(() => {
+  requestOnce("POST", `${session.api}/stay`).catch(() => clearInterval(staying));
+}, STAY_EVERY_MS);
 
 async function readProgress() {
   await session.outbox.drained();
@@ -51,6 +57,7 @@ async function playTrials(trials, progress) {
     await meetRequirements(progress);
     await eventLogger.during(position, progress.calibrated_screen, () => trials.run(position, actions));
     actions = [];
+    clearInterval(staying);
   }
 }
 
@@ -79,6 +86,7 @@ async function play() {
       if (refusals === MOST_REFUSALS_IN_A_ROW) throw error;
     }
   }
+  clearInterval(staying);
   showProgress(1, "");
   await showEnding(progress, session);
 }

@@ -4,11 +4,13 @@ import random
 import secrets
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
 from sqlalchemy import func, insert, select, update
 
 from app.participation.entry import Visitor, admit_all
+from app.participation.schedules import ScheduleCache
 from app.records.places import is_surplus
 from app.records.tables.participation import Status, assignments, current_status, places, trials
 from app.records.tables.studies import Mode, State
@@ -86,6 +88,44 @@ def test_a_silent_place_reopens_and_the_late_finisher_is_kept(database, client):
     assert slow.play()["ending"]["hand_back"]["code"]
     assert column(database, current_status()) == [Status.COMPLETED] * 2
     assert column(database, is_surplus()) == [True, False]
+
+
+@on_both_engines
+def test_a_place_far_back_is_filled_without_every_arrival_looking_there(database, monkeypatch):
+    monkeypatch.setattr("app.records.places.LOOK_BACK", 4)
+    study = launch(database, participants=12)
+
+    def come(count):
+        stranger = partial(Visitor, study, Mode.LIVE, Arrival("link", None))
+        return admit_all(database, [stranger(secrets.token_hex()) for _ in range(count)])
+
+    first, *_ = come(7)
+    with database.write() as connection:
+        connection.execute(update(assignments).filter_by(token=first).values(excluded=True))
+    assert "full" in str(come(7)[-1])
+    number = select(places.c.number).filter_by(id=assignments.c.place_id).scalar_subquery()
+    assert column(database, number) == [*range(9), 0, 9, 10, 11]
+
+
+def test_many_places_are_stored_in_short_transactions(database, client, monkeypatch):
+    monkeypatch.setattr("app.records.places.TRIALS_A_TRANSACTION", 29)
+    study, stored = launch(database, participants=30), set()
+    write = database.write
+
+    def counting_write():
+        with database.read() as connection:
+            stored.add(connection.scalar(select(func.count()).select_from(places)))
+        return write()
+
+    monkeypatch.setattr(database, "write", counting_write)
+    assert knock(client, link(database, study)).is_success
+    assert stored == {0, 10, 20, 30}
+
+
+def test_those_who_have_the_same_cell_share_it_in_memory(database, client):
+    study, cache = launch(database, participants=1), ScheduleCache(database)
+    people = [arrive(client, database, study, Mode.SIMULATED) for _ in range(2)]
+    assert len({id(trial) for each in people for trial in cache.load(each.token).trials}) == 3
 
 
 def test_other_modes_take_no_live_place_and_are_never_full(database, client):

@@ -23,9 +23,11 @@ def wait_until(condition, seconds=120):
 
 
 @contextmanager
-def running(app):
+def running(app, **options):
     """Serves any ASGI app on loopback, and gives its address."""
-    config = uvicorn.Config(app, port=free_port(), log_level="warning", timeout_graceful_shutdown=1)
+    config = uvicorn.Config(
+        app, port=free_port(), log_level="warning", timeout_graceful_shutdown=1, **options
+    )
     server = uvicorn.Server(config)
     thread = threading.Thread(target=server.run, daemon=True)
     thread.start()

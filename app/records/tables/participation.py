@@ -16,6 +16,7 @@ from sqlalchemy import (
     UniqueConstraint,
     bindparam,
     case,
+    exists,
     select,
     update,
 )
@@ -151,6 +152,15 @@ def was_typed() -> ColumnElement[bool]:
 def was_imported() -> ColumnElement[bool]:
     """Whether the lab's own software ran an assignment. No browser owns it, and it has no place."""
     return assignments.c.owner == ""
+
+
+def has_started() -> ColumnElement[bool]:
+    """Whether an assignment has a click or an answer."""
+    acted, answered = (
+        exists().where(table.c.trial_id == trials.c.id) for table in (actions, responses)
+    )
+    first = (trials.c.assignment_id == assignments.c.id) & (trials.c.position == 0)
+    return exists().where(first, acted | answered)
 
 
 def session_times() -> list[ColumnElement]:

@@ -226,14 +226,14 @@ class Design(Section):
         """The groups of participants: just one if nothing is `between`."""
         return list_groups(self.all_factors(stimuli), self.conditions, stimuli)
 
-    def as_met(self, met: Iterable[Condition]) -> Self:
+    def as_met(self, met: Iterable[Condition]) -> "Design":
         """With only the conditions of the group that meets these, as its instructions need."""
         if not self.between:
             return self
         names = [each.name for each in self.factors if each.between]
         pairs = ((name, each.levels[name]) for each in met for name in names)
         own = {name: level for name, level in pairs if level is not None}
-        narrowed = self.model_construct(
+        narrowed = type(self).model_construct(
             **{name: getattr(self, name) for name in type(self).model_fields}
         )
         vars(narrowed)["conditions"] = [each for each in self.conditions if agree(own, each.levels)]

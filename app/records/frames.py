@@ -101,7 +101,7 @@ class FrameCache:
 
     def discard_unused(self) -> None:
         """Removes every frame that no study shows."""
-        used = set()
+        used: set[str] = set()
         with self._database.read() as connection:
             for version in read_versions(connection):
                 viewings = {own for each in version.design.viewings for own in (each, each.plain)}

@@ -41,7 +41,14 @@ def read_plays(
 ) -> dict[tuple[int, int], Play]:
     """A model's own play of each stimulus and variant, at the largest budget."""
     stored = plays.c.attention if attention else null()
-    query = select(*plays.c["stimulus_id", "variant", "clicks", "guesses", "confidences"], stored)
+    query = select(
+        plays.c.stimulus_id,
+        plays.c.variant,
+        plays.c.clicks,
+        plays.c.guesses,
+        plays.c.confidences,
+        stored,
+    )
     query = query.filter_by(plan_id=player.version.plan_id, **player.key).where(*which)
     rows = connection.execute(query.order_by(plays.c.stimulus_id, plays.c.variant))
     return {
@@ -70,7 +77,7 @@ def read_replays(
     """Each trial's id and stimulus, and the model's guesses on the participant's clicks."""
     stored = replays.c.attention if attention else null()
     query = select(
-        replays.c.trial_id, trials.c.stimulus_id, *replays.c["guesses", "confidences"], stored
+        replays.c.trial_id, trials.c.stimulus_id, replays.c.guesses, replays.c.confidences, stored
     )
     query = query.select_from(replays).filter_by(**player.key).join(trials).where(*which)
     for trial_id, stimulus_id, guesses, confidences, maps in connection.execute(query).all():

@@ -12,6 +12,7 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from flaplab.chat.settings import Chat
 from flaplab.errors import InputError, NotFoundError, describe_invalid
 from flaplab.text_files import decode_unicode
 
@@ -87,11 +88,15 @@ class ModelCard(BaseModel):
         pattern=r"^[\w.]+:\w+$", description="module:function, called with (card, device)"
     )
     config: dict[str, Any] = Field({}, description="Whatever the loader needs")
+    chat: Chat | None = Field(
+        None, description="For a vision-language model that is asked in words"
+    )
     backbone: str | None = Field(None, description="A model that is fetched from the hub")
     weights: str | None = Field(None, description="A safetensors file in the card's folder")
     weights_sha256: str = Field("", description="Empty for a model without weights")
     replays: bool = Field(True, description="It can follow clicks that it did not choose")
     plays_alone: bool = Field(True, description="It can play without people's clicks")
+    rates: bool = Field(False, description="It can play the expectation task")
     click_source: ClickSource = "own"
     sees: Literal["screen", "sharp", "annotations"] = Field(
         "screen", description="What participants see, the picture unblurred, or only its labels"
@@ -126,6 +131,11 @@ class ModelCard(BaseModel):
             "one."
         )
 
+    @property
+    def endpoint(self) -> str | None:
+        """Where its pictures are sent, if it does not run on the worker."""
+        return self.chat.endpoint if self.chat else None
+
     def was_trained_on(self, coco_id: int | None, phash: str) -> bool:
         """By COCO id, or by a hash near that of `flaplab.pictures.perceptual_hash`."""
         return self.trained_on.includes(coco_id, phash)
@@ -140,6 +150,7 @@ class ModelCard(BaseModel):
                 "click_source": source,
                 "replays": from_people,
                 "plays_alone": not from_people,
+                "rates": False,
                 "accuracy": {},
             }
         )

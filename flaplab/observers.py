@@ -1,16 +1,20 @@
-"""The interface through which a model plays lift-the-flap trials."""
+"""The interface through which a model plays trials."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Protocol
+from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from flaplab.choices import choose
 from flaplab.errors import InputError
-from flaplab.geometry import Point
+from flaplab.geometry import Box, Point
 from flaplab.rendering import Scene
+
+Asked = Literal["click", "name", "rating"]
+# A click is disallowed outside the frame, or too near an earlier one.
+Outcome = Literal["answered", "refused", "unreadable", "disallowed"]
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,35 @@ class Trial:
     others: Mapping[str, int] = field(default_factory=dict)
     # The names to choose among, in the order shown. With none, the answer is free.
     options: Sequence[str] = ()
+    # The smaller budgets whose guesses are scored too.
+    scored: Collection[int] = ()
+    # What participants read, as Markdown.
+    instructions: str = ""
+    # Those of the whole set, for a model that has no categories of its own.
+    categories: Sequence[str] = ()
+    # In the expectation task, the absent categories. Its scene is sharp and has no flap.
+    to_rate: Sequence[str] = ()
+
+    def scores(self, clicks: int) -> bool:
+        """Whether a guess is needed after so many clicks."""
+        return not self.to_rate and (clicks == self.budget or clicks in self.scored)
+
+
+class Rating(NamedTuple):
+    category: str
+    likelihood: float  # from 0 to 1
+    box: Box | None  # in fractions of the frame
+
+
+class Reply(NamedTuple):
+    """A question that was put to a model in words, and what it said."""
+
+    asked: Asked
+    clicks: int  # made before the question
+    prompt: str
+    text: str
+    outcome: Outcome
+    served_by: str = ""  # what an endpoint said that it ran
 
 
 @dataclass(frozen=True)
@@ -33,16 +66,25 @@ class Play:
     """A model's run through a trial. Its first steps are its run at a smaller budget."""
 
     clicks: Sequence[Point]  # `budget` of them, or none for a model that does not click
-    guesses: Sequence[str]  # a category after 0, 1, ... `budget` clicks
+    # A name after 0, 1, ... `budget` clicks. One that is not scored may be None.
+    guesses: Sequence[str | None]
     # (budget, rows, columns) over the whole frame: the map before each click.
     attention: NDArray[np.float32] | None = None
     # For each guess, the probability of each name that the model knows; empty where it has none.
     probabilities: Sequence[Mapping[str, float]] | None = None
+    replies: Sequence[Reply] = field(default=(), kw_only=True)
+    ratings: Sequence[Rating] = field(default=(), kw_only=True)
 
     @property
     def answer(self) -> str:
         """The guess that is scored."""
-        return self.guesses[-1]
+        return self.guesses[-1] or ""
+
+    @property
+    def outcome(self) -> Outcome | None:
+        """Of the reply that gave the answer, if a reply did."""
+        names = (reply for reply in reversed(self.replies) if reply.asked == "name")
+        return next((reply.outcome for reply in names), None)
 
     @property
     def confidence(self) -> float | None:
@@ -64,7 +106,16 @@ class Play:
             return self
         attention = None if self.attention is None else self.attention[:budget]
         probabilities = self.probabilities and self.probabilities[: budget + 1]
-        return Play(self.clicks[:budget], self.guesses[: budget + 1], attention, probabilities)
+        return replace(
+            self,
+            clicks=self.clicks[:budget],
+            guesses=self.guesses[: budget + 1],
+            attention=attention,
+            probabilities=probabilities,
+            replies=tuple(
+                each for each in self.replies if each.clicks + (each.asked == "click") <= budget
+            ),
+        )
 
 
 def named_probabilities(names: Sequence[str], rows: ArrayLike) -> list[dict[str, float]]:
@@ -101,7 +152,8 @@ def _among_options(trial: Trial, play: Play) -> Play:
 
 
 def _fault(trial: Trial, play: Play) -> str | None:
-    if isinstance(play.guesses, str) or not all(isinstance(each, str) for each in play.guesses):
+    given = [guess for guess in play.guesses if guess is not None]
+    if isinstance(play.guesses, str) or not all(isinstance(each, str) for each in given):
         return "gave guesses that are not a list of category names"
     if len(play.guesses) != trial.budget + 1:
         return f"gave {len(play.guesses)} guesses, not one before any click and one after each"
@@ -111,6 +163,14 @@ def _fault(trial: Trial, play: Play) -> str | None:
         for each in steps:
             if not (min(each.values(), default=0) >= 0 and sum(each.values()) <= 1.01):
                 return "gave probabilities below 0, or with a sum above 1"
+    for clicks, guess in enumerate(play.guesses):
+        if guess is None and trial.scores(clicks):
+            return f"gave no guess after {clicks}, where one is scored"
+    for category, likelihood, box in play.ratings:
+        if category not in trial.to_rate or not all(
+            0 <= n <= 1 for n in (likelihood, *(box or ()))
+        ):
+            return f"rated {category!r} unasked, or with a number that is not from 0 to 1"
     if len(play.clicks) > trial.budget:
         return f"made {len(play.clicks)}"
     width, height = trial.scene.size

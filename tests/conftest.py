@@ -2,6 +2,7 @@ from hypothesis import settings
 
 pytest_plugins = [
     "tests.support.browsers",
+    "tests.support.chat",
     "tests.support.databases",
     "tests.support.servers",
     "tests.support.studies",

@@ -10,7 +10,7 @@ import typer
 from app.cli.database import open_database
 from app.cli.file_options import DrawnOn, encoding_of
 from app.cli.terminal import print_columns
-from flaplab.errors import named_faults
+from flaplab.errors import InputError, named_faults
 
 cli = typer.Typer()
 
@@ -75,7 +75,8 @@ def show(model: ModelName) -> None:
         "Limits": card.limits,
         "Categories": ", ".join(card.categories),
         "Backbone": card.backbone,
-        "SHA-256 of the weights": card.weights_sha256,
+        "Prompts": card.chat and " ".join(f"{name}: “{text}”" for name, text in card.chat.prompts),
+        f"SHA-256 of the {'prompts and settings' if card.chat else 'weights'}": card.weights_sha256,
     }
     wrap = TextWrapper(
         min(100, get_terminal_size().columns), "  ", "  ", break_on_hyphens=False
@@ -104,11 +105,18 @@ def evaluate(
     radius: Radius = 55,
     device: Device = None,
     seed: Seed = 0,
+    clicks: Annotated[
+        list[int] | None, typer.Option(min=0, max=32, help="A budget to score. Repeatable")
+    ] = None,
+    max_calls: Annotated[int, typer.Option(min=0, help="The most calls to an endpoint")] = 10_000,
 ) -> None:
     """Measure mean per-category accuracy at 1, 2, 4 and 8 clicks, and the time of a trial."""
+    from app.design.study import default_instructions
     from app.settings import Settings
     from app.trials.scoring.lab_names import LabNames
+    from app.worker.replies import EvaluationReplies
     from flaplab.cards import find_card
+    from flaplab.chat.counting import calls_in_a_play
     from flaplab.geometry import Viewing
 
     settings = Settings()
@@ -122,19 +130,31 @@ def evaluate(
             radius=radius,
         )
 
-    with open_database().read() as connection:
+    database = open_database()
+    with database.read() as connection:
         lab = LabNames(connection)
 
     from models.playing import evaluation
     from models.targets import read_targets
 
+    chosen = read_targets(annotations, images, targets, drawn_on=drawn_on, ids_encoding=encoding)
+    budgets = sorted(set(clicks or evaluation.BUDGETS))
+    if card.endpoint:
+        calls = len(chosen) * calls_in_a_play(card, budgets)
+        plan = f"This sends pictures to {card.endpoint} in up to {calls:,} calls"
+        if calls > max_calls:
+            raise InputError(f"{plan}. Choose fewer with --targets, or raise --max-calls.")
+        typer.echo(f"{plan}.", err=True)
     result = evaluation.evaluate(
         card,
-        read_targets(annotations, images, targets, drawn_on=drawn_on, ids_encoding=encoding),
+        chosen,
         viewing=viewing,
         device=device or settings.device,
         seed=seed,
         include_trained=include_trained,
         names_of=lab.category_names,
+        budgets=budgets,
+        instructions=default_instructions("flap"),
+        replies=EvaluationReplies(database, max_calls),
     )
     typer.echo(result.model_dump_json() if as_json else "\n".join(result.lines()))

@@ -31,6 +31,7 @@ from app.tasks.registry import TASKS
 from app.tasks.response_form import ResponseForm
 from app.tasks.sections import Line, Name, Section, picker
 from app.tasks.stimulus import Stimulus
+from flaplab.chat.settings import MAX_CALLS
 from flaplab.errors import InputError
 from flaplab.geometry import Viewing, kernel_for
 from flaplab.text_files import decode_unicode
@@ -70,6 +71,13 @@ class Design(Section):
     )
     models: tuple[Annotated[Line, picker("models")], ...] = Field(
         (), max_length=30, description="Models that play it too"
+    )
+    max_calls: int = Field(
+        MAX_CALLS,
+        ge=0,
+        le=LARGEST_INTEGER,
+        title="Most calls",
+        description="The cap on calls to models' endpoints",
     )
     names_from: Annotated[Line, picker("naming studies")] = Field(
         "",
@@ -288,6 +296,12 @@ def parse_design(fields: Mapping[str, Any]) -> Design:
         return StudyFile.model_validate(fields)
     except ValidationError as error:
         raise InputError(describe_faults(error, study_schema())) from None
+
+
+def default_instructions(task: str) -> str:
+    """What participants read in a study that sets nothing."""
+    smallest = {"name": "any", "task": task, "stimuli": "any", "participants": 1, "trials": 1}
+    return parse_design(smallest).instructions
 
 
 def parse_study_file(content: bytes, folder: Path | None = None) -> Design:

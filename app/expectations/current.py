@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Any
 
+import pandas as pd
 from cachetools import LRUCache
 from sqlalchemy import select
 
@@ -14,10 +15,11 @@ from app.records.plans import Source, people_name
 from app.records.studies import find_study
 from app.studies.choice import Choice
 from app.trials.loaded import load_trials
-from app.trials.ratings import ratings_frame
+from app.trials.ratings import model_ratings_frame, ratings_frame
 from flaplab.errors import ConflictError, NotFoundError
 from flaplab.expectations.choices import Step
 from flaplab.expectations.galleries import RatedScenes, Tile, changed_tiles
+from flaplab.expectations.model_raters import model_agreement
 from flaplab.expectations.ratings import Ratings, select_ratings
 from flaplab.expectations.reliability import reliability
 from flaplab.expectations.scenes import ScenePicture
@@ -35,6 +37,7 @@ class StudyRatings:
     database: Database
     choice: Choice
     ratings: Ratings
+    model_ratings: pd.DataFrame
     scenes: list[ScenePicture]
     finished: dict[Step, ExpectationRun]
     drawn: LRUCache[object, str] = field(default_factory=lambda: LRUCache(32))  # the tab's HTML
@@ -42,6 +45,16 @@ class StudyRatings:
     @cached_property
     def reliability(self) -> dict[str, Any]:
         return reliability(self.ratings).to_json()
+
+    @cached_property
+    def agreement(self) -> dict[str, Any]:
+        """The parts of the results that need no fit."""
+        parts = {"reliability": self.reliability}
+        if len(self.model_ratings):
+            ceilings = pd.DataFrame(self.reliability["tables"]["reliability"])
+            found = model_agreement(self.ratings, self.model_ratings, ceilings)
+            parts["model_raters"] = found.to_json()
+        return parts
 
     @property
     def ratings_changed(self) -> bool:
@@ -70,7 +83,9 @@ class StudyRatings:
     @cached_property
     def rated(self) -> RatedScenes:
         fit = self.results(Step.FIT)["fit"] if self.shown else None
-        return RatedScenes(self.ratings, fit["tables"]["held_out"] if fit else [])
+        return RatedScenes(
+            self.ratings, fit["tables"]["held_out"] if fit else [], self.model_ratings
+        )
 
     def run(self, step: Step) -> ExpectationRun:
         if step not in self.finished:
@@ -112,7 +127,9 @@ def current_ratings(
                 scenes = kept.scenes
             else:
                 scenes = plan_scenes(database, connection, loaded.plan.id)
-            _kept[database, source] = StudyRatings(database, choice, ratings, scenes, finished)
+            _kept[database, source] = StudyRatings(
+                database, choice, ratings, model_ratings_frame(connection, loaded), scenes, finished
+            )
     return _kept[database, source]
 
 

@@ -43,7 +43,7 @@ def download(database: Database, *, folder: Path, source: Source, file_name: str
         )
         return as_one_file(folder)
 
-    results = current.results(*current.shown) | {"reliability": current.reliability}
+    results = current.results(*current.shown) | current.agreement
     try:
         content = report.report_of(results).file(file_name)
     except NotFoundError:

@@ -89,7 +89,7 @@ def _reliability(current: StudyRatings) -> str:
         "scenes": table["stimulus"].nunique(),
         "wanted": len(current.scenes),
     }
-    found = _section({"reliability": part}, {}) if len(table) else {}
+    found = _section(current.agreement, {}) if len(table) else {}
     return _html("reliability", current, counts=counts, notes=part["notes"], **found)
 
 
@@ -128,7 +128,10 @@ def _rated_scenes(current: StudyRatings, page: int) -> str:
         name: hashlib.sha256(repr((plan_id, current.rated.layers(name))).encode()).hexdigest()[:12]
         for name, _, _ in shown["shown"]
     }
-    return _html("scenes", current, stamps=stamps, fitted=bool(current.shown), **shown)
+    model_key = overlay.MODEL_KEY if len(current.model_ratings) else ""
+    return _html(
+        "scenes", current, stamps=stamps, model_key=model_key, fitted=bool(current.shown), **shown
+    )
 
 
 def _paged(current: StudyRatings, items: list[Any], number: int) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor
+from itertools import chain
 
 import pyarrow as pa
 from sqlalchemy import func, select
@@ -14,7 +15,7 @@ from app.records.tables.participation import answered_trials, assignments, sessi
 from app.records.tables.quality import TALLY_HOLDS, tallies
 from app.trials import arrow
 from app.trials.columns import condition_columns, distinct, named, response_columns
-from app.trials.ratings import RATING_COLUMNS, read_ratings
+from app.trials.ratings import RATING_COLUMNS, read_model_ratings, read_ratings
 from app.trials.reader import TrialReader
 from app.trials.sheets import Column, Extra, Scope, Sheet
 
@@ -34,7 +35,7 @@ def sheets_of(scope: Scope, thread: Executor) -> list[Sheet]:
             *conditions,
             *named("answer correct exact matched_name rule list_version matcher_version"),
             *named("answer_category"),
-            *named("trained_on cannot_name"),
+            *named("trained_on cannot_name reply"),
             *(column for task in tasks for column in response_columns(task.Response)),
             *named("options chance confidence confidence_rt_ms"),
             *named("answered_at context_object_ratio file_name coco_id frame_width frame_height"),
@@ -77,9 +78,12 @@ def sheets_of(scope: Scope, thread: Executor) -> list[Sheet]:
         sheet(
             "ratings",
             "Expectation ratings: one row a scene, rater and category. "
-            "A likelihood of 0 has no box.",
+            "A likelihood of 0 has no box, and a model has no assignment.",
             RATING_COLUMNS,
-            lambda part: read_ratings(scope.connection, part.reader),
+            lambda part: chain(
+                read_ratings(scope.connection, part.reader),
+                read_model_ratings(scope.connection, part.reader),
+            ),
         ),
         sheet(
             "assignments",

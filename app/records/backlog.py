@@ -1,5 +1,6 @@
 """What each model has still to play. The server reads this too, so it needs no torch."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
@@ -9,7 +10,7 @@ from sqlalchemy import ColumnElement, Connection, Select, exists, false, func, s
 from app.records.studies import Pin, Version, plan_stimulus_ids, read_versions
 from app.records.tables.fixations import fixations
 from app.records.tables.participation import answered_trials, assignments, trials
-from app.records.tables.studies import Mode, versions
+from app.records.tables.studies import Mode, State, studies, versions
 from app.records.tables.worker import plays, replays
 from app.records.workers import failure_of, worker_is_alive
 
@@ -28,7 +29,10 @@ class Player:
     @property
     def key(self) -> dict[str, str]:
         """What marks its rows in `plays` and `replays`."""
-        return {"model": self.model, "weights": self.pin.weights}
+        weights = self.pin.weights
+        if self.pin.chat:  # the instructions are a part of its prompt
+            weights += f" {hashlib.sha256(self.version.design.instructions.encode()).hexdigest()}"
+        return {"model": self.model, "weights": weights}
 
     @property
     def scope(self) -> str:
@@ -38,6 +42,16 @@ class Player:
     def replay_name(self) -> str:
         """The observer's name when it follows people's clicks."""
         return f"{self.model}-humanclick" if self.pin.plays_alone else self.model
+
+    def waits_for_launch(self, connection: Connection) -> bool:
+        """Calls cost money and send pictures away, so a draft's preview sets none off."""
+        if not (self.pin.chat and self.pin.chat.endpoint):
+            return False
+        tried = exists().where(
+            assignments.c.study_id == studies.c.id, assignments.c.mode != Mode.PREVIEW
+        )
+        draft = select(studies.c.id).filter_by(id=self.version.study_id, state=State.DRAFT)
+        return connection.scalar(draft.where(~tried)) is not None
 
     def unplayed(self, connection: Connection) -> list[int]:
         """Ids of the stimuli that it has yet to play by itself, in some condition."""
@@ -71,7 +85,7 @@ class Player:
         replayed = exists().where(
             replays.c.trial_id == trials.c.id,
             replays.c.model == self.model,
-            replays.c.weights == self.pin.weights,
+            replays.c.weights == self.key["weights"],
         )
         query = self.answered(*columns).where(~replayed)
         if self.version.design.task_type.takes_fixations:
@@ -107,6 +121,8 @@ def backlog(connection: Connection, player: Player, mode: Mode) -> Backlog:
     if not (unplayed or unreplayed):
         selective = player.version.design.task_type.takes_fixations and player.pin.replays
         reason = "It replays only trials whose fixations have been imported." if selective else None
+    elif player.waits_for_launch(connection):
+        reason = "Its endpoint is called only once the study is launched, piloted or simulated."
     elif not worker_is_alive(connection):
         reason = "No worker is running. Start one with “flaplab worker”, and the model catches up."
     elif failure := failure_of(connection, player.scope):

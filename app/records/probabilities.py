@@ -19,10 +19,10 @@ def probability_columns(play: Play, scored: Collection[int | None]) -> dict[str,
 
 
 def of_guesses(
-    guesses: Sequence[str], confidences: Sequence[float | None] | None
+    guesses: Sequence[str | None], confidences: Sequence[float | None] | None
 ) -> list[dict[str, float]] | None:
     """A play's probabilities, of nothing but each guess."""
     if confidences is None:
         return None
     pairs = zip(guesses, confidences, strict=True)
-    return [{} if share is None else {guess: share} for guess, share in pairs]
+    return [{} if guess is None or share is None else {guess: share} for guess, share in pairs]

@@ -13,6 +13,7 @@ from app.records.tables.stimuli import stimuli
 from app.records.tables.studies import Mode, State, links, plans, studies, versions
 from app.tasks.stimulus import Stimulus
 from flaplab.cards import ModelCard
+from flaplab.chat.settings import Chat
 from flaplab.errors import NotFoundError
 
 _own = versions.alias()
@@ -41,6 +42,10 @@ class Pin:
     def from_json(cls, stored: dict[str, Any]) -> Self:
         card = stored.get("frozen_card")
         return replace(cls(**stored), frozen_card=card and ModelCard.model_validate(card))
+
+    @property
+    def chat(self) -> Chat | None:
+        return self.frozen_card.chat if self.frozen_card else None
 
     def as_json(self) -> dict[str, Any]:
         card = self.frozen_card

@@ -6,10 +6,12 @@ import pandas as pd
 from sqlalchemy import Connection
 
 from app.database.connection import Database
+from app.records.backlog import Player
 from app.records.plans import Source
 from app.records.progress import recent_backlog
 from app.results.display import html_of, inline_svg
 from app.trials.loaded import LoadedTrials, load_trials
+from app.trials.replies import read_replies, unanswered
 from flaplab.analysis.accuracy import accuracy
 from flaplab.analysis.result import Result
 from flaplab.analysis.sample import Sample
@@ -50,6 +52,7 @@ def _models(connection: Connection, loaded: LoadedTrials) -> dict[str, Any]:
                 continue
         reason = recent_backlog(connection, player, loaded.mode).reason if done < total else None
         card, visible = loaded.cards[player.model], plan.design.task_type.shows_target
+        first = name == player.model  # of the model's two rows
         rows.append(
             {
                 "name": loaded.titles.get(player.model, player.model),
@@ -59,9 +62,15 @@ def _models(connection: Connection, loaded: LoadedTrials) -> dict[str, Any]:
                 "reason": reason,
                 "caveat": card and visible and card.caveat_on_visible_objects,
                 "installed": card is not None,
+                "unanswered": _unanswered(connection, loaded, player) if first else [],
             }
         )
     return {"models": rows, "mode": loaded.mode}
+
+
+def _unanswered(connection: Connection, loaded: LoadedTrials, player: Player) -> list[str]:
+    found = read_replies(connection, loaded.plan, loaded.mode, player)
+    return list(unanswered([each.reply for each in found]))
 
 
 def _comparison(loaded: LoadedTrials) -> str:

@@ -24,16 +24,26 @@ from app.results.methods import methods
 from app.results.stimulus import detail_of, scene_of, steps_figure
 from app.tasks.stimulus import Stimulus
 from app.trials.loaded import LoadedTrials
-from app.trials.ratings import ratings_frame
+from app.trials.ratings import model_ratings_frame, ratings_frame
 from app.trials.scoring.storing import store_scores
 from app.web.pages import templates
-from flaplab.analysis.registry import RATINGS, Finding
+from flaplab.analysis.registry import RATINGS, Analysis, Finding
 from flaplab.analysis.result import Result
 from flaplab.analysis.sample import Sample, Selection
+from flaplab.expectations.model_raters import model_agreement
+from flaplab.expectations.rating_figures import model_raters_figure
+from flaplab.expectations.ratings import select_ratings
+from flaplab.expectations.reliability import reliability
 from flaplab.figures import stimulus_figure
 
 STYLES = ("base.css", "staff.css", "results/results.css")
 EXAMPLE_RATIO = 20
+MODEL_RATERS = Analysis(
+    "Models as raters",
+    "How each model's own ratings correlate with the raters' means, beside the noise ceiling.",
+    lambda given: model_agreement(*given),
+    model_raters_figure,
+)
 
 
 class Example(NamedTuple):
@@ -99,7 +109,9 @@ def _analysed(
     if not loaded.plan.design.task_type.has_target:
         ratings = ratings_frame(connection, loaded)
         chosen = selection_of(loaded, filters)
-        return {"ratings": Finding(RATINGS, RATINGS.compute(_kept(ratings, chosen)))}, None
+        return _rating_findings(
+            _kept(ratings, chosen), model_ratings_frame(connection, loaded)
+        ), None
     findings = findings_of(connection, loaded, filters, clicks=True)
     return findings.all(), _example(database, connection, loaded, filters, findings.inputs.sample)
 
@@ -124,6 +136,15 @@ def _example(
     replay = steps_figure(connection, loaded, filters, scene, stimulus.id, int(trial["trial"]))
     clicks = partial(stimulus_figure, detail, scene)
     return Example(stimulus, detail, {"example-clicks": clicks, "example-replay": lambda: replay})
+
+
+def _rating_findings(people: pd.DataFrame, models: pd.DataFrame) -> dict[str, Finding]:
+    findings = {"ratings": Finding(RATINGS, RATINGS.compute(people))}
+    if len(models):
+        ratings = select_ratings(people.assign(excluded=0))  # the filters have decided that
+        agreement = MODEL_RATERS.compute((ratings, models, reliability(ratings).table))
+        findings["model_raters"] = Finding(MODEL_RATERS, agreement)
+    return findings
 
 
 def _kept(ratings: pd.DataFrame, selection: Selection) -> pd.DataFrame:

@@ -18,7 +18,7 @@ from app.trials.scoring.vocabulary import left_out
 from app.trials.titles import Cards, model_titles
 from flaplab.errors import NotFoundError
 from flaplab.geometry import Rect, Viewing
-from flaplab.observers import Play
+from flaplab.observers import Outcome, Play
 
 PictureKind = Literal["blurred", "flapped", "lifted"]
 
@@ -26,6 +26,7 @@ PictureKind = Literal["blurred", "flapped", "lifted"]
 class Guess(BaseModel):
     text: str
     correct: bool
+    outcome: Outcome | None = Field(None, description="Of a chat model's reply")
 
 
 class ObserverPlay(BaseModel):
@@ -41,7 +42,9 @@ class ObserverPlay(BaseModel):
     waiting: bool = Field(False, description="A model that has yet to play it")
     sharp: bool = Field(False, description="A model that is shown the picture without blur")
     clicks: list[tuple[float, float]] = []
-    guesses: list[Guess] = Field([], description="The last is the answer, after all the clicks")
+    guesses: list[Guess | None] = Field(
+        [], description="The last is the answer, after all the clicks. None where none was given"
+    )
     attention: list[list[list[int]]] = Field([], description="Before each click, from 0 to 255")
 
 
@@ -82,13 +85,16 @@ def walkthroughs(
     visible = plan.design.task_type.shows_target
 
     def observed(stimulus: Stimulus, condition: int, observer: str, play: Play) -> ObserverPlay:
-        right = scorer.are_right(
-            connection, ((stimulus.id, text, condition) for text in play.guesses)
-        )
+        given = {step: text for step, text in enumerate(play.guesses) if text is not None}
+        right = scorer.are_right(connection, ((stimulus.id, g, condition) for g in given.values()))
+        guesses: list[Guess | None] = [None] * len(play.guesses)
+        for step, text in given.items():
+            correct = right[stimulus.id, text, condition]
+            guesses[step] = Guess(text=text, correct=correct, outcome=play.up_to(step).outcome)
         shown = ObserverPlay(
             observer=observer,
             clicks=play.clicks,
-            guesses=[Guess(text=g, correct=right[stimulus.id, g, condition]) for g in play.guesses],
+            guesses=guesses,
             attention=_grey_levels(play.attention),
         )
         if model := models.get(observer):

@@ -146,7 +146,14 @@ def _pin_models(
             hint = f"Did you mean {near!r}?" if near else f"Models: {', '.join(cards)}."
             raise InputError(f"models: there is no model {name!r}. {hint}")
         card = cards[name]
+        rating = bool(design.task_type.to_rate(design))
+        if rating and not card.rates:
+            raise InputError(
+                f"models: {name} cannot rate scenes. That takes a vision-language model, which "
+                "`flaplab model add` adds, under its plain name."
+            )
         stored = card.model_dump(mode="json", exclude={"trained_on"})
         frozen = ModelCard(**stored, trained_on=card.trained_on.among(pictures))
-        pins[name] = Pin(card.name, card.weights_sha256, card.plays_alone, card.replays, frozen)
+        replays = card.replays and not rating
+        pins[name] = Pin(card.name, card.weights_sha256, card.plays_alone, replays, frozen)
     return pins

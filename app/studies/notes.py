@@ -9,6 +9,7 @@ from app.records.stimuli import find_set, read_stimuli
 from app.records.studies import Study, plan_stimulus_ids
 from app.records.tables.stimuli import stimuli
 from app.records.tables.studies import State
+from app.studies.calls import endpoint_notes
 from app.studies.choosing import set_changes
 from app.trials.scoring.scorer import load_scorer
 from app.trials.scoring.vocabulary import cannot_name
@@ -54,6 +55,7 @@ def design_notes(connection: Connection, study: Study) -> list[str]:
             "An object is left out of the whole study if its box leaves fewer than two pieces of "
             f"a jigsaw free to move. The study uses {len(planned):,} objects."
         )
+    notes += endpoint_notes(connection, study, len(planned))
     if changes := str(set_changes(connection, study.version)):
         outlook = "The study keeps the stimuli that it had until it takes the set again."
         if study.state == State.DRAFT:

@@ -76,6 +76,7 @@ class Expectation(Task):
     Options = ExpectationOptions
     Response = ExpectationResponse
     has_target = False
+    models_play = True
     defaults = {  # noqa: RUF012
         "viewing": {"width": 640, "height": 480, "keep_aspect": True},
         "idle_minutes": TWO_WEEKS_IN_MINUTES,  # hundreds of scenes take several sittings
@@ -92,6 +93,9 @@ class Expectation(Task):
             f"For each absent category ({listed(design.options.categories)}), participants rated "
             "from 0 to 1 how likely it was in the scene and, above 0, drew a box where it would be."
         )
+
+    def to_rate(self, design: TrialDesign) -> Sequence[str]:
+        return design.options.categories
 
     def usable(self, design: TrialDesign, stimuli: Sequence[Stimulus]) -> list[Stimulus]:
         """Each photograph once. A set of targets gives those that lack the categories."""

@@ -173,6 +173,10 @@ class Task(ABC):
         """What a trial was, for the methods paragraph. `conditions` are those that people met."""
         return f"Participants did the task “{self.title}”."
 
+    def to_rate(self, design: TrialDesign) -> Sequence[str]:
+        """The categories that a model rates in each scene, if it is not to name an object."""
+        return ()
+
     def check_condition(self, condition: Condition) -> None:
         """Raise `ValueError("section.setting: why")` if its settings do not suit the task."""
         viewing, study = condition.viewing, f"a {self.name} study"

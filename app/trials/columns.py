@@ -62,6 +62,12 @@ COLUMNS = {
         ("confidence_rt_ms", "number", "From the confidence scale's appearing to the rating"),
         ("correct", "flag", "The answer matches an accepted name: one rule for all observers"),
         ("exact", "flag", "Models only: the guess is the category itself, as the paper scores"),
+        (
+            "reply",
+            "text",
+            "Chat models only: answered, refused or unreadable. The last two have no score, and "
+            "comparisons leave them out",
+        ),
         ("matched_name", "text", "The accepted name that the answer matched"),
         ("rule", "text", "The matching rule that decided, or choice"),
         ("list_version", "text", "The version of the accepted names that gave the score"),

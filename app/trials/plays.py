@@ -10,6 +10,7 @@ from app.records.attention import unpack_attention
 from app.records.backlog import Player
 from app.records.plans import Plan, people_name
 from app.records.probabilities import of_guesses
+from app.records.replies import unpack_replies
 from app.records.tables.fixations import fixations
 from app.records.tables.participation import actions, assignments, responses, trials
 from app.records.tables.studies import Mode
@@ -47,6 +48,7 @@ def read_plays(
         plays.c.clicks,
         plays.c.guesses,
         plays.c.confidences,
+        plays.c.replies,
         stored,
     )
     query = query.filter_by(plan_id=player.version.plan_id, **player.key).where(*which)
@@ -57,8 +59,9 @@ def read_plays(
             guesses,
             unpack_attention(maps),
             of_guesses(guesses, confidences),
+            replies=unpack_replies(replies),
         )
-        for id_, variant, clicks, guesses, confidences, maps in rows
+        for id_, variant, clicks, guesses, confidences, replies, maps in rows
     }
 
 
@@ -77,11 +80,23 @@ def read_replays(
     """Each trial's id and stimulus, and the model's guesses on the participant's clicks."""
     stored = replays.c.attention if attention else null()
     query = select(
-        replays.c.trial_id, trials.c.stimulus_id, replays.c.guesses, replays.c.confidences, stored
+        replays.c.trial_id,
+        trials.c.stimulus_id,
+        replays.c.guesses,
+        replays.c.confidences,
+        replays.c.replies,
+        stored,
     )
     query = query.select_from(replays).filter_by(**player.key).join(trials).where(*which)
-    for trial_id, stimulus_id, guesses, confidences, maps in connection.execute(query).all():
-        play = Play([], guesses, unpack_attention(maps), of_guesses(guesses, confidences))
+    rows = connection.execute(query).all()
+    for trial_id, stimulus_id, guesses, confidences, replies, maps in rows:
+        play = Play(
+            [],
+            guesses,
+            unpack_attention(maps),
+            of_guesses(guesses, confidences),
+            replies=unpack_replies(replies),
+        )
         yield trial_id, stimulus_id, play
 
 
@@ -98,7 +113,7 @@ def plays_of_trials(
         named = row.answer is not None and plan.design.task_type.has_target
         found[row.id] = {people_name(row.mode): Play(clicks[row.id], [row.answer] if named else [])}
 
-    rows = [row for row in rows if not row.practice]
+    rows = [row for row in rows if not row.practice and plan.design.task_type.has_target]
     stimuli = plays.c.stimulus_id.in_({row.stimulus_id for row in rows})
     for name, player in plan.players.items():
         played = read_plays(connection, player, stimuli, attention=attention)

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
 from app.database.pieces import pieces
+from app.records.tables.worker import plays
 from app.trials import arrow
 from app.trials.columns import named
 from app.trials.reader import TrialReader
@@ -33,7 +34,7 @@ RATING_COLUMNS = [
 
 
 def read_ratings(connection: Connection, reader: TrialReader) -> Iterator[pa.Table]:
-    if "ratings" not in reader.plan.design.task_type.Response.model_fields:
+    if not _has_ratings(reader):
         return
     names = ["trial", *(column.name for column in _MEASURES)]
     for ids in pieces(reader.read_trial_ids(connection)):
@@ -46,10 +47,40 @@ def read_ratings(connection: Connection, reader: TrialReader) -> Iterator[pa.Tab
         yield arrow.joined(arrow.from_rows(rows, names), people.drop_columns("details"), "trial")
 
 
+def read_model_ratings(connection: Connection, reader: TrialReader) -> Iterator[pa.Table]:
+    """Of the models that rated the scenes themselves. These rows have no assignment."""
+    names = ["observer", "stimulus_id", "condition", *(column.name for column in _MEASURES)]
+    for model, player in reader.plan.players.items() if _has_ratings(reader) else ():
+        query = select(*plays.c["stimulus_id", "variant", "ratings"]).order_by(plays.c.stimulus_id)
+        query = query.filter_by(plan_id=reader.plan.id, **player.key)
+        rows = [
+            (model, id_, condition.id, *_measures(rating, reader.stimuli[id_].size))
+            for id_, variant, ratings in connection.execute(query)
+            for condition in reader.plan.design.variants[variant]
+            for rating in ratings or ()
+        ]
+        if rows:
+            yield arrow.from_rows(rows, names)
+
+
 def ratings_frame(connection: Connection, reader: TrialReader) -> "pd.DataFrame":
-    """As in ratings.csv."""
+    """Participants' rows of ratings.csv."""
+    return _frame(reader, read_ratings(connection, reader))
+
+
+def model_ratings_frame(connection: Connection, reader: TrialReader) -> "pd.DataFrame":
+    """Models' rows of ratings.csv, under the models' titles."""
+    frame = _frame(reader, read_model_ratings(connection, reader))
+    return frame.assign(observer=frame["observer"].astype(str).map(reader.titles))
+
+
+def _has_ratings(reader: TrialReader) -> bool:
+    return "ratings" in reader.plan.design.task_type.Response.model_fields
+
+
+def _frame(reader: TrialReader, read: Iterator[pa.Table]) -> "pd.DataFrame":
     schema = arrow.schema_of(RATING_COLUMNS)
-    parts = (reader.described(rows, schema.names) for rows in read_ratings(connection, reader))
+    parts = (reader.described(rows, schema.names) for rows in read)
     tables = [schema.empty_table(), *(arrow.conform(part, schema) for part in parts)]
     return pa.concat_tables(tables).to_pandas()
 

@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from sqlalchemy import ColumnElement, Connection, Text, cast, select
 
 from app.records.backlog import Player
@@ -58,6 +59,7 @@ _SAID = pa.schema(
         "condition": pa.int64(),
         "answer": pa.string(),
         "confidence": pa.float64(),
+        "reply": pa.string(),
     }
 )
 _OFFERED = arrow.schema_of(named("options chance"))
@@ -149,7 +151,7 @@ class TrialReader:
         self, observer: str, player: Player, played: Sequence[tuple[int, int, Play]]
     ) -> pa.Table:
         """Each play comes after the ids of its stimulus and its condition."""
-        said = [(id_, condition, play.answer, play.confidence) for id_, condition, play in played]
+        said = [(*ids, play.answer, play.confidence, play.outcome) for *ids, play in played]
         rows = arrow.conform(arrow.from_rows(said, _SAID.names), _SAID)
         if (design := self.plan.design).choice_conditions:
             conditions = [(self.stimuli[id_], design.condition(own)) for id_, own, _ in played]
@@ -162,7 +164,11 @@ class TrialReader:
         if not (self.plan.design.task_type.has_target and "answer" in rows.column_names):
             return rows
         scores = self._scores.of(rows)
-        return arrow.beside(rows, scores if model else scores.drop_columns("exact"))
+        if not model:
+            return arrow.beside(rows, scores.drop_columns("exact"))
+        # A refusal or an unreadable reply has no score.
+        answered = pc.equal(rows["reply"], "answered").fill_null(True)
+        return arrow.beside(rows, scores.take(pc.if_else(answered, np.arange(len(rows)), None)))
 
     def described(self, rows: pa.Table, wanted: Collection[str]) -> pa.Table:
         """Adds the `wanted` columns of stimuli and assignments, and names the condition."""

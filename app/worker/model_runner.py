@@ -1,12 +1,15 @@
 """Has a model play stimuli and replay people's clicks or fixations, and stores what it did."""
 
+import io
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
+import numpy as np
 from cachetools import LRUCache
+from PIL import Image
 from sqlalchemy import Connection, select
 
 from app.database.connection import Database, upsert
@@ -16,16 +19,21 @@ from app.records.backlog import Player
 from app.records.frames import FrameCache
 from app.records.options import Offers
 from app.records.probabilities import probability_columns
-from app.records.studies import Pin, stimuli_by_id
+from app.records.replies import pack_ratings, pack_replies
+from app.records.studies import Pin, plan_stimuli, stimuli_by_id
 from app.records.tables.fixations import fixations
 from app.records.tables.participation import actions, assignments, trials
 from app.records.tables.studies import Mode, plans
 from app.records.tables.worker import plays, replays
 from app.tasks.factors import Condition
+from app.tasks.stimulus import Stimulus
+from app.worker.replies import StudyReplies
 from flaplab.cards import ModelCard, find_card
+from flaplab.choices import OptionPool
 from flaplab.errors import InputError
-from flaplab.geometry import Point
+from flaplab.geometry import Point, Rect, Viewing
 from flaplab.observers import Observer, Play, Trial, checked_plays
+from flaplab.rendering import Scene
 
 NETWORKS_IN_MEMORY = 4
 VERSIONS_IN_MEMORY = 16
@@ -38,6 +46,7 @@ class ModelRunner:
         self._frames = FrameCache(database)
         self._click_source = cache(lambda pin: self._card(pin).click_source)
         self._offers: LRUCache[int, Offers] = LRUCache(VERSIONS_IN_MEMORY)
+        self._categories = lru_cache(VERSIONS_IN_MEMORY)(self._read_categories)
         self._networks: LRUCache[tuple[str, str], Observer] = LRUCache(NETWORKS_IN_MEMORY)
 
     def play(self, player: Player, stimulus_ids: Sequence[int], *, most_replays: int) -> None:
@@ -60,8 +69,8 @@ class ModelRunner:
             return
 
         # Trials that are given the very same scene share their first pass.
-        hidden = design.task_type.hides_target
-        scene = cache(lambda id_, viewing: self._frames.scene(stimuli[id_], viewing, hidden=hidden))
+        scene = cache(lambda id_, viewing: self._scene(design, stimuli[id_], viewing))
+        instructions, categories = design.instructions, self._categories(player.version.plan_id)
 
         def trial(id_: int, served: list[Condition], given: list[Point] | None) -> Trial:
             """`served` are the conditions that this one play stands for."""
@@ -74,6 +83,12 @@ class ModelRunner:
                 seed,
                 stimuli[id_].others,
                 options=offers.options(stimuli[id_], served[0]),
+                scored={
+                    each.budget for each in served if each.budget is not None and given is None
+                },
+                instructions=instructions,
+                categories=categories,
+                to_rate=design.task_type.to_rate(design),
             )
 
         batch = [trial(id_, design.variants[variant], None) for id_, variant in own]
@@ -83,7 +98,7 @@ class ModelRunner:
             trial(row.stimulus_id, [design.condition(row.condition)], points[row.id])
             for row in theirs
         ]
-        played = checked_plays(player.model, self._observer(player.pin), batch)
+        played = checked_plays(player.model, self._observer(player), batch)
         replayed = dict(zip(trial_ids, played[len(own) :], strict=True))
         with self._database.write() as connection:
             plan = select(plans.c.id).filter_by(id=player.version.plan_id)
@@ -97,6 +112,19 @@ class ModelRunner:
             unchanged = [id_ for id_ in remaining if current[id_] == points[id_]]
             _store_replays(connection, player, {id_: replayed[id_] for id_ in unchanged})
 
+    def _scene(self, design: Design, stimulus: Stimulus, viewing: Viewing) -> Scene:
+        from models.playing.click_sources import SharpScene
+
+        if design.task_type.has_target:
+            return self._frames.scene(stimulus, viewing, hidden=design.task_type.hides_target)
+        picture = Image.open(io.BytesIO(self._frames.lifted_png(stimulus, viewing)))
+        return SharpScene(np.array(picture), Rect(0, 0, 0, 0), viewing, hidden=False)
+
+    def _read_categories(self, plan_id: int) -> tuple[str, ...]:
+        with self._database.read() as connection:
+            stimuli = plan_stimuli(connection, plan_id).values()
+        return OptionPool(each.category for each in stimuli if each.category).names
+
     def _timed(self, pin: Pin, own: list[Trial]) -> list[Trial]:
         """A model has no viewing time: one look at the sharp picture serves every exposure."""
         from models.playing.click_sources import SharpScene
@@ -106,23 +134,25 @@ class ModelRunner:
             return [replace(each, budget=CLICKS_WITHOUT_A_BUDGET) for each in own]
         return [replace(each, scene=SharpScene.of(each.scene), budget=0) for each in own]
 
-    def _observer(self, pin: Pin) -> Observer:
+    def _observer(self, player: Player) -> Observer:
         """A model's click sources share one network."""
-        from models.playing.click_sources import with_click_source  # an idle worker needs no torch
+        from models.chat.observer import keeping_replies  # an idle worker needs no torch
+        from models.playing.click_sources import with_click_source
         from models.playing.registry import load_network
 
-        source = self._click_source(pin)
+        pin, source = player.pin, self._click_source(player.pin)
         key = pin.card.removesuffix(f"-{source}"), pin.weights
         if key not in self._networks:
             self._networks[key] = load_network(self._card(pin), self._database.settings.device)
-        return with_click_source(self._networks[key], source)
+        replies = StudyReplies(self._database, player.version.study_id)
+        return with_click_source(keeping_replies(self._networks[key], replies), source)
 
     def _card(self, pin: Pin) -> ModelCard:
         card = find_card(pin.card, self._database.settings.models_folder)
         if card.weights_sha256 != pin.weights:
             raise InputError(
-                f"This worker's {pin.card} has other weights than the study pinned. Put those "
-                "back, or save the design again to pin the new ones."
+                f"This worker's {pin.card} has other weights or settings than the study pinned. "
+                "Put those back, or save the design again to pin the new ones."
             )
         return card
 
@@ -143,6 +173,7 @@ def _row(player: Player, play: Play, budgets: Iterable[int | None] = ()) -> dict
         **player.key,
         "guesses": list(play.guesses),
         "attention": pack_attention(play.attention),
+        "replies": pack_replies(play.replies),
         **probability_columns(play, {len(play.guesses) - 1, *budgets}),
     }
 
@@ -156,6 +187,7 @@ def _store_plays(
             stimulus_id=stimulus_id,
             variant=variant,
             clicks=[[int(x), int(y)] for x, y in play.clicks],
+            ratings=pack_ratings(play.ratings),
             **_row(player, play, (each.budget for each in player.version.design.variants[variant])),
         )
         connection.execute(row.on_conflict_do_nothing())

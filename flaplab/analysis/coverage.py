@@ -18,11 +18,15 @@ def coverage(sample: Sample) -> pd.DataFrame:
         unnamed = int(sample.people.rows["image"].isin(unknown).sum())
         compared = len(matched[model].rows) if model in matched else 0
         cells = len(matched[model].cells) if model in matched else 0
-        waiting = len(sample.people.rows) - compared - trained - unnamed
-        rows.append((model, cells, compared, waiting, len(images), trained, len(unknown), unnamed))
+        key = "trial" if replays_people(model) else "cell"
+        unanswered = int(sample.people.rows[key].isin(sample.unanswered[model][key]).sum())
+        waiting = len(sample.people.rows) - compared - trained - unnamed - unanswered
+        left_out = len(images), trained, len(unknown), unnamed, unanswered
+        rows.append((model, cells, compared, waiting, *left_out))
     columns = ["model", "matched_cells", "matched_trials", "waiting_trials"]
     columns += ["trained_on_images", "trained_on_trials"]
-    return pd.DataFrame(rows, columns=[*columns, "cannot_name_images", "cannot_name_trials"])
+    columns += ["cannot_name_images", "cannot_name_trials", "unanswered_trials"]
+    return pd.DataFrame(rows, columns=columns)
 
 
 def result_of(sample: Sample, needs: str, **tables: pd.DataFrame) -> Result:
@@ -44,6 +48,10 @@ def result_of(sample: Sample, needs: str, **tables: pd.DataFrame) -> Result:
         if images:
             objects, names = counted(images, "object"), ", ".join(models)
             notes.append(f"Left out on both sides: {objects} that {names} cannot name.")
+    for title, trials in zip(counts["title"], counts["unanswered_trials"], strict=True):
+        if trials:
+            unanswered = counted(trials, "trial")
+            notes.append(f"Left out on both sides: {title} gave no answer to {unanswered}.")
     for (tracked, trials), models in counts.groupby(["tracked", "waiting_trials"])["title"]:
         if trials:
             why = "Without fixations, or not yet replayed by" if tracked else "Not yet played by"

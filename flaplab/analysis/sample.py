@@ -114,6 +114,7 @@ class Sample:
         self.models: dict[str, Series] = {}
         self.trained_on: dict[str, np.ndarray] = {}
         self.cannot_name: dict[str, np.ndarray] = {}  # among those that it was not trained on
+        self.unanswered: dict[str, pd.DataFrame] = {}  # refusals and unreadable replies
         for name, played in sorted(by_observer.items()):
             if self.selection.observers is not None and name not in self.selection.observers:
                 continue
@@ -123,6 +124,8 @@ class Sample:
             usable = ~played["image"].isin(self.trained_on[name])
             self.cannot_name[name] = played["image"][usable & (played["cannot_name"] == 1)].unique()
             usable &= ~played["image"].isin(self.cannot_name[name])
+            self.unanswered[name] = played[usable & played["correct"].isna()]
+            usable &= played["correct"].notna()
             if replays_people(name):
                 usable &= played["trial"].isin(self.people.rows["trial"].dropna())
             else:
@@ -174,7 +177,8 @@ class Sample:
         image, stimuli = pd.factorize(trials["stimulus"])
         # Codes follow the names as text, so that neither row order nor dtype changes a seeded draw.
         self.stimuli, order = np.unique(np.asarray(stimuli.astype(str), str), return_inverse=True)
-        keep = numbers["correct"].notna() & level.notna() & (image >= 0)
+        keep = numbers["correct"].notna() | ~trials["observer"].isin(PEOPLE)
+        keep &= level.notna() & (image >= 0)
         if self.selection.conditions is not None:
             keep &= level.isin(self.selection.conditions)
         if self.selection.categories is not None:

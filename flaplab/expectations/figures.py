@@ -22,6 +22,7 @@ class Drawing(NamedTuple):
 
 FIGURES = {
     "reliability": Drawing("reliability", "reliability", rating_figures.reliability_figure),
+    "model_raters": Drawing("model_raters", "model_raters", rating_figures.model_raters_figure),
     "channels": Drawing("fit", "models", rating_figures.channels_figure),
     "comparisons": Drawing(
         "fit", "models", rating_figures.comparisons_figure, lambda row: not row["combination"]

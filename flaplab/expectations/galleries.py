@@ -8,6 +8,7 @@ import pandas as pd
 from PIL import Image, ImageOps
 
 from flaplab.expectations.figures import Results
+from flaplab.expectations.model_raters import keyed
 from flaplab.expectations.overlay import draw_overlay
 from flaplab.expectations.ratings import Ratings
 from flaplab.expectations.report_tables import grouped
@@ -37,7 +38,18 @@ class _RowsByScene:
 class RatedScenes:
     """Each scene's ratings, their means, and the predictions of the fold that left it out."""
 
-    def __init__(self, ratings: Ratings, held_out: Iterable[Mapping[str, Any]]) -> None:
+    def __init__(
+        self,
+        ratings: Ratings,
+        held_out: Iterable[Mapping[str, Any]],
+        models: pd.DataFrame | None = None,
+    ) -> None:
+        """`models` has the rows of ratings.csv of models that rated the scenes themselves."""
+        self._models = None
+        if models is not None:
+            table = keyed(models)
+            numbers = table.groupby("observer").ngroup()  # for their colours
+            self._models = _RowsByScene(table.assign(number=numbers))
         self._ratings = ratings
         self._means, self._answers = _RowsByScene(ratings.means), _RowsByScene(ratings.table)
         self._held_out = grouped(held_out, "stimulus")
@@ -47,6 +59,7 @@ class RatedScenes:
             "means": self._means.of(name),
             "ratings": self._answers.of(name),
             "predictions": self._held_out.get(name, []),
+            "models": self._models.of(name) if self._models else [],
         }
 
     def draw(self, picture: Image.Image, name: str, category: str, side: int) -> bytes:

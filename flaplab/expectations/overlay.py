@@ -12,6 +12,8 @@ from flaplab.expectations.rating_figures import COLOURS
 # Rows of ratings, of their means or of predictions.
 Rows = Iterable[Mapping[str, Any]]
 KEY = "Thin boxes are raters’, a thick box is their mean, and corners mark the prediction."
+MODEL_KEY = "An oval fills the box of a model that rated the scene."
+MODEL_COLOURS = ["#FFFFFF", "#FF66CC", "#66FFCC"]
 _font = cache(ImageFont.load_default)
 
 
@@ -23,6 +25,7 @@ def draw_overlay(
     ratings: Rows = (),
     means: Rows = (),
     predictions: Rows = (),
+    models: Rows = (),
     side: int = 640,
 ) -> bytes:
     """A JPEG, `side` pixels at its longest, with each category's likelihoods written under it."""
@@ -43,6 +46,11 @@ def draw_overlay(
                         pen.line(line, colour, width, "curve")
 
     lines = [(f"{name}: {', '.join(said)}", colours[name]) for name, said in words.items() if said]
+    for row in models:
+        colour = MODEL_COLOURS[row["number"] % len(MODEL_COLOURS)]
+        lines.append((f"{row['observer']}: {row['likelihood']:.2f}", colour))
+        if box := _pixels(row, scene.size):
+            pen.ellipse(box, outline=colour, width=thick)
     if simulated:
         lines.append(("SIMULATED RATERS", "#FF9955"))
     font = _font(size := max(12, side // 40))

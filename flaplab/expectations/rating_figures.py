@@ -31,6 +31,12 @@ def reliability_figure(result: Result) -> Figure:
 
 
 @framed
+def model_raters_figure(result: Result) -> Figure:
+    table = result.table.rename(columns={"r": "mean"})
+    return _bars(table, "Correlation with ratings, 95% interval")
+
+
+@framed
 def channels_figure(result: Result) -> Figure:
     """The seven combinations of target, nontarget and coarse features."""
     return _bars(result.table[result.table["combination"]], "Correlation with ratings, ± SD")
@@ -80,6 +86,10 @@ def named_points(axes: Axes, x: pd.Series, y: pd.Series, names: Sequence[str], t
 
 def _bars(table: pd.DataFrame, quantity: str) -> Figure:
     """A panel a category, a group a measure and a bar a model. A cross marks a gap."""
+    if "sd" in table:
+        table = table.assign(
+            ci_low=table["mean"] - table["sd"], ci_high=table["mean"] + table["sd"]
+        )
     models = table["model"].unique()
     figure, grid = panels(table["category"].nunique(), (7.5, 2.7), across=1)
     entries: dict[str, object] = {}
@@ -87,10 +97,10 @@ def _bars(table: pd.DataFrame, quantity: str) -> Figure:
     for axes, (category, rows) in zip(grid, table.groupby("category"), strict=True):
         for index, model in enumerate(models):
             bars = rows[rows["model"] == model].set_index("measure").reindex(list(MEASURES))
-            mean, sd = bars[["mean", "sd"]].to_numpy(float).T
+            mean, low, high = bars[["mean", "ci_low", "ci_high"]].to_numpy(float).T
             x = places - 0.4 + width * (index + 0.5)
-            entries[model] = axes.bar(x, mean, width, color=COLOURS[index])
-            axes.vlines(x, mean - sd, mean + sd, color="black", linewidth=0.8)
+            entries[plain(model)] = axes.bar(x, mean, width, color=COLOURS[index % len(COLOURS)])
+            axes.vlines(x, low, high, color="black", linewidth=0.8)
             if (gaps := np.isnan(mean)).any():
                 (entries["No figure"],) = axes.plot(x[gaps], 0 * x[gaps], "x", color=GREY)
         limits = rows.drop_duplicates("measure").set_index("measure").reindex(list(MEASURES))

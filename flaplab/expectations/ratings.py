@@ -58,6 +58,7 @@ def select_ratings(frame: pd.DataFrame, observer: str | None = None) -> Ratings:
     if missing := [column for column in (*KEYS, "likelihood") if column not in frame]:
         raise InputError(f"The ratings have no column named {' or '.join(missing)}.")
     table = frame.reindex(columns=COLUMNS).astype(dict.fromkeys(NUMBERS, float))
+    table = table[table["assignment"].notna() | table["observer"].isin(OBSERVERS)]  # not models'
     kinds = table["observer"].astype(object).fillna("human")
     observer = observer or _only_observer(set(kinds))
     table = table[kinds == observer]

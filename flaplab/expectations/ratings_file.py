@@ -41,6 +41,8 @@ def read_ratings(
         raise InputError(f"{table.name} has a header but no ratings.")
     ratings, files = [], dict[object, object]()
     for row in table:
+        if not row["assignment"] and row["observer"].casefold() not in ("", *OBSERVERS):
+            continue  # a model that rated the scene
         rating = _names(row) | _numbers(row)
         if files.setdefault(rating["stimulus"], rating["file_name"]) != rating["file_name"]:
             raise row.error(

@@ -43,6 +43,25 @@ def reliability_table(part: Part) -> TextTable:
     return TextTable("Agreement between raters", header, rows)
 
 
+def model_raters_table(part: Part) -> TextTable:
+    def figures(row: Record) -> list[str]:
+        interval = f"{_r(row['r'])} ({_r(row['ci_low'])} to {_r(row['ci_high'])})"
+        return [interval, _r(row["ceiling"], row["ceiling_sd"])]
+
+    header = ["Model", "Category", "Measure", "Scenes", "r (95% interval)", "Ceiling"]
+    rows = [
+        [
+            row["model"],
+            row["category"],
+            MEASURES[row["measure"]],
+            f"{row['scenes']:,}",
+            *_or_gap(row, figures),
+        ]
+        for row in part["tables"]["model_raters"]
+    ]
+    return TextTable("Models’ own ratings against the raters’ means", header, rows)
+
+
 def model_tables(part: Part, measure: str) -> list[TextTable]:
     """The paper's Table 1 for one measure: a table a category."""
 

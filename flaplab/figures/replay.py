@@ -32,7 +32,8 @@ def replay_figure(
         sheet.start_row(_ONE_PERSON.get(observer) or label(observer, titles or {}))
         for done in range(1, len(play.clicks) + 1) or [0]:
             guess = len(play.guesses) - 1 - len(play.clicks) + done
-            said = f": {plain(play.guesses[guess], 14)}" if guess >= 0 else ""
+            name = play.guesses[guess] if guess >= 0 else None
+            said = f": {plain(name, 14)}" if name else ""
             left, top = sheet.add(
                 scene.view(play.clicks[:done]), level_name("click_budget", done) + said
             )

@@ -1,5 +1,7 @@
 """What SigLIP's text half makes of the categories' names."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -18,16 +20,16 @@ CAPTION_TOKENS = 64  # SigLIP reads its last token, and was trained with this pa
 
 
 @torch.no_grad()
-def embed_names(backbone: str, categories: list[str]) -> Tensor:
+def embed_names(backbone: str, categories: list[str], forms: Sequence[str] = CAPTIONS) -> Tensor:
     """One unit vector for each category."""
-    from transformers import AutoTokenizer, SiglipModel  # slow, and only training needs it
+    from transformers import AutoTokenizer, SiglipModel  # slow to import
 
     quieten_transformers()
     tokenizer = AutoTokenizer.from_pretrained(backbone)
     reader = SiglipModel.from_pretrained(backbone).text_model
     embeddings = []
     for category in categories:
-        captions = [caption.format(category).lower() for caption in CAPTIONS]
+        captions = [caption.format(category).lower() for caption in forms]
         tokens = tokenizer(
             captions,
             padding="max_length",

@@ -36,8 +36,8 @@ class Reader(nn.Module):
         self.config = config.model_copy(update={"backbone_sha256": sha256})
         self.backbone = Transformer(weights, config.rank)
         width = self.backbone.width
-        self.cells = nn.Buffer(_grid(config.patches))
-        self.quarters = nn.Buffer(boxes.centres(_grid(2)))
+        self.cells = nn.Buffer(boxes.grid(config.patches))
+        self.quarters = nn.Buffer(boxes.centres(boxes.grid(2)))
         self.marks = nn.Parameter(torch.zeros(2, width))  # for what the flap covers; for a query
         self.shape = nn.Sequential(
             nn.Linear(boxes.GEOMETRY_FEATURES, 64), nn.GELU(), _zeroed(nn.Linear(64, width))
@@ -94,12 +94,6 @@ class Reader(nn.Module):
         outputs = self.head(self.standard(gist)).unflatten(1, (OUTPUTS, -1))
         outputs = outputs + self.evidence(evidence.mT).mT
         return Reading(outputs[:, 0], outputs[:, 1:], objects, lens)
-
-
-def _grid(side: int) -> Tensor:
-    """The boxes of a square's cells, row by row."""
-    corners = torch.cartesian_prod(torch.arange(side), torch.arange(side)).flip(1)
-    return torch.cat([corners, corners + 1], 1) / side
 
 
 def _zeroed(layer: nn.Linear, bias: float = 0) -> nn.Linear:

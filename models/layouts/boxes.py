@@ -23,6 +23,12 @@ def distance_to(flaps: Tensor, places: Tensor) -> Tensor:
     return (places - places.clamp(flaps[:, None, :2], flaps[:, None, 2:])).norm(dim=-1)
 
 
+def grid(side: int) -> Tensor:
+    """The boxes of a square's cells, row by row."""
+    corners = torch.cartesian_prod(torch.arange(side), torch.arange(side)).flip(1)
+    return torch.cat([corners, corners + 1], 1) / side
+
+
 def centres(boxes: Tensor) -> Tensor:
     return (boxes[..., :2] + boxes[..., 2:]) / 2
 

@@ -41,16 +41,21 @@ def draw_clicks(scene: Scene, budget: int, seed: int, propose: Proposal) -> list
     rng = np.random.default_rng([seed % 2**64, *scene.flap])
     clicks: list[Point] = []
     while len(clicks) < budget:
-        refused = []
-        for refusals in range(MOST_REFUSALS):
-            click = propose(scene, rng, refusals)
-            if scene.viewing.allows(click, clicks):
-                break
-            refused.append(click)
-        else:  # the frame has no room left
-            click = max(refused, key=lambda p: min(math.dist(p, other) for other in clicks))
-        clicks.append(click)
+        clicks.append(draw_click(scene, clicks, rng, propose))
     return clicks
+
+
+def draw_click(
+    scene: Scene, earlier: Sequence[Point], rng: np.random.Generator, propose: Proposal
+) -> Point:
+    refused = []
+    for refusals in range(MOST_REFUSALS):
+        click = propose(scene, rng, refusals)
+        if scene.viewing.allows(click, earlier):
+            return click
+        refused.append(click)
+    # The frame has no room left.
+    return max(refused, key=lambda click: min(math.dist(click, other) for other in earlier))
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import time
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,9 +13,11 @@ from pydantic import BaseModel
 from flaplab.annotations.boxes import Target
 from flaplab.answers import MATCHER_VERSION, category_names, match, normalise
 from flaplab.cards import ModelCard
+from flaplab.chat.counting import count_outcomes
+from flaplab.chat.store import ReplyStore
 from flaplab.errors import InputError
 from flaplab.geometry import Viewing
-from flaplab.observers import Observer, Trial, checked_plays
+from flaplab.observers import Observer, Play, Trial, checked_plays
 from models.playing.registry import choose_device, load_observer
 from models.progress import tracked
 from models.targets import hash_pictures, scene_of
@@ -31,11 +34,13 @@ class Evaluation(BaseModel):
     categories: int
     left_out_as_trained_on: int
     unknown_categories: list[str]  # none of the model's answers is right, so they score 0
-    seconds_per_trial: float  # whole 8-click trials, from the picture file to the last guess
+    seconds_per_trial: float  # whole trials, from the picture file to the last guess
     accuracy: dict[int, float]  # mean per-category top-1, by clicks
     standard_error: dict[int, float]  # across photographs
     exact_accuracy: dict[int, float]  # where only the category's own name is right
     matcher_version: int
+    # For a chat model: each outcome's count, for names and for clicks. Only names can be right.
+    replies: dict[str, dict[str, int]] = {}
 
     def lines(self) -> list[str]:
         lines = [f"{self.model}: {self.trials:,} trials in {self.categories} categories"]
@@ -48,6 +53,9 @@ class Evaluation(BaseModel):
         for clicks, accuracy in self.accuracy.items():
             scored = f"{accuracy:.1%} ({self.standard_error[clicks]:.1%})"
             lines.append(f"{clicks:6}  {scored:40}  {self.exact_accuracy[clicks]:.1%}")
+        for asked, counts in self.replies.items():
+            outcomes = ", ".join(f"{count:,} {outcome}" for outcome, count in counts.items())
+            lines.append(f"Asked for a {asked}: {outcomes}")
         return [*lines, f"{self.seconds_per_trial:.3f} s a trial on {self.device}"]
 
 
@@ -61,10 +69,15 @@ def evaluate(
     include_trained: bool = False,
     hashes: dict[Path, str] | None = None,
     names_of: Callable[[str], Sequence[str]] = category_names,
+    budgets: Sequence[int] = BUDGETS,
+    instructions: str = "",
+    categories: Sequence[str] | None = None,
+    replies: ReplyStore | None = None,
 ) -> Evaluation:
     """`names_of` gives a category's accepted names, which score guesses as in a study.
 
     `hashes`, from `hash_pictures`, saves reading the pictures again for each model.
+    `categories` are what a model without its own chooses among: by default, the targets'.
     """
     if not card.plays_alone:
         network = card.name.removesuffix("-humanclick")
@@ -87,9 +100,16 @@ def evaluate(
             "mislead. --include-trained evaluates it all the same."
         )
     asked = {name: names_of(name) for name in sorted({target.category for target in unseen})}
-    observer = load_observer(card, device)
+    observer = load_observer(card, device, replies)
+    trial = partial(Trial, instructions=instructions, categories=categories or list(asked))
+
+    def trial_of(target: Target) -> Trial:
+        scene = scene_of(target, viewing or Viewing())
+        own_seed = zlib.crc32(f"{seed} {target.id}".encode())
+        return trial(scene, max(budgets), seed=own_seed, others=target.others, scored=budgets)
+
     started = time.perf_counter()
-    answers = _play(card.name, observer, unseen, viewing or Viewing(), seed)
+    answers = _play(card.name, observer, unseen, trial_of)
     played = list(zip(unseen, tracked(answers, f"Playing {card.name}", len(unseen)), strict=True))
     seconds = time.perf_counter() - started
 
@@ -100,10 +120,10 @@ def evaluate(
         return normalise(guess) == normalise(category)
 
     def mean_of(counts: Callable[[str, str], bool], budget: int) -> tuple[float, float]:
-        marks = [counts(guesses[budget], target.category) for target, guesses in played]
+        marks = [counts(play.up_to(budget).answer, target.category) for target, play in played]
         return category_mean(unseen, np.array(marks))
 
-    scores = {budget: mean_of(is_right, budget) for budget in BUDGETS}
+    scores = {budget: mean_of(is_right, budget) for budget in budgets}
     known = {name for name in asked if any(is_right(own, name) for own in card.categories)}
     return Evaluation(
         model=card.name,
@@ -116,8 +136,9 @@ def evaluate(
         seconds_per_trial=seconds / len(unseen),
         accuracy={budget: mean for budget, (mean, _) in scores.items()},
         standard_error={budget: error for budget, (_, error) in scores.items()},
-        exact_accuracy={budget: mean_of(is_exact, budget)[0] for budget in BUDGETS},
+        exact_accuracy={budget: mean_of(is_exact, budget)[0] for budget in budgets},
         matcher_version=MATCHER_VERSION,
+        replies=count_outcomes(reply for _, play in played for reply in play.replies),
     )
 
 
@@ -134,18 +155,11 @@ def category_mean(targets: Sequence[Target], correct: np.ndarray) -> tuple[float
 
 
 def _play(
-    name: str, observer: Observer, targets: Sequence[Target], viewing: Viewing, seed: int
-) -> Iterator[Sequence[str]]:
-    """Each target's guesses after 0 to 8 clicks."""
-
-    def trial_of(target: Target) -> Trial:
-        own_seed = zlib.crc32(f"{seed} {target.id}".encode())
-        scene = scene_of(target, viewing)
-        return Trial(scene, max(BUDGETS), seed=own_seed, others=target.others)
-
+    name: str, observer: Observer, targets: Sequence[Target], trial_of: Callable[[Target], Trial]
+) -> Iterator[Play]:
     with ThreadPoolExecutor(4) as pool:
         coming = pool.map(trial_of, targets[:TRIALS_AT_ONCE])
         for start in range(0, len(targets), TRIALS_AT_ONCE):
             end = start + TRIALS_AT_ONCE
             trials, coming = list(coming), pool.map(trial_of, targets[end : end + TRIALS_AT_ONCE])
-            yield from (play.guesses for play in checked_plays(name, observer, trials))
+            yield from checked_plays(name, observer, trials)

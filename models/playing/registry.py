@@ -5,14 +5,21 @@ import pkgutil
 import torch
 
 from flaplab.cards import ModelCard, file_sha256
+from flaplab.chat.store import ReplyStore
 from flaplab.errors import InputError
 from flaplab.observers import Observer
+from models.chat.observer import keeping_replies
 from models.playing.click_sources import with_click_source
 
 
-def load_observer(card: ModelCard, device: str | None = None) -> Observer:
-    """The card's network with the card's click source."""
-    return with_click_source(load_network(card, device), card.click_source)
+def load_observer(
+    card: ModelCard, device: str | None = None, replies: ReplyStore | None = None
+) -> Observer:
+    """The card's network with the card's click source. A chat model keeps its `replies`."""
+    network = load_network(card, device)
+    if replies is not None:
+        network = keeping_replies(network, replies)
+    return with_click_source(network, card.click_source)
 
 
 def load_network(card: ModelCard, device: str | None = None) -> Observer:

@@ -41,7 +41,7 @@ class LiftedTrial {
     const panels = own.map((run) =>
       panel(nameOf(run), trial.guessed && scene(trial, this.#pictures, { run }), said(run), caveat(run)),
     );
-    for (const run of trial.runs.filter((each) => each.replay && !each.waiting)) {
+    for (const run of trial.runs.filter((each) => each.replay && each.guesses.at(-1)?.text)) {
       const { text, correct } = run.guesses.at(-1);
       const words = `${say("results_replay", { model: run.title, answer: text })} ${correct ? "✓" : "✗"}`;
       panels[0].append(element("p", { className: "trail" }, words));

@@ -78,6 +78,7 @@ export function scene(trial, pictures, { run = null, step = Infinity, attention 
 export function said(run, step = Infinity) {
   const guess = run.guesses[run.guesses.length - 1 - Math.max(0, run.clicks.length - step)];
   if (!guess) return element("p", { className: "said muted" }, run.waiting ? say("results_not_played") : "");
+  if (guess.outcome && !guess.text) return element("p", { className: "said muted" }, say("results_no_answer"));
   const mark = element("b", { role: "img", "aria-label": say(guess.correct ? "results_right" : "results_wrong") }, guess.correct ? "✓" : "✗");
   const text = element("bdi", {}, guess.text || say("results_no_answer"));
   return element("p", { className: `said ${guess.correct ? "right" : "wrong"}` }, mark, " ", text);

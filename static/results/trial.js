@@ -19,9 +19,13 @@ function title(trial, run) {
 function trail(run, step) {
   if (!run.model || !run.clicks.length) return null;
   const now = Math.min(step, run.clicks.length);
-  const guesses = run.guesses.map(({ text }, index) => element("span", { className: index === now ? "now" : "" }, text));
-  const steps = guesses.flatMap((guess, index) => (index ? [" → ", guess] : [guess, " (at first sight)"]));
-  return element("p", { className: "trail" }, ...steps);
+  const skips = run.guesses.includes(null);
+  const steps = run.guesses.flatMap((guess, index) => {
+    if (!guess) return [];
+    const when = index ? (skips ? ` (after ${index})` : "") : " (at first sight)";
+    return [" → ", element("span", { className: index === now ? "now" : "" }, guess.text || "…"), when];
+  });
+  return element("p", { className: "trail" }, ...steps.slice(1));
 }
 
 async function load() {

@@ -40,7 +40,7 @@ def test_a_trial_shows_each_observers_clicks_guesses_and_attention(database, adm
     human, own, replay = trial["runs"]
     assert tuple(trial["flap"]) == person.schedule.trials[place].flap
     assert human["clicks"] == replay["clicks"] == [[0, 1], [11, 12], [22, 23], [33, 34]]
-    assert human["guesses"] == [{"text": "zebra", "correct": False}]
+    assert human["guesses"] == [{"text": "zebra", "correct": False, "outcome": None}]
     assert own["clicks"] == CLICKS[:4]
     assert [guess["correct"] for guess in own["guesses"]] == [False] * 4 + [True]
     assert own["attention"][0] == [[0, 85], [170, 255]]

@@ -1,4 +1,4 @@
-from sqlalchemy import JSON, Column, ForeignKey, Integer, LargeBinary, Table, Text
+from sqlalchemy import JSON, Boolean, Column, ForeignKey, Integer, LargeBinary, Table, Text
 
 from app.database.schema import Timestamp, metadata, now
 
@@ -12,6 +12,7 @@ def _play_columns() -> list[Column]:
         Column("attention", LargeBinary),  # a .npy file: (clicks, rows, columns)
         Column("probabilities", JSON(none_as_null=True)),  # by name, for each scored guess
         Column("confidences", JSON(none_as_null=True)),  # of each scored guess itself
+        Column("replies", JSON(none_as_null=True)),  # a chat model's
     ]
 
 
@@ -22,6 +23,7 @@ plays = Table(
     Column("plan_id", ForeignKey("plans.id"), primary_key=True),
     Column("stimulus_id", ForeignKey("stimuli.id"), primary_key=True),
     Column("clicks", JSON, nullable=False),  # [x, y] pairs
+    Column("ratings", JSON(none_as_null=True)),  # in the expectation task
     *_play_columns(),
     Column("variant", Integer, primary_key=True, server_default="0"),  # see Condition.variant
 )
@@ -32,6 +34,25 @@ replays = Table(
     metadata,
     Column("trial_id", ForeignKey("trials.id", ondelete="CASCADE"), primary_key=True),
     *_play_columns(),
+)
+
+# Every reply of a chat model from the moment that it arrives, so that none is paid for twice.
+replies = Table(
+    "replies",
+    metadata,
+    Column("digest", Text, primary_key=True),  # of the model's pin, the words and the pixels
+    Column("text", Text, nullable=False),
+    Column("refused", Boolean, nullable=False),
+    Column("served_by", Text, nullable=False),
+    Column("stored_at", Timestamp, nullable=False, default=now),
+)
+
+# How many calls each study has made to endpoints.
+calls = Table(
+    "calls",
+    metadata,
+    Column("study_id", ForeignKey("studies.id"), primary_key=True),
+    Column("made", Integer, nullable=False),
 )
 
 workers = Table(

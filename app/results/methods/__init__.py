@@ -20,7 +20,7 @@ def methods(connection: Connection, loaded: LoadedTrials, filters: Filters) -> s
         procedure.imported(loaded, [each for each in sessions if each.imported]),
         participants.excluded(connection, loaded, sessions),
         analysis.scoring(loaded),
-        *(models.described(loaded, model, sessions) for model in chosen),
+        *(models.described(connection, loaded, model, sessions) for model in chosen),
         analysis.statistics(loaded, filters),
         analysis.mixed_model(connection, loaded, filters),
     )

@@ -3,9 +3,13 @@
 from collections.abc import Iterator
 
 import pyarrow.compute as pc
+from sqlalchemy import Connection
 
+from app.records.backlog import Player
+from app.results.methods import chat
 from app.results.methods.sessions import Session
 from app.trials.loaded import LoadedTrials
+from app.trials.replies import read_replies
 from flaplab.cards import ClickSource, ModelCard
 from flaplab.phrases import counted, listed
 
@@ -27,10 +31,13 @@ CLICKS_ON_A_VISIBLE_OBJECT: dict[ClickSource, str] = CLICKS | {
 }
 
 
-def described(loaded: LoadedTrials, model: str, sessions: list[Session]) -> Iterator[str]:
+def described(
+    connection: Connection, loaded: LoadedTrials, model: str, sessions: list[Session]
+) -> Iterator[str]:
     pin, card = loaded.plan.versions[0].pins[model], loaded.pinned_card(model)
     about = [f"backbone {card.backbone}"] if card and card.backbone else []
-    about += [f"weights SHA-256 {pin.weights[:12]}"] if pin.weights else []
+    hashed = "settings" if pin.chat else "weights"
+    about += [f"{hashed} SHA-256 {pin.weights[:12]}"] if pin.weights else []
     details = f" ({'; '.join(about)})" if about else ""
     played = listed(_plays(loaded, model, card)) or "played no trial"
     yield f"The model {card.title if card else pin.card}{details} {played}."
@@ -40,7 +47,14 @@ def described(loaded: LoadedTrials, model: str, sessions: list[Session]) -> Iter
         yield from filter(None, [sees, card.method])
         if len(loaded.plan.design.choice_conditions) < len(loaded.plan.design.conditions):
             yield from filter(None, [_choice(card, sessions)])
-    yield from _among_options(loaded, model)
+    if pin.chat:
+        player = Player(loaded.plan.versions[0], model)
+        replies = [
+            each.reply for each in read_replies(connection, loaded.plan, loaded.mode, player)
+        ]
+        yield from chat.asked(pin.chat, loaded.plan.design.instructions, replies)
+    else:
+        yield from _among_options(loaded, model)
     yield from _left_out(loaded, model, card)
 
 
@@ -58,6 +72,9 @@ def _plays(loaded: LoadedTrials, model: str, card: ModelCard | None) -> Iterator
 
 
 def _how(loaded: LoadedTrials, model: str, card: ModelCard | None) -> Iterator[str]:
+    if not loaded.plan.design.task_type.has_target:
+        yield "as a rater"
+        return
     timed = not loaded.plan.has_clicks
     clicks = pc.max(pc.list_value_length(loaded.own_plays[model]["clicks"])).as_py()
     wording = CLICKS_ON_A_VISIBLE_OBJECT if loaded.plan.design.task_type.shows_target else CLICKS

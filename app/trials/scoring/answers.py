@@ -86,4 +86,5 @@ def _answers(table: Table, rows: Collection[Any]) -> set[Answer]:
     distinct = {(stimulus_id, said) for stimulus_id, said in rows}
     if table is responses:
         return distinct
-    return {(stimulus_id, guess) for stimulus_id, said in distinct for guess in json.loads(said)}
+    guesses = ((id_, guess) for id_, said in distinct for guess in json.loads(said))
+    return {(id_, guess) for id_, guess in guesses if guess is not None}

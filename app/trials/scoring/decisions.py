@@ -80,7 +80,7 @@ def _stimuli_by_word(connection: Connection, stimulus_ids: set[int]) -> dict[str
         replayed = select(trials.c.stimulus_id, replays.c.guesses).join(replays).where(these)
         for guessed in played, replayed:
             for stimulus_id, guesses in connection.execute(guessed):
-                for guess in guesses:
+                for guess in filter(None, guesses):
                     found[normalise(guess)].add(stimulus_id)
     return found
 

@@ -112,6 +112,8 @@ class PlayingJobs:
 
 def _needs(connection: Connection, player: Player) -> list[tuple[int, int, int]]:
     """(urgency, stimulus id, trials to play), most urgent first."""
+    if player.waits_for_launch(connection):
+        return []
     urgency = func.min(case((assignments.c.mode == Mode.SIMULATED, SIMULATED), else_=PEOPLE))
     stimulus = trials.c.stimulus_id
     waiting = connection.execute(

@@ -1,0 +1,35 @@
+"""The card of a chat model."""
+
+from flaplab.cards import ModelCard
+from flaplab.chat.settings import Chat
+
+LOADER = "models.chat.observer:load"
+
+
+def chat_card(name: str, chat: Chat, title: str | None = None) -> ModelCard:
+    return ModelCard(
+        name=name,
+        title=title or name,
+        description=f"The vision-language model {whereabouts(chat)}, with {sampling(chat)}.",
+        loader=LOADER,
+        chat=chat,
+        weights_sha256=chat.sha256,
+        rates=True,
+        names_visible_objects=True,
+        data="Its training data are not known, so it may have seen any published photograph.",
+        licence="Set by the model's makers.",
+        limits="An endpoint's owner can change the model behind its id." if chat.endpoint else "",
+        categories=[],
+    )
+
+
+def whereabouts(chat: Chat) -> str:
+    if chat.endpoint:
+        return f"{chat.model} at {chat.endpoint}"
+    tiles = ", with pictures cut into tiles" if chat.split_pictures else ""
+    return f"{chat.model}, revision {chat.revision[:12]}, run locally{tiles}"
+
+
+def sampling(chat: Chat) -> str:
+    more = "".join(f", {name} {value}" for name, value in sorted(chat.settings.items()))
+    return f"temperature {chat.temperature:g}{more} and at most {chat.max_tokens:,} tokens a reply"

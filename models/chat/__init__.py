@@ -1,0 +1,1 @@
+"""Vision-language models, at an endpoint or from the hub, as observers."""

@@ -1,0 +1,1 @@
+"""A model that needs no training, and names the categories of any set."""

@@ -56,7 +56,7 @@ function tally(trials) {
   const own = (trial) => trial.runs.filter((run) => !run.replay);
   const fair = trials.filter((trial) => !own(trial).some((run) => run.trained_on || run.cannot_name));
   const compared = fair.length ? fair.flatMap(own) : trials.map((trial) => trial.runs[0]);
-  const runs = compared.filter((run) => run.guesses.length);
+  const runs = compared.filter((run) => run.guesses.length && (run.guesses.at(-1).outcome ?? "answered") === "answered");
   const scores = [...new Set(runs.map(nameOf))].map((name) => {
     const theirs = runs.filter((run) => nameOf(run) === name);
     const right = theirs.filter((run) => run.guesses.at(-1).correct).length;

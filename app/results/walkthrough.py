@@ -59,6 +59,8 @@ class Walkthrough(BaseModel):
     credit: str | None
     condition: int
     rt_ms: float | None
+    options: str | None = Field(description="Those that the participant was shown, split by |")
+    confidence: float | None = Field(description="The participant's rating, from 0 to 1")
     size: tuple[int, int]
     flap: Rect | None
     radius: int | None = Field(description="None where the picture was shown sharp")
@@ -117,7 +119,8 @@ def walkthroughs(
 
 
 def _walkthrough(plan: Plan, row: Row, stimulus: Stimulus, runs: list[ObserverPlay]) -> Walkthrough:
-    task, viewing = plan.design.task_type, plan.design.condition(row.condition).viewing
+    task, condition = plan.design.task_type, plan.design.condition(row.condition)
+    viewing, details = condition.viewing, row.details or {}
     target = stimulus.box if task.has_target else None
     return Walkthrough(
         trial=row.id,
@@ -130,13 +133,15 @@ def _walkthrough(plan: Plan, row: Row, stimulus: Stimulus, runs: list[ObserverPl
         credit=stimulus.credit,
         condition=row.condition,
         rt_ms=row.rt_ms,
+        options=details.get("options") if condition.response.count else None,
+        confidence=details.get("confidence") if condition.response.confidence_points else None,
         size=viewing.frame_size(stimulus.size),
         flap=viewing.flap(target, stimulus.size) if target else None,
         radius=viewing.radius if plan.has_clicks else None,
         one_circle=viewing.one_circle,
         hidden=bool(target) and task.hides_target,
         guessed=bool(target) and task.asks_for_guess,
-        ratings=(row.details or {}).get("ratings", []),
+        ratings=details.get("ratings", []),
         runs=runs,
     )
 

@@ -22,7 +22,12 @@ from models.layouts.reading import read_layouts
 from models.playing.evaluation import evaluate
 from models.playing.registry import load_observer
 from models.targets import read_targets
-from tests.support.models import textured_scene, write_coloured_coco, write_tiny_backbone
+from tests.support.models import (
+    assert_guesses_are_the_likeliest,
+    textured_scene,
+    write_coloured_coco,
+    write_tiny_backbone,
+)
 
 CPU = torch.device("cpu")
 
@@ -63,6 +68,7 @@ def guess_among(name, **others):
     (play,) = load_observer(card_of(name)).play([Trial(textured_scene(), 2, others=others)])
     assert play.clicks == ()
     assert len(play.guesses) == 3
+    assert_guesses_are_the_likeliest(play)
     return play.guesses[-1]
 
 
@@ -146,6 +152,7 @@ def test_a_trained_hmm_names_what_goes_with_its_crops(tmp_path):
     clicks = [Point(5, 5), Point(300, 20)]
     (play,) = load_observer(card_of("my-hmm-humanclick")).play([Trial(textured_scene(), 2, clicks)])
     assert (play.clicks, len(play.guesses)) == (clicks, 3)
+    assert_guesses_are_the_likeliest(play)
 
 
 def test_the_crf_moves_a_ragged_border_to_the_edge_in_colour():
@@ -168,7 +175,9 @@ def test_only_objects_inside_the_flap_vote():
         return {"out": logits}
 
     observer = deeplab.DeepLabObserver(["outside", "inside"], segment, CPU)
-    assert observer.play([Trial(scene, 1)])[0].guesses == ["inside", "inside"]
+    [play] = observer.play([Trial(scene, 1)])
+    assert play.guesses == ["inside", "inside"]
+    assert_guesses_are_the_likeliest(play)
 
 
 def test_deeplab_loads_a_checkpoint_of_torchvisions_form(tmp_path, monkeypatch):

@@ -28,7 +28,7 @@ from models.devices.lanes import in_lanes, lane_count
 from models.devices.precision import playing_precision
 from models.playing.click_sources import SharpScene
 from models.playing.frames import blurred
-from tests.support.models import textured_scene, tiny_layers
+from tests.support.models import assert_guesses_are_the_likeliest, textured_scene, tiny_layers
 
 CPU = torch.device("cpu")
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
@@ -184,6 +184,7 @@ def test_a_small_budget_is_the_start_of_a_large_one_and_replays_alike():
     short, long = observer().play([Trial(scene, 2), Trial(scene, 8)])
     assert (short.clicks, short.guesses) == (long.clicks[:2], long.guesses[:3])
     assert_same(observer().play([Trial(scene, 8, long.clicks)]), [long])
+    assert_guesses_are_the_likeliest(short)
 
 
 @pytest.mark.parametrize("additions", [ADDITIONS, ()], ids=["shipped", "published"])

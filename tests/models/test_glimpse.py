@@ -16,7 +16,11 @@ from models.playing.evaluation import evaluate
 from models.playing.registry import load_observer
 from models.targets import read_targets
 from models.training import loop
-from tests.support.models import textured_scene, write_coloured_coco
+from tests.support.models import (
+    assert_guesses_are_the_likeliest,
+    textured_scene,
+    write_coloured_coco,
+)
 from tests.support.vision_transformers import save_tiny_dinov2, save_tiny_siglip
 
 
@@ -114,6 +118,7 @@ def test_a_smaller_budget_is_the_start_of_a_larger_one(observer):
     scene = textured_scene()
     *shorter, longest = observer.play([Trial(scene, budget) for budget in (0, 1, 3, 32)])
     assert (len(longest.clicks), len(longest.guesses), len(longest.attention)) == (32, 33, 32)
+    assert_guesses_are_the_likeliest(longest)
     for budget, play in zip((0, 1, 3), shorter, strict=True):
         assert play.clicks == longest.clicks[:budget]
         assert play.guesses == longest.guesses[: budget + 1]

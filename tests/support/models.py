@@ -100,3 +100,8 @@ def write_coloured_coco(folder, *, each=8, first_id=1):
     content = {"images": images, "annotations": annotations, "categories": categories}
     (folder / "instances.json").write_text(json.dumps(content), encoding="utf-8")
     return folder / "instances.json"
+
+
+def assert_guesses_are_the_likeliest(play):
+    assert [max(step, key=step.get) for step in play.probabilities] == list(play.guesses)
+    np.testing.assert_allclose([sum(step.values()) for step in play.probabilities], 1)

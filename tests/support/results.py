@@ -63,7 +63,7 @@ def answer_trials(client, person, answers, **fields):
     person.play(stop_at=0)
     for position, answer in enumerate(answers):
         path = f"{person.api}/trials/{position}"
-        for index in range(person.schedule.trials[position].condition.budget):
+        for index in range(person.schedule.trials[position].condition.budget or 0):
             click = {"x": 11 * index, "y": 11 * index + 1, "time_ms": 100 * (index + 1)}
             client.put(f"{path}/actions/{index}", json=click).raise_for_status()
         response = DISPLAY | {"answer": answer, "rt_ms": 1234.5} | fields

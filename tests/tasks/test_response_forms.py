@@ -78,6 +78,16 @@ def test_the_server_refuses_what_was_not_offered(client, database, stimuli):
     assert send().json() == {"repeat": False}
 
 
+def test_staff_see_a_trials_options_and_rating(admin, database, stimuli):
+    study = launch(database, response={"choices": 3, "confidence_points": 2}, **NO_CLICK)
+    person = arrive(admin, database, study)
+    offered = person.schedule.trials[0].offered
+    answer_trials(admin, person, offered[:1], confidence=1, confidence_rt_ms=5)
+    page = admin.get(f"/studies/study/trials/{person.schedule.trial_ids[0]}").text
+    assert f"options: {', '.join(offered)}" in page
+    assert "confidence 1.00" in page
+
+
 def test_a_distractor_is_wrong_although_it_would_be_accepted_if_typed(client, database, tmp_path):
     import_test_set(database, categories=("couch", "sofa"))
     study = launch(database, trials=4, response={"choices": ["typed", 2]}, **NO_CLICK)

@@ -82,19 +82,19 @@ def gather_names(
     """Adds what `earlier` lacks and, with `follow`, the lab's changes since then."""
     lab, category_of = LabNames(connection), _categories(connection, plan_id, earlier)
     names = PlanNames(categories=dict(earlier.categories), targets=dict(earlier.targets))
-    [newest] = read_versions(connection, versions.c.plan_id == plan_id, limit=1)
+    designs = [each.design for each in read_versions(connection, versions.c.plan_id == plan_id)]
     for category in sorted({*category_of.values(), *(earlier.categories or _others(category_of))}):
         old, list_id = earlier.categories.get(category), lab.list_id(category)
         if old is None or follow:
             same = old is not None and old.list_id == list_id
             listed = old.listed if old and same else list(lab.listed_names(category, matcher))
             reviewed = lab.reviewed_names(category)
-            labels = {*(old.translated if old else ()), newest.design.label(category)} - {category}
+            labels = {design.label(category) for design in designs} - {category}
             names.categories[category] = CategoryNames(
                 list_id=list_id, listed=listed, reviewed=reviewed, translated=sorted(labels)
             )
 
-    given = naming_answers(connection, naming_study_of(newest.design))
+    given = naming_answers(connection, naming_study_of(designs[0]))
     for id_, category in category_of.items():
         before, own = earlier.targets.get(id_), names.categories[category]
         if before and not follow:

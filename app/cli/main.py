@@ -1,6 +1,7 @@
 """Lists the commands, and turns their errors into messages."""
 
 import sys
+from typing import Annotated
 
 import typer
 
@@ -17,6 +18,7 @@ from app.cli import (
     rescore,
     score,
     serve,
+    sharing,
     simulate,
     stimuli,
     study,
@@ -42,14 +44,30 @@ GROUPS = [
     ("names", "The lists of accepted names that score answers.", [names.cli]),
     ("recruiting", "Make single-use links and list payments.", [recruiting.cli]),
     ("stimuli", "Import, inspect and edit sets of stimuli.", [stimuli.cli]),
-    ("study", "Create and run studies.", [study.cli]),
+    ("study", "Create, run and share studies.", [study.cli, sharing.cli]),
     ("user", "Manage staff accounts.", [user.cli]),
 ]
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        typer.echo(f"flaplab {version('flaplab')}")
+        raise typer.Exit
+
+
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Run scene-context studies on people and models."""
+
+
 def build_cli() -> typer.Typer:
     root = typer.Typer(
-        help="Run scene-context studies on people and models.",
+        callback=_options,
         no_args_is_help=True,
         add_completion=False,
         pretty_exceptions_enable=False,

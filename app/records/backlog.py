@@ -121,6 +121,8 @@ def backlog(connection: Connection, player: Player, mode: Mode) -> Backlog:
     if not (unplayed or unreplayed):
         selective = player.version.design.task_type.takes_fixations and player.pin.replays
         reason = "It replays only trials whose fixations have been imported." if selective else None
+    elif player.pin.unpacked:
+        reason = "The study was packed before the model had played all of it."
     elif player.waits_for_launch(connection):
         reason = "Its endpoint is called only once the study is launched, piloted or simulated."
     elif not worker_is_alive(connection):

@@ -37,6 +37,7 @@ class Pin:
     replays: bool
     # With only those training pictures that the plan has. Versions before 0.3.0 kept no card.
     frozen_card: ModelCard | None = field(default=None, hash=False)
+    unpacked: bool = False  # it came in a pack with its plays, and no worker plays it here
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:

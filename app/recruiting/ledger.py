@@ -51,7 +51,8 @@ def has_earned() -> ColumnElement[bool]:
         withdrawals.c.former_status == Status.COMPLETED,
         ~withdrawals.c.erased,
     )
-    return (assignments.c.status == Status.COMPLETED) | had_finished
+    took_part_here = assignments.c.completion_code != ""  # another lab's pack has no codes
+    return ((assignments.c.status == Status.COMPLETED) | had_finished) & took_part_here
 
 
 def current_standing() -> ColumnElement[str]:

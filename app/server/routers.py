@@ -20,6 +20,7 @@ from app.results.trial_routes import router as results_trial
 from app.results.visitor_routes import router as results_visitor
 from app.review.list_routes import router as review_list
 from app.review.routes import router as review
+from app.sharing.routes import router as sharing
 from app.stimuli.api_routes import router as stimuli_api
 from app.stimuli.routes import router as stimuli
 from app.stimuli.upload_routes import router as stimuli_upload
@@ -49,6 +50,7 @@ ROUTERS = [
     results_visitor,
     review_list,
     review,
+    sharing,
     stimuli_api,
     stimuli,
     stimuli_upload,

@@ -82,14 +82,18 @@ class DraftSet:
             self._waiting.clear()
 
 
-@contextmanager
-def new_set(database: Database, name: str) -> Iterator[DraftSet]:
-    """The set appears whole when the block ends, or not at all."""
+def check_set_name(name: str) -> None:
     if not name.strip(".") or name != plain_text(name) or len(name) > LONGEST_NAME or "/" in name:
         raise InputError(
             f"{name!r} cannot name a set. Use 1 to {LONGEST_NAME} characters on one line, "
             "with no slash and no stray spaces."
         )
+
+
+@contextmanager
+def new_set(database: Database, name: str) -> Iterator[DraftSet]:
+    """The set appears whole when the block ends, or not at all."""
+    check_set_name(name)
     taken = ConflictError(f"There is already a stimulus set named {name!r}. Choose another name.")
     with database.write() as connection:
         if name in set_names(connection):
@@ -119,11 +123,9 @@ def new_set(database: Database, name: str) -> Iterator[DraftSet]:
         raise
 
 
-def insert_photographs(
-    connection: Connection, set_id: int, photographs: Sequence[NewPhotograph]
-) -> None:
+def insert_pictures(connection: Connection, contents: dict[Picture, bytes]) -> None:
     # In one order, so that two imports of the same pictures cannot deadlock on Postgres.
-    files = sorted({p.picture: p.content for p in photographs}.items())
+    files = sorted(contents.items())
     connection.execute(
         upsert(connection, pictures).on_conflict_do_nothing(),
         [
@@ -140,6 +142,12 @@ def insert_photographs(
         upsert(connection, picture_files).on_conflict_do_nothing(),
         [{"sha256": picture.sha256, "content": content} for picture, content in files],
     )
+
+
+def insert_photographs(
+    connection: Connection, set_id: int, photographs: Sequence[NewPhotograph]
+) -> None:
+    insert_pictures(connection, {each.picture: each.content for each in photographs})
     connection.execute(
         insert(stimuli),
         [

@@ -37,18 +37,7 @@ def create_study(
 ) -> Study:
     materials = SetsAndModels(database, design)
     with database.write() as connection:
-        study_id = connection.scalar(
-            upsert(connection, studies)
-            .values(name=design.name, state=state)
-            .on_conflict_do_nothing()
-            .returning(studies.c.id)
-        )
-        if study_id is None:
-            raise ConflictError(f"name: there is already a study named {design.name!r}")
-        connection.execute(
-            insert(links),
-            [{"key": secrets.token_hex(10), "study_id": study_id, "mode": mode} for mode in Mode],
-        )
+        study_id = insert_study(connection, design.name, state)
         if by:
             connection.execute(
                 insert(members).values(study_id=study_id, user_id=by.id, role=Role.EXPERIMENTER)
@@ -58,6 +47,18 @@ def create_study(
         action = "created and launched" if state == State.LIVE else "created"
         _audit(connection, by, study_id, f"{action} the study")
         return find_study(connection, design.name)
+
+
+def insert_study(connection: Connection, name: str, state: State) -> int:
+    """With its links. The caller adds a version in the same transaction."""
+    row = upsert(connection, studies).values(name=name, state=state).on_conflict_do_nothing()
+    if (study_id := connection.scalar(row.returning(studies.c.id))) is None:
+        raise ConflictError(f"name: there is already a study named {name!r}")
+    connection.execute(
+        insert(links),
+        [{"key": secrets.token_hex(10), "study_id": study_id, "mode": mode} for mode in Mode],
+    )
+    return study_id
 
 
 def edit_study(

@@ -8,6 +8,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Select, Table, Text, cast, func, select
 
+from app.records.plans import MODES
 from app.records.tables.participation import (
     answered_trials,
     assignments,
@@ -34,10 +35,14 @@ def row_counts(connection: Connection, plan_id: int) -> RowCounts:
 
 
 def read_answers(
-    connection: Connection, plan_id: int, stimulus_ids: Collection[int] | None = None
+    connection: Connection,
+    plan_id: int,
+    stimulus_ids: Collection[int] | None = None,
+    *,
+    modes: Collection[Mode] = MODES,
 ) -> set[Answer]:
     found: set[Answer] = set()
-    for table, query in _queries(plan_id).items():
+    for table, query in _queries(plan_id, modes).items():
         if stimulus_ids is not None:
             query = query.where(query.selected_columns.stimulus_id.in_(stimulus_ids))
         found |= _answers(table, connection.execute(query).all())
@@ -70,14 +75,14 @@ def count_answers(connection: Connection, plan_id: int, mode: Mode) -> Counter[A
     return Counter({(id_, text): count for id_, text, count in counted})
 
 
-def _queries(plan_id: int) -> dict[Table, Select]:
+def _queries(plan_id: int, modes: Collection[Mode] = MODES) -> dict[Table, Select]:
     """Each gives a stimulus's id, and an answer or a JSON list of guesses."""
     own = assignments.c.version_id.in_(select(versions.c.id).filter_by(plan_id=plan_id))
     by_trial = {responses: responses.c.answer, replays: cast(replays.c.guesses, Text)}
     return {
         table: select(trials.c.stimulus_id, said)
         .select_from(assignments.join(trials).join(table))
-        .where(own, assignments.c.mode != Mode.PREVIEW)
+        .where(own, assignments.c.mode.in_(modes))
         for table, said in by_trial.items()
     } | {plays: select(plays.c.stimulus_id, cast(plays.c.guesses, Text)).filter_by(plan_id=plan_id)}
 

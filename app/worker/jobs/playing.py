@@ -90,6 +90,7 @@ class PlayingJobs:
                 player.scope: player
                 for version in read_versions(connection, versions.c.id.in_(version_ids))
                 for player in players_of(version)
+                if not player.pin.unpacked
             }
         news = connection.execute(
             answered_trials(assignments.c.study_id, func.max(responses.c.id))

@@ -1,0 +1,1 @@
+"""Packs a study into one zip for another lab, and unpacks it there."""

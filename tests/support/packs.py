@@ -10,8 +10,8 @@ from app.records.tables import metadata
 from app.records.tables.scoring import Verdict
 from app.studies.service import edit_study
 from app.trials.scoring.decisions import decide
-from tests.support.results import answer_trials, install_oracle, let_oracle_play
-from tests.support.studies import arrive, design, launch
+from tests.support.results import install_oracle, let_oracle_play
+from tests.support.studies import DISPLAY, arrive, design, launch
 
 RECRUITER_ID = "worker-5f3c9a"
 SETTINGS = {
@@ -32,7 +32,7 @@ def run_study(database, client, **card):
     study = edit_study(database, "study", design(**SETTINGS))
     people = [arrive(client, database, study, participant=RECRUITER_ID)]
     people += [arrive(client, database, study) for _ in range(2)]
-    answer_trials(client, people[0], ["cup", "thingummy", "whatsit"])
+    type_answers(client, people[0], ["cup", "thingummy", "whatsit"])
     for person in people:
         person.play()
     let_oracle_play(database, study)
@@ -42,6 +42,18 @@ def run_study(database, client, **card):
         database, people[1].schedule.assignment_id, excluded=True, reason="asleep", actor="staffer"
     )
     return study, people
+
+
+def type_answers(client, person, answers):
+    """To the first trials, practice included."""
+    for position, answer in enumerate(answers):
+        person.play(stop_at=position)
+        path = f"{person.api}/trials/{position}"
+        for index in range(person.schedule.trials[position].condition.budget):
+            click = {"x": 20 * index, "y": 20 * index, "time_ms": 100 * (index + 1)}
+            client.put(f"{path}/actions/{index}", json=click).raise_for_status()
+        response = DISPLAY | {"answer": answer, "rt_ms": 1234.5}
+        client.put(f"{path}/response", json=response).raise_for_status()
 
 
 def judge(database, stimulus, answer, verdict):

@@ -55,14 +55,16 @@ LEFT_OUT = (
     "prolific_submissions",
     "pay_corrections",
     "payments",
-    # Shared by all of a lab's studies. Each plan's own copy of its names is packed.
+    # Shared by all of a lab's studies. A plan's names and a play's replies are packed with them.
     "category_lists",
     "decisions",
+    "replies",
     # Worked out again from what is packed
     "tallies",
     "expectation_runs",
     # The workers' own records
     "workers",
     "claims",
+    "calls",
     "failures",
 )

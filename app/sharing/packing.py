@@ -35,8 +35,9 @@ from app.sharing.files import (
 from app.sharing.redacting import Redactor, description_only, own_names
 from app.stimuli.archives import MOST_FILES, MOST_UNPACKED_BYTES
 from app.trials.scoring.answers import read_answers
-from app.trials.scoring.scorer import load_scorer
+from app.trials.scoring.scorer import Scorer, load_scorer
 from app.trials.scoring.storing import store_scores
+from flaplab.answers import normalise
 from flaplab.cards import available_cards
 from flaplab.errors import InputError
 from flaplab.files import atomic_write
@@ -197,19 +198,22 @@ class _Packer:
         return replace(pin, frozen_card=card and description_only(card))
 
     def _write_scores(self) -> None:
-        names, scores = [], []
-        for plan in (plan for plan in self._plans if plan.design.task_type.has_target):
-            scorer = load_scorer(self._connection, plan.id)
-            given = read_answers(self._connection, plan.id, modes=self._modes)
-            packed = {
-                (id_, self._redactor.redacted(text)): score
-                for (id_, text), score in sorted(scorer.scores(self._connection, given).items())
-            }
-            own = own_names(scorer.names, scorer.matcher, packed)
-            names.append(NamesLine(plan_id=plan.id, matcher=scorer.matcher, names=own))
-            scores += [
-                ScoreLine(plan_id=plan.id, stimulus_id=id_, answer=text, **score._asdict())
-                for (id_, text), score in packed.items()
-            ]
+        scored = [plan.id for plan in self._plans if plan.design.task_type.has_target]
+        scorers = [load_scorer(self._connection, plan_id) for plan_id in scored]
+        lines = [line for scorer in scorers for line in self._scores(scorer)]
+        self._write_lines(SCORES, lines)
+        given = {(line.stimulus_id, normalise(line.answer)) for line in lines}
+        names = (
+            NamesLine(plan_id=each.plan_id, matcher=each.matcher, names=own_names(each, given))
+            for each in scorers
+        )
         self._write_lines(NAMES, names)
-        self._write_lines(SCORES, scores)
+
+    def _scores(self, scorer: Scorer) -> Iterator[ScoreLine]:
+        given = read_answers(self._connection, scorer.plan_id, modes=self._modes)
+        distinct = {
+            (id_, self._redactor.redacted(text)): score
+            for (id_, text), score in sorted(scorer.scores(self._connection, given).items())
+        }
+        for (id_, text), score in distinct.items():
+            yield ScoreLine(plan_id=scorer.plan_id, stimulus_id=id_, answer=text, **score._asdict())

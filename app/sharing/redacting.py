@@ -10,8 +10,8 @@ from app.records.tables.participation import assignments
 from app.records.tables.recruiting import identities
 from app.records.tables.scoring import Verdict
 from app.trials.scoring.plan_names import PlanNames
-from app.trials.scoring.scorer import Answer
-from flaplab.answers import match, normalise
+from app.trials.scoring.scorer import Answer, Scorer
+from flaplab.answers import match
 from flaplab.cards import ModelCard
 
 REMOVED = "[removed]"
@@ -47,12 +47,12 @@ class Redactor:
         return REMOVED if word[0].casefold() in self._secrets else word[0]
 
 
-def own_names(names: PlanNames, matcher: int, packed: Collection[Answer]) -> PlanNames:
-    """Without the words from review that decide none of this plan's scores.
+def own_names(scorer: Scorer, given: Collection[Answer]) -> PlanNames:
+    """Without the words from review that were not `given` here and can change no score.
 
     A lab's studies share their review, so those words may be other studies' answers.
     """
-    names, given = names.model_copy(deep=True), {(id_, normalise(text)) for id_, text in packed}
+    names, matcher = scorer.names.model_copy(deep=True), scorer.matcher
     for id_, target in names.targets.items():
         accepted = [word for word, said in target.decided.items() if said != Verdict.REJECT]
         offered = *names.categories[target.category].accepted, *target.named, *accepted
@@ -68,7 +68,7 @@ def own_names(names: PlanNames, matcher: int, packed: Collection[Answer]) -> Pla
 
 def description_only(card: ModelCard) -> ModelCard:
     """It still says what the model was, but names no code, file or key."""
-    fields = card.model_dump() | {"loader": "flaplab:not_installed", "config": {}, "weights": None}
-    if fields.get("chat"):
-        fields["chat"]["key_env"] = None
-    return ModelCard(**fields)
+    chat = card.chat and card.chat.model_copy(update={"key_env": None})
+    return card.model_copy(
+        update={"loader": "flaplab:not_installed", "config": {}, "weights": None, "chat": chat}
+    )

@@ -153,7 +153,7 @@ def _draft_design(study: Study, installed: dict[str, ModelCard]) -> tuple[Design
         card = installed.get(model)
         if card is None:
             notes.append(f"The draft leaves out the model {model!r}, which is not installed here.")
-        elif getattr(card, "endpoint", None):
+        elif card.endpoint:
             notes.append(f"The draft leaves out {model!r}, since its calls may cost money.")
         else:
             models.append(model)

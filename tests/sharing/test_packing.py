@@ -40,12 +40,12 @@ def test_a_pack_names_nobody_and_holds_nothing_of_another_study(
     database, stimuli, client, tmp_path
 ):
     study, people = run_study(database, client, config={"key": "planted-key"})
-    other = launch(database, name="elsewhere")
+    other = launch(database, name="zanzibar")
     neighbour = arrive(client, database, other)
     answer_trials(client, neighbour, ["xylophonist"])
     judge(database, neighbour.schedule.trials[0].stimulus, "xylophonist", Verdict.REJECT)
     import_test_set(database, "unrelated", photographs=1, seed=9)
-    study = edit_study(database, "study", design(**SETTINGS, linked=["elsewhere"]))
+    study = edit_study(database, "study", design(**SETTINGS, linked=["zanzibar"]))
     answer_trials(client, arrive(client, database, study, Mode.PILOT), ["pilotword"])
     answer_trials(client, arrive(client, database, study), [f"I am {RECRUITER_ID.upper()}."])
     with database.read() as connection:
@@ -59,7 +59,7 @@ def test_a_pack_names_nobody_and_holds_nothing_of_another_study(
 
     files = members(tmp_path / "pack.zip")
     everything = b"".join([*map(str.encode, files), *files.values()]).lower()
-    planted = [RECRUITER_ID, "xylophonist", "elsewhere", "unrelated", "pilotword", "staffer"]
+    planted = [RECRUITER_ID, "xylophonist", "zanzibar", "unrelated", "pilotword", "staffer"]
     planted += ["planted-key", *(value for row in kept for value in row)]
     planted += [link(database, study, mode).removeprefix("/s/") for mode in Mode]
     assert [word for word in planted if word.lower().encode() in everything] == []

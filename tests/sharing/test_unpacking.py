@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from fastapi.testclient import TestClient
@@ -142,6 +143,32 @@ def test_a_packed_card_is_never_run(database, stimuli, client, other_lab, tmp_pa
     assert "planted" not in repr([added.study.version.pins, added.draft.version.pins])
     assert Worker(other_lab).catch_up() == 0
     assert len(list(other_lab.settings.models_folder.iterdir())) == 1
+
+
+def test_a_pack_brings_a_chat_models_replies_and_makes_no_call(
+    database, stimuli, client, endpoint, other_lab, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("LAB_KEY", "planted-key")
+    model = endpoint.install(database, key_env="LAB_KEY")
+    endpoint.install(other_lab, key_env="LAB_KEY")
+    study = launch(database, models=[model], flap={"clicks": [1]})
+    Worker(database).catch_up()
+    arrive(client, database, study).play()  # which leaves it three trials to follow
+    pack_study(database, name="study", path=tmp_path / "pack.zip")
+    calls = len(endpoint.calls)
+
+    added = unpack_study(other_lab, path=tmp_path / "pack.zip")
+    set_state(other_lab, "study", State.LIVE)
+    set_state(other_lab, "study-rerun", State.LIVE)
+    Worker(other_lab).catch_up()
+
+    assert len(endpoint.calls) == calls > 0
+    assert "may cost money" in added.notes[0]
+    packed = b"".join(members(tmp_path / "pack.zip").values())
+    assert not re.search(b"LAB_KEY|planted-key", packed)
+    here = export_files(other_lab, tmp_path / "b")
+    assert here == export_files(database, tmp_path / "a")
+    assert here["replies.csv"].count(b"\n") > 1
 
 
 def test_a_damaged_pack_is_refused_and_leaves_nothing(pack, other_lab, tmp_path):

@@ -1,6 +1,6 @@
 """Time each analysis and its figure on made-up trials.
 
-python -m benchmarks.analysis_speed [--trials 100000] [--images 573]
+python -m benchmarks.analysis_speed [--trials 100000] [--images 573] [--crossed]
 """
 
 import argparse
@@ -11,7 +11,9 @@ from functools import partial
 from flaplab.analysis.accuracy import compare_accuracy
 from flaplab.analysis.registry import ANALYSES, Finding, analyse
 from flaplab.figures import MEDIA_TYPES, render
-from tests.support.made_up_trials import clicks_for, study
+from tests.support.made_up_trials import clicks_for, crossed, study, with_model
+
+SIXTY = {"click_budget": [1, 2, 4, 8], "blur_sigma": [2, 4, 8, 16, 32], "radius": [30, 55, 80]}
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -37,10 +39,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=100_000, help="participants' trials")
     parser.add_argument("--images", type=int, default=573)
+    parser.add_argument("--crossed", action="store_true", help="with 60 cells a stimulus")
     options = parser.parse_args()
-    trials = study(options.trials // 50, options.images, 50, categories=80, observer="simulated")
+    people = options.trials // 50
+    if options.crossed:
+        trials = crossed(SIXTY, lambda _: 0, people=people, images=options.images, each=50)
+        trials = with_model(trials, lambda _: 0.4).assign(confidence=0.5)
+    else:
+        trials = study(people, options.images, 50, categories=80, observer="simulated")
     clicks = clicks_for(trials)
-    print(f"{len(trials):,} rows of trials with two models, {len(clicks):,} clicks, 80 categories")
+    print(f"{len(trials):,} rows of trials, {len(clicks):,} clicks")
     print(f"{'compare_accuracy':20}{seconds(partial(compare_accuracy, trials)):7.2f} s")
     print(f"{'analyse, all':20}{seconds(partial(analyse, trials, clicks)):7.2f} s")
     findings = analyse(trials, clicks)

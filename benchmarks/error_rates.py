@@ -130,7 +130,7 @@ def _measure(name: str, table: str, row: dict) -> tuple[str, str] | None:
         case "mixed_model", "effects":
             return "Test: mixed model, 8 clicks against 1", "log_odds"
         case "mixed_model", "terms":
-            return "Test: mixed model, likelihood ratio", "chi_square"
+            return "Test: mixed model, the whole term", "f"
     return None
 
 

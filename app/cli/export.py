@@ -89,6 +89,10 @@ def report(
     condition: Annotated[
         list[int] | None, typer.Option(help="Only this click budget or exposure. Repeatable.")
     ] = None,
+    level: Annotated[
+        list[str] | None,
+        typer.Option(help="Only this level of a factor, like radius=30. Repeatable."),
+    ] = None,
     category: Annotated[list[str] | None, typer.Option(help="Only this one. Repeatable.")] = None,
     model: Annotated[list[str] | None, typer.Option(help="Only this one. Repeatable.")] = None,
     include_excluded: Annotated[
@@ -116,6 +120,7 @@ def report(
         tuple(model or ()),
         include_excluded,
         completed_only,
+        level=tuple(level or ()),
     )
     with (
         out_folder(out, "report", overwrite=overwrite) as folder,

@@ -9,13 +9,15 @@ from sqlalchemy import func, select
 
 from app.exports.parts import EXTRA_COLUMNS, EXTRA_SHEETS
 from app.exports.probabilities import LEAST, PROBABILITY_COLUMNS, read_probabilities
+from app.exports.regression import ABOUT, PERSON, levels_sheet
 from app.exports.screens import screens_sheet
 from app.exports.trial_rows import ExportOrder
 from app.records.tables.participation import answered_trials, assignments, session_times, trials
 from app.records.tables.quality import TALLY_HOLDS, tallies
 from app.trials import arrow
-from app.trials.columns import condition_columns, distinct, named, response_columns
-from app.trials.ratings import RATING_COLUMNS, read_model_ratings, read_ratings
+from app.trials.columns import distinct, named, response_columns
+from app.trials.factor_columns import factor_columns
+from app.trials.ratings import rating_columns, read_model_ratings, read_ratings
 from app.trials.reader import TrialReader
 from app.trials.sheets import Column, Extra, Scope, Sheet
 
@@ -27,12 +29,16 @@ def sheets_of(scope: Scope, thread: Executor) -> list[Sheet]:
     of_trials = [extra for extra in extras if extra.sheet == "trials"]
     of_assignments = [extra for extra in extras if extra.sheet == "assignments"]
     tasks = [plan.design.task_type for plan in scope.plans]
-    conditions = condition_columns(tasks)
+    readers, designs = [part.reader for part in parts], [plan.design for plan in scope.plans]
+    conditions = factor_columns(reader.factors for reader in readers)
+    group = named("stimulus_group" * any(design.attributes.group for design in designs))
     trial_columns = distinct(
         [
-            *named("version assignment status excluded surplus trial position"),
+            *named("version assignment person status excluded surplus trial position"),
             *named("observer stimulus category"),
             *conditions,
+            *named("factors" * any(design.is_crossed for design in designs)),
+            *group,
             *named("answer correct exact matched_name rule list_version matcher_version"),
             *named("answer_category"),
             *named("trained_on cannot_name reply"),
@@ -79,7 +85,7 @@ def sheets_of(scope: Scope, thread: Executor) -> list[Sheet]:
             "ratings",
             "Expectation ratings: one row a scene, rater and category. "
             "A likelihood of 0 has no box, and a model has no assignment.",
-            RATING_COLUMNS,
+            rating_columns(readers),
             lambda part: chain(
                 read_ratings(scope.connection, part.reader),
                 read_model_ratings(scope.connection, part.reader),
@@ -94,7 +100,18 @@ def sheets_of(scope: Scope, thread: Executor) -> list[Sheet]:
             lambda part: [_assignments(scope, part.reader, of_assignments)],
         ),
         screens_sheet(scope),
+        levels_sheet(readers),
     ]
+    if any(task.has_target for task in tasks):
+        columns = [
+            *named("observer"),
+            PERSON,
+            *named("assignment trial position stimulus file_name"),
+        ]
+        columns += [*group, *named("category context_object_ratio"), *conditions]
+        columns += named("correct chance confidence")
+        columns += [column for column in trial_columns if column.name == "rt_ms"]
+        sheets.append(sheet("regression", ABOUT, columns, lambda part: part.regression()))
     if any(plan.design.models for plan in scope.plans):
         sheets.append(
             sheet(
@@ -130,7 +147,7 @@ def _assignments(scope: Scope, reader: TrialReader, extras: Sequence[Extra]) -> 
     count = answered_trials(func.count()).where(trials.c.assignment_id == assignments.c.id)
     tallied = select(tallies.c.answered).where(TALLY_HOLDS)
     answered = func.coalesce(tallied.scalar_subquery(), count.scalar_subquery())
-    more = *assignments.c["person", "seed"], *session_times(), answered.label("trials_answered")
+    more = assignments.c.seed, *session_times(), answered.label("trials_answered")
     table = reader.read_assignments(scope.connection, *more)
     times = arrow.conform(table, arrow.schema_of(named("started_at ended_at")))
     start, end = (column.cast(pa.int64()) for column in times.columns)

@@ -1,5 +1,6 @@
 """The rows of trials and clicks: each participant's trial, then the models' on the same one."""
 
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
 from functools import cached_property
@@ -9,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from app.database.pieces import pieces
+from app.exports.regression import RegressionRows
 from app.records.plans import Plan
 from app.trials import arrow
 from app.trials.columns import answer_columns, named
@@ -29,6 +31,7 @@ class ExportOrder:
         self._connection, self._thread = scope.connection, thread
         fields = answer_columns(plan.design)
         self._fields = arrow.schema_of([*fields, *named("answered_at")])
+        self._regression: RegressionRows | None = None
 
     def trials(self, extras: Sequence[Extra]) -> Iterator[pa.Table]:
         reader, connection = self.reader, self._connection
@@ -38,11 +41,19 @@ class ExportOrder:
             replays = [reader.read_replays(connection, n, people) for n in reader.plan.replayers]
             return arrow.with_extras(people, "trial", extras), replays
 
-        answered = []
+        answered, regression = [], RegressionRows(reader)
         for people, replays in self._read_ahead(read):
+            if reader.plan.design.task_type.has_target:
+                regression.add(people, replays)
             answered.append(np.unique(cells_of(people)))
             yield _by_trial(people, [people, *self._own_plays_of(people), *replays])
+        self._regression = regression
         yield from self._unanswered(answered)
+
+    def regression(self) -> Iterator[pa.Table]:
+        if self._regression is None:  # it is exported without the trials
+            deque(self.trials([]), maxlen=0)
+        yield from self._regression or ()
 
     def clicks(self) -> Iterator[pa.Table]:
         def read(ids: list[int]) -> Piece:

@@ -13,6 +13,7 @@ from pyarrow import csv
 
 from app.exports.contents import codebook
 from app.exports.formats import Format
+from app.exports.scripts import write_notebook, write_r_script
 from app.records.tables.studies import Mode
 from app.trials.arrow import schema_of, tables_of
 from app.trials.sheets import Scope, Sheet
@@ -49,6 +50,9 @@ def _iso_times(column: pa.ChunkedArray) -> pa.ChunkedArray:
 def _csv_files(folder: Path, sheets: Sequence[Sheet], scope: Scope) -> None:
     for sheet in [*sheets, codebook(sheets)]:
         _write_csv(folder / f"{sheet.name}.csv", sheet)
+    if scope.study.design.task_type.has_target:
+        write_r_script(folder)
+        write_notebook(folder)
 
 
 def _parquet_files(folder: Path, sheets: Sequence[Sheet], scope: Scope) -> None:
@@ -59,6 +63,8 @@ def _parquet_files(folder: Path, sheets: Sequence[Sheet], scope: Scope) -> None:
             for table in tables_of(sheet):
                 file.write_table(table)
     _write_csv(folder / "codebook.csv", codebook(sheets))
+    if scope.study.design.task_type.has_target:
+        write_notebook(folder)
 
 
 def _workbook(folder: Path, sheets: Sequence[Sheet], scope: Scope) -> None:

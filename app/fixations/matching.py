@@ -11,12 +11,13 @@ from sqlalchemy import Row
 from app.design.study import Design
 from app.fixations.request import Options
 from app.stimuli.previews import safe_file_names
-from app.tasks.factors import Condition, Level, level_text
+from app.tasks.factors import Condition, Level
 from app.tasks.interface import MAX_ANSWER_LENGTH
 from app.tasks.stimulus import Stimulus
 from flaplab.errors import InputError
 from flaplab.fixations import Placement, RecordedTrial, TrialFixations, look_at
 from flaplab.geometry import Viewing
+from flaplab.phrases import level_text
 
 
 @dataclass(frozen=True)

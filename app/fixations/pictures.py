@@ -8,8 +8,8 @@ from app.fixations.importing import timed_study
 from app.records.frames import FrameCache
 from app.records.studies import plan_stimuli
 from app.stimuli.previews import safe_file_names
-from app.tasks.factors import level_text
 from app.tasks.interface import Trial
+from flaplab.phrases import level_text
 from flaplab.progress import Progress, no_progress
 from flaplab.tabular import write_table
 

@@ -1,25 +1,34 @@
 """Which trials an analysis takes, as the page, the API and the command ask for them."""
 
+from collections.abc import Iterable
 from typing import Annotated, Any, NamedTuple
 
 from fastapi import Depends, Query
 from pydantic import Field
+from sqlalchemy import Connection
 
 from app.database.connection import Database
-from app.records.plans import categories_of
+from app.records.plans import Plan, categories_of
+from app.records.studies import plan_stimuli
 from app.studies.choice import Choice
+from app.tasks.factors import Condition, Level, Levels
+from app.tasks.stimulus import Stimulus
+from app.trials.factor_columns import FactorColumns
 from app.trials.titles import cards_of, model_titles
+from flaplab.errors import InputError
+from flaplab.phrases import level_text
 
 
 class Filters(NamedTuple):
     """An empty tuple keeps everything."""
 
-    condition: tuple[int, ...] = ()
+    condition: tuple[int, ...] = ()  # click budgets or exposures
     category: tuple[str, ...] = ()
     model: tuple[str, ...] = ()
     include_excluded: bool = False
     completed_only: bool = False
     points: float = 5  # the half-width of the wanted interval, in percentage points
+    level: tuple[str, ...] = ()  # of any factor, like radius=30
 
     def given(self) -> dict[str, Any]:
         """Those that differ from the defaults."""
@@ -34,11 +43,55 @@ def _filters(
     include_excluded: bool = False,
     completed_only: bool = False,
     points: Annotated[float, Query(ge=0.1, le=50, description="Wanted ± of the interval")] = 5,
+    level: Annotated[tuple[str, ...], Query(description="Like radius=30")] = (),
 ) -> Filters:
-    return Filters(condition, category, model, include_excluded, completed_only, points)
+    return Filters(condition, category, model, include_excluded, completed_only, points, level)
 
 
 Filtered = Annotated[Filters, Depends(_filters)]
+
+
+class ChosenLevels:
+    """The levels that some filters keep. Refuses one that the plan lacks."""
+
+    def __init__(self, plan: Plan, factors: FactorColumns, filters: Filters) -> None:
+        self._plan, self._factors = plan, factors
+        self.by_column: dict[str, list[Level]] = {}
+        own = plan.condition or ""
+        for level in filters.condition:
+            self._add(own, str(level), f"condition {level}")
+        for text in filter(None, filters.level):  # a form sends an empty field for "any"
+            column, _, level_given = text.partition("=")
+            if column not in factors.all:
+                known = ", ".join(factors.all) or "none"
+                raise InputError(f"This study has no factor {column!r}. It has: {known}.")
+            self._add(column, level_given, f"{column} {level_given!r}")
+
+    def _add(self, column: str, text: str, words: str) -> None:
+        factor = self._factors.all.get(column)
+        levels = {level_text(each): each for each in (factor.levels if factor else ())}
+        if text not in levels:
+            raise InputError(f"This study has no {words}. It has: {', '.join(levels) or 'none'}.")
+        self.by_column.setdefault(column, []).append(levels[text])
+
+    def conditions(self) -> list[Condition]:
+        return [each for each in self._plan.design.conditions if self._keeps(each.levels)]
+
+    def stimuli(self, stimuli: Iterable[Stimulus]) -> list[Stimulus]:
+        names = self._plan.design.attributes.factors
+        return [each for each in stimuli if self._keeps({n: each.attributes.get(n) for n in names})]
+
+    def _keeps(self, levels: Levels) -> bool:
+        own = self._factors.by_column(levels)
+        return all(own.get(name) in (None, *kept) for name, kept in self.by_column.items())
+
+
+def read_factors(connection: Connection, plan: Plan) -> tuple[FactorColumns, list[Stimulus]]:
+    """With the plan's stimuli, if any of its factors is an attribute of theirs."""
+    stimuli = (
+        list(plan_stimuli(connection, plan.id).values()) if plan.design.attributes.factors else []
+    )
+    return FactorColumns(plan.design, stimuli), stimuli
 
 
 def filter_form(database: Database, choice: Choice, filters: Filters) -> dict[str, Any]:
@@ -46,4 +99,5 @@ def filter_form(database: Database, choice: Choice, filters: Filters) -> dict[st
     titles = model_titles(cards_of(database.settings, choice.plan))
     with database.read() as connection:
         categories = categories_of(connection, choice.plan)
-    return {"filters": filters, "categories": categories, "titles": titles}
+        factors, _ = read_factors(connection, choice.plan)
+    return {"filters": filters, "categories": categories, "titles": titles, "factors": factors}

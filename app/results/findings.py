@@ -6,17 +6,19 @@ from dataclasses import dataclass, field, replace
 from sqlalchemy import Connection
 
 from app.records.plans import Plan
-from app.results.filters import Filters
+from app.results.filters import ChosenLevels, Filters
 from app.tasks.stimulus import Stimulus
 from app.trials.loaded import LoadedTrials
 from flaplab.analysis.registry import ANALYSES, Analysis, Finding, Inputs
 from flaplab.analysis.sample import GEOMETRY, Sample, Selection
 from flaplab.errors import InputError, NotFoundError
+from flaplab.phrases import level_text
 
 COLUMNS = (
     *("trial", "assignment", "status", "excluded", "interrupted", "observer", "stimulus"),
     *("category", "answer", "answer_category", "correct", "exact", "trained_on"),
-    *("cannot_name", "file_name", "context_object_ratio", *GEOMETRY),
+    *("cannot_name", "file_name", "stimulus_group", "chance", "confidence"),
+    *("context_object_ratio", *GEOMETRY),
 )
 
 
@@ -26,6 +28,8 @@ def analyses_for(plan: Plan) -> dict[str, Analysis]:
     if not design.task_type.has_target:
         return {}
     idle = set() if design.models else {"differences"}
+    if not (design.models or any(each.response.confidence_points for each in design.conditions)):
+        idle.add("confidence")
     if design.task_type.gives_names:
         idle |= {"t_tests", "click_consistency", "flap_distance"}
     return {name: analysis for name, analysis in ANALYSES.items() if name not in idle}
@@ -36,7 +40,6 @@ def selection_of(loaded: LoadedTrials, filters: Filters) -> Selection:
     plan, design = loaded.plan, loaded.plan.design
     hidden = sorted({each.category or "" for each in loaded.stimuli.values()})
     offered: dict[str, Sequence[object]] = {
-        "condition": [each.id for each in design.conditions] if plan.condition else [],
         "category": hidden if design.task_type.has_target else design.options.categories,
         "model": design.models,
     }
@@ -47,7 +50,7 @@ def selection_of(loaded: LoadedTrials, filters: Filters) -> Selection:
     players = plan.players | plan.replayers
     observers = [name for name, player in players.items() if player.model in filters.model]
     return Selection(
-        conditions=filters.condition or None,
+        levels=_in_frames(ChosenLevels(plan, loaded.factors, filters)),
         categories=filters.category or None,
         observers=observers if filters.model else None,
         include_excluded=filters.include_excluded,
@@ -55,8 +58,14 @@ def selection_of(loaded: LoadedTrials, filters: Filters) -> Selection:
     )
 
 
+def _in_frames(chosen: ChosenLevels) -> dict[str, list[object]]:
+    """A factor that has both words and numbers for levels is a column of text."""
+    return {name: [*kept, *map(level_text, kept)] for name, kept in chosen.by_column.items()}
+
+
 def chosen_stimuli(loaded: LoadedTrials, filters: Filters) -> list[Stimulus]:
-    stimuli = (loaded.stimuli[id_] for id_ in loaded.main_ids)
+    levels = ChosenLevels(loaded.plan, loaded.factors, filters)
+    stimuli = levels.stimuli(loaded.stimuli[id_] for id_ in loaded.main_ids)
     return [each for each in stimuli if not filters.category or each.category in filters.category]
 
 

@@ -17,11 +17,11 @@ from flaplab.analysis.result import Result
 from flaplab.analysis.sample import Sample
 from flaplab.figures import accuracy_figure
 from flaplab.figures.lines import lines
-from flaplab.figures.style import condition_name, tick_name
+from flaplab.figures.style import factor_title
 
 COLUMNS = (
     *("trial", "assignment", "excluded", "interrupted", "observer", "stimulus", "file_name"),
-    *("correct", "exact", "trained_on", "cannot_name"),
+    *("correct", "exact", "trained_on", "cannot_name", "stimulus_group", "chance"),
 )
 
 
@@ -81,12 +81,21 @@ def _comparison(loaded: LoadedTrials) -> str:
 
 
 def _table(result: Result) -> dict[str, Any]:
-    """The figure's lines as rows, with a column for each condition."""
-    levels = sorted(set(result.table[result.condition]))
-    rows = []
-    for line in lines(result):
-        cells = line.rows.astype(object).where(pd.notna(line.rows), None)
-        by_level = cells.set_index(result.condition).to_dict("index")
-        rows.append((line.label, line.style["color"], [by_level.get(each) for each in levels]))
-    names = [tick_name(result.condition, level) for level in levels]
-    return {"condition": condition_name(result.condition), "levels": names, "rows": rows}
+    """The figure's numbers. A crossed design's many conditions are rows, and others' columns."""
+    conditions, drawn = result.conditions, lines(result)
+    places = sorted(set(conditions.places_in(result.table)))
+    cells = []
+    for line in drawn:
+        records = line.rows.astype(object).where(pd.notna(line.rows), None).to_dict("records")
+        by_place = dict(zip(conditions.places_in(line.rows), records, strict=True))
+        cells.append([by_place.get(place) for place in places])
+    observers = [(line.label, line.style["color"]) for line in drawn]
+    if conditions.is_crossed or not conditions.factors:
+        names = [(conditions.labels[place], None) for place in places]
+        rows = zip(names, zip(*cells, strict=True), strict=True)
+        return {"corner": "Condition", "columns": observers, "rows": list(rows)}
+    return {
+        "corner": factor_title(result.condition),
+        "columns": [(conditions.keys[place], None) for place in places],
+        "rows": list(zip(observers, cells, strict=True)),
+    }

@@ -21,7 +21,7 @@ from app.results.display import inlined, report_of, shown_tables
 from app.results.filters import Filters
 from app.results.findings import chosen_stimuli, findings_of, selection_of
 from app.results.methods import methods
-from app.results.stimulus import detail_of, scene_of, steps_figure
+from app.results.stimulus import condition_of, detail_of, scene_of, steps_figure
 from app.tasks.stimulus import Stimulus
 from app.trials.loaded import LoadedTrials
 from app.trials.ratings import model_ratings_frame, ratings_frame
@@ -132,7 +132,8 @@ def _example(
     name = sample.stimuli[trial["image"]]
     stimulus = next(each for each in chosen_stimuli(loaded, filters) if each.name == name)
     detail = detail_of(connection, loaded, filters, stimulus.id)
-    scene = scene_of(database, loaded, stimulus.id)
+    shown = condition_of(connection, loaded, filters, int(trial["trial"]))
+    scene = scene_of(database, loaded, stimulus.id, shown)
     replay = steps_figure(connection, loaded, filters, scene, stimulus.id, int(trial["trial"]))
     clicks = partial(stimulus_figure, detail, scene)
     return Example(stimulus, detail, {"example-clicks": clicks, "example-replay": lambda: replay})
@@ -150,6 +151,8 @@ def _rating_findings(people: pd.DataFrame, models: pd.DataFrame) -> dict[str, Fi
 def _kept(ratings: pd.DataFrame, selection: Selection) -> pd.DataFrame:
     if selection.categories:
         ratings = ratings[ratings["category"].isin(selection.categories)]
+    for name, levels in (selection.levels or {}).items():
+        ratings = ratings[ratings[name].isin(levels) | ratings[name].isna()]
     if selection.completed_only:
         ratings = ratings[ratings["status"] == "completed"]
     return ratings if selection.include_excluded else ratings[ratings["excluded"] == 0]

@@ -4,15 +4,16 @@ from dataclasses import replace
 from typing import Any, Literal
 
 from matplotlib.figure import Figure
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
 from app.database.connection import Database
 from app.records.frames import FrameCache
 from app.records.plans import Source
-from app.records.tables.participation import trials
+from app.records.tables.participation import assignments, trials
 from app.records.tables.worker import plays
-from app.results.filters import Filters
+from app.results.filters import ChosenLevels, Filters
 from app.results.findings import COLUMNS, chosen_stimuli, findings_of, selection_of
+from app.tasks.factors import Condition
 from app.trials.loaded import LoadedTrials, load_trials
 from app.trials.plays import plays_of_trials, read_plays, trials_query
 from app.trials.scoring.vocabulary import left_out
@@ -74,7 +75,8 @@ def drawing(
 ) -> bytes:
     with database.snapshot() as connection:
         loaded = load_trials(database, connection, source)
-        scene = scene_of(database, loaded, stimulus_id)
+        shown = condition_of(connection, loaded, filters, trial_id if kind == "replay" else None)
+        scene = scene_of(database, loaded, stimulus_id, shown)
         if kind == "clicks":
             figure = stimulus_figure(detail_of(connection, loaded, filters, stimulus_id), scene)
         else:
@@ -95,10 +97,22 @@ def detail_of(
     )
 
 
-def scene_of(database: Database, loaded: LoadedTrials, stimulus_id: int) -> Scene:
-    design, stimulus = loaded.plan.design, loaded.stimuli[stimulus_id]
-    hidden = design.task_type.hides_target
-    return FrameCache(database).scene(stimulus, design.viewings[0], hidden=hidden)
+def condition_of(
+    connection: Connection, loaded: LoadedTrials, filters: Filters, trial_id: int | None
+) -> Condition:
+    """The one to draw: the trial's own, or else the first that the filters keep."""
+    query = select(trials.c.condition).join(assignments).where(loaded.plan.holds(loaded.mode))
+    if (own := connection.scalar(query.where(trials.c.id == trial_id))) is not None:
+        return loaded.plan.design.condition(own)
+    chosen = ChosenLevels(loaded.plan, loaded.factors, filters).conditions()
+    return (chosen or loaded.plan.design.conditions)[0]
+
+
+def scene_of(
+    database: Database, loaded: LoadedTrials, stimulus_id: int, condition: Condition
+) -> Scene:
+    hidden = loaded.plan.design.task_type.hides_target
+    return FrameCache(database).scene(loaded.stimuli[stimulus_id], condition.viewing, hidden=hidden)
 
 
 def steps_figure(
@@ -110,7 +124,8 @@ def steps_figure(
     trial_id: int | None,
 ) -> Figure:
     """A participant's trial above the models' runs; without a trial, the models' whole plays."""
-    runs = _plays(connection, loaded, stimulus_id, trial_id)
+    variant = condition_of(connection, loaded, filters, trial_id).variant
+    runs = _plays(connection, loaded, stimulus_id, variant, trial_id)
     if (chosen := selection_of(loaded, filters).observers) is not None:
         runs = {name: run for name, run in runs.items() if name in (*PEOPLE, *chosen)}
     if not runs:
@@ -128,10 +143,14 @@ def steps_figure(
 
 
 def _plays(
-    connection: Connection, loaded: LoadedTrials, stimulus_id: int, trial_id: int | None
+    connection: Connection,
+    loaded: LoadedTrials,
+    stimulus_id: int,
+    variant: int,
+    trial_id: int | None,
 ) -> dict[str, Play]:
     if trial_id is None:
-        this = (plays.c.stimulus_id == stimulus_id) & (plays.c.variant == 0)
+        this = (plays.c.stimulus_id == stimulus_id) & (plays.c.variant == variant)
         return {
             name: play
             for name, player in loaded.plan.players.items()

@@ -8,7 +8,7 @@ from starlette.concurrency import run_in_threadpool
 
 from app.records.tables.participation import assignments, responses, trials
 from app.results import jobs
-from app.results.filters import Filtered, filter_form
+from app.results.filters import ChosenLevels, Filtered, filter_form
 from app.results.trial_routes import Filter, PlannedStimulus
 from app.studies.choice import Chosen, results_page
 from app.trials.plays import trials_query
@@ -51,15 +51,16 @@ def stimulus_page(
     """`trial` is the one to replay: by default, the first with the most clicks."""
     query = trials_query().where(choice.plan.holds(choice.mode), responses.c.id.is_not(None))
     query = query.where(trials.c.stimulus_id == stimulus.id, ~trials.c.practice)
-    if filters.condition:
-        query = query.where(trials.c.condition.in_(filters.condition))
+    form = filter_form(database, choice, filters)
+    chosen = ChosenLevels(choice.plan, form["factors"], filters).conditions()
+    query = query.where(trials.c.condition.in_([each.id for each in chosen]))
     if not filters.include_excluded:
         query = query.where(~assignments.c.excluded)
     query = query.order_by(trials.c.condition.desc(), trials.c.id).limit(TRIALS_OFFERED)
     with database.read() as connection:
         played = connection.execute(query).all()
     ids = [row.id for row in played]
-    values = filter_form(database, choice, filters) | {
+    values = form | {
         "stimulus": stimulus,
         "categories": [],
         "played": played,

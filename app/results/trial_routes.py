@@ -14,6 +14,7 @@ from app.records.studies import Study, plan_stimulus_ids, stimuli_by_id
 from app.records.tables.participation import assignments, responses, trials
 from app.records.tables.stimuli import stimuli
 from app.records.tables.studies import Mode
+from app.results.filters import ChosenLevels, Filters, read_factors
 from app.results.walkthrough import PictureKind, Walkthrough, picture_png, walkthroughs
 from app.studies.choice import Choice, Chosen, results_page
 from app.tasks.stimulus import Stimulus
@@ -45,13 +46,14 @@ def trials_page(
     assignment: Filter = None,
     stimulus: Filter = None,
     before: Filter = None,
+    level: Annotated[tuple[str, ...], Query()] = (),
 ) -> Response:
     """The newest answers first. `before` is the answer at which the page before ended."""
     plan, cards = choice.plan, cards_of(database.settings, choice.plan)
     query = trials_query().add_columns(responses.c.id.label("response"))
     query = query.where(plan.holds(choice.mode), ~trials.c.practice)
     query = query.where(responses.c.id < (LARGEST_INTEGER if before is None else before))
-    wanted = {"condition": condition, "assignment_id": assignment, "stimulus_id": stimulus}
+    wanted = {"assignment_id": assignment, "stimulus_id": stimulus}
     query = query.where(*(trials.c[key] == id_ for key, id_ in wanted.items() if id_ is not None))
     if category:
         query = query.where(
@@ -59,6 +61,16 @@ def trials_page(
         )
     with database.snapshot() as connection:
         categories = categories_of(connection, plan)
+        factors, planned = read_factors(connection, plan)
+        chosen = ChosenLevels(plan, factors, Filters(level=level))
+        ids = [
+            each.id
+            for each in chosen.conditions()
+            if condition in (None, each.levels.get(plan.condition or ""))
+        ]
+        query = query.where(trials.c.condition.in_(ids))
+        if len(kept := chosen.stimuli(planned)) < len(planned):
+            query = query.where(trials.c.stimulus_id.in_([each.id for each in kept]))
         rows = connection.execute(query.order_by(responses.c.id.desc()).limit(PAGE_SIZE + 1)).all()
         shown = walkthroughs(connection, plan, cards, rows[:PAGE_SIZE])
     return results_page(
@@ -73,7 +85,10 @@ def trials_page(
             "condition": condition,
             "assignment": assignment,
             "stimulus": stimulus,
+            "level": level,
         },
+        factors=factors,
+        attributes={each.id: each.attributes for each in planned},
         categories=categories,
         older=rows[PAGE_SIZE - 1].response if len(rows) > PAGE_SIZE else None,
     )

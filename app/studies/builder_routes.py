@@ -17,11 +17,12 @@ from app.studies.notes import SET_HAS_CHANGED
 from app.studies.overview import FOR_EDITORS, details_of, history_of, list_summaries
 from app.studies.pickers import picker_choices
 from app.studies.previewing import preview
-from app.tasks.factors import describe_levels, level_text
+from app.tasks.factors import describe_levels
 from app.web.dependencies import Db, public_url
 from app.web.markdown import render_markdown
 from app.web.pages import page, templates
 from flaplab.errors import InputError
+from flaplab.phrases import level_text
 
 router = APIRouter(include_in_schema=False)
 

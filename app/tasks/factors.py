@@ -22,7 +22,7 @@ from pydantic_core import CoreSchema, core_schema
 
 from app.tasks.sections import title_of
 from flaplab.geometry import Viewing
-from flaplab.phrases import listed
+from flaplab.phrases import level_text, listed
 from flaplab.settings import Level, factor
 
 if TYPE_CHECKING:
@@ -68,12 +68,6 @@ class Condition:
     @property
     def label(self) -> str:
         return describe_levels(self.levels)
-
-
-def level_text(level: Level | None) -> str:
-    if isinstance(level, bool):
-        return "yes" if level else "no"
-    return f"{level:g}" if isinstance(level, float) else "" if level is None else str(level)
 
 
 def describe_levels(levels: Levels) -> str:

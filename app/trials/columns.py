@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from app.design.study import Design
-from app.tasks.interface import Response, Task
+from app.tasks.interface import Response
 from app.trials.sheets import Column, Kind
 
-_KINDS: dict[type, Kind] = {bool: "flag", int: "integer", float: "number", str: "text"}
+KINDS: dict[type, Kind] = {bool: "flag", int: "integer", float: "number", str: "text"}
 
 COLUMNS = {
     name: Column(name, kind, description)  # type: ignore[arg-type]
@@ -41,6 +41,8 @@ COLUMNS = {
         ),
         ("stimulus", "text", "The stimulus's name in its set: the annotation's id"),
         ("file_name", "text", "The photograph's file, as imported"),
+        ("stimulus_group", "text", "Shared by the versions of one scene: the first one's name"),
+        ("factors", "text", "The columns that together are the trial's condition, split by |"),
         ("coco_id", "integer", "The photograph's id, if it is from MS-COCO"),
         ("category", "text", "What the target is; in ratings, what was asked about"),
         ("click_budget", "integer", "How many clicks the trial allowed"),
@@ -121,12 +123,6 @@ def distinct(columns: Iterable[Column]) -> list[Column]:
     return list(first.values())
 
 
-def condition_columns(tasks: Iterable[Task]) -> list[Column]:
-    """`click_budget` is in every export."""
-    names = ["click_budget", *filter(None, (task.condition_column for task in tasks))]
-    return distinct(COLUMNS.get(name, Column(name, "integer", "The condition")) for name in names)
-
-
 def answer_columns(design: Design) -> list[Column]:
     """What participants' responses hold: the task's own fields, and those of their form."""
     rated = any(each.response.confidence_points for each in design.conditions)
@@ -151,6 +147,4 @@ def _kind_of(annotation: Any) -> Kind | None:
     if origin in (Annotated, Union, types.UnionType):
         return _kind_of(next(part for part in parts if part is not type(None)))
     is_class = origin is None and isinstance(annotation, type)
-    return next(
-        (_KINDS[base] for base in _KINDS if is_class and issubclass(annotation, base)), None
-    )
+    return next((KINDS[base] for base in KINDS if is_class and issubclass(annotation, base)), None)

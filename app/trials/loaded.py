@@ -22,10 +22,11 @@ from app.records.tables.worker import plays, replays
 from app.settings import Settings
 from app.trials import arrow
 from app.trials.columns import COLUMNS, answer_columns, named
+from app.trials.factor_columns import factor_columns
 from app.trials.reader import TRIAL, TrialReader
 from app.trials.scoring.scorer import load_scorer
 from app.trials.sheets import Column
-from flaplab.analysis.sample import ONE_CONDITION
+from flaplab.phrases import level_text
 
 Found = TypeVar("Found")
 
@@ -47,7 +48,7 @@ _CELL = ["observer", "stimulus_id", "condition"]
 class LoadedTrials(TrialReader):
     def __init__(self, connection: Connection, settings: Settings, plan: Plan, mode: Mode) -> None:
         super().__init__(connection, settings, plan, mode)
-        self.condition = plan.condition or ONE_CONDITION
+        self.condition = list(self.factors.all)  # the columns that together name one
         self.counts = assignment_counts(connection, plan, mode)
         self.people = _HELD.empty_table()
         self.replayed = dict.fromkeys(plan.replayers, self.people)
@@ -164,8 +165,16 @@ class LoadedTrials(TrialReader):
         return self._frame(rows, ["trial", "observer", "stimulus", "index", "x", "y"])
 
     def _frame(self, rows: pa.Table, names: Sequence[str]) -> pd.DataFrame:
-        columns = [Column(self.condition, "integer", ""), *(_COLUMNS[name] for name in names)]
-        return arrow.conform(self.described(rows, names), arrow.schema_of(columns)).to_pandas()
+        factors = [each for each in factor_columns([self.factors]) if each.name in self.condition]
+        schema = arrow.schema_of([*factors, *(_COLUMNS[name] for name in names)])
+        frame = arrow.conform(self.described(rows, schema.names), schema).to_pandas()
+        for name, kind, _ in factors:
+            if kind == "text":
+                order = list(map(level_text, self.factors.all[name].levels))
+                frame[name] = pd.Categorical(frame[name], order)
+            elif kind == "flag":
+                frame[name] = frame[name].astype("boolean")
+        return frame
 
 
 def _of_stimulus(rows: pa.Table, stimulus_id: int | None) -> pa.Table:

@@ -1,7 +1,7 @@
 """The expectation task's ratings: one row for each scene, rater and category."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
@@ -11,6 +11,7 @@ from app.database.pieces import pieces
 from app.records.tables.worker import plays
 from app.trials import arrow
 from app.trials.columns import named
+from app.trials.factor_columns import factor_columns
 from app.trials.reader import TrialReader
 from app.trials.sheets import Column
 
@@ -31,6 +32,11 @@ RATING_COLUMNS = [
     *named("assignment status observer excluded surplus trial stimulus file_name"),
     *_MEASURES,
 ]
+
+
+def rating_columns(readers: Sequence[TrialReader]) -> list[Column]:
+    rated = [each.factors for each in readers if not each.plan.design.task_type.has_target]
+    return RATING_COLUMNS + factor_columns(rated)[1:]
 
 
 def read_ratings(connection: Connection, reader: TrialReader) -> Iterator[pa.Table]:
@@ -79,7 +85,7 @@ def _has_ratings(reader: TrialReader) -> bool:
 
 
 def _frame(reader: TrialReader, read: Iterator[pa.Table]) -> "pd.DataFrame":
-    schema = arrow.schema_of(RATING_COLUMNS)
+    schema = arrow.schema_of(rating_columns([reader]))
     parts = (reader.described(rows, schema.names) for rows in read)
     tables = [schema.empty_table(), *(arrow.conform(part, schema) for part in parts)]
     return pa.concat_tables(tables).to_pandas()

@@ -37,13 +37,16 @@ from app.tasks.interface import Response
 from app.tasks.stimulus import Stimulus
 from app.trials import arrow
 from app.trials.columns import named
+from app.trials.factor_columns import FactorColumns, factor_columns
 from app.trials.plays import points_query, read_cells, read_replays
 from app.trials.score_table import ScoreTable
 from app.trials.scoring.scorer import load_scorer
 from app.trials.scoring.vocabulary import LeftOut, left_out
 from app.trials.titles import cards_of, observer_titles
 from flaplab.cards import ModelCard
+from flaplab.geometry import Viewing
 from flaplab.observers import Play
+from flaplab.phrases import level_text
 
 # What a model's row shares with the participant's trial that it stands beside.
 TRIAL = ["trial", "assignment", "position", "stimulus_id", "condition"]
@@ -74,6 +77,7 @@ class TrialReader:
         self.main_ids = plan_stimulus_ids(connection, plan.id)
         practice_ids = [id_ for version in plan.versions for id_ in version.practice_ids]
         self.stimuli = stimuli_by_id(connection, self.main_ids + practice_ids)
+        self.factors = FactorColumns(plan.design, [self.stimuli[id_] for id_ in self.main_ids])
         self.cards = cards_of(settings, plan)
         self.titles = observer_titles(plan, self.cards)
         self.scorer = load_scorer(connection, plan.id)
@@ -87,7 +91,7 @@ class TrialReader:
             assignments.c.id.label("assignment"),
             versions.c.number.label("version"),
             current_status().label("status"),
-            assignments.c.excluded,
+            *assignments.c["person", "excluded"],
             is_surplus().label("surplus"),
             *more,
         )
@@ -171,24 +175,71 @@ class TrialReader:
         return arrow.beside(rows, scores.take(pc.if_else(answered, np.arange(len(rows)), None)))
 
     def described(self, rows: pa.Table, wanted: Collection[str]) -> pa.Table:
-        """Adds the `wanted` columns of stimuli and assignments, and names the condition."""
-        for lookup, key in (self._stimulus_table, "stimulus_id"), (self.assignments, "assignment"):
+        """Adds the `wanted` columns of conditions, stimuli and assignments."""
+        if "condition" in rows.column_names:
+            rows = arrow.joined(rows, self._condition_table, "condition")
+            framed = cells_of(rows, "frame.number")
+            rows = rows.append_column("framed.stimulus", pa.array(framed))
+        for lookup, key in (
+            (self._stimulus_table, "framed.stimulus"),
+            (self.assignments, "assignment"),
+        ):
             more = [name for name in lookup.column_names if name in wanted and name != key]
             if more and key in rows.column_names:
                 rows = arrow.joined(rows, lookup.select([key, *more]), key)
-        names = {"condition": self.plan.condition or "condition"}
-        return rows.rename_columns([names.get(name, name) for name in rows.column_names])
+        return rows
+
+    @cached_property
+    def _frames(self) -> dict[tuple, Viewing]:
+        """One viewing for each way in which the design fits a photograph into a frame."""
+        return {_fit_of(each): each for each in self.plan.design.viewings}
+
+    @cached_property
+    def _condition_table(self) -> pa.Table:
+        design, fits = self.plan.design, list(self._frames)
+        texts = {each.name for each in factor_columns([self.factors]) if each.kind == "text"}
+        names = "|".join(self.factors.all) if design.is_crossed else None
+        return pa.Table.from_pylist(
+            [
+                {
+                    "condition": each.id,
+                    "frame.number": fits.index(_fit_of(each.viewing)),
+                    "factors": names,
+                }
+                | {
+                    name: level_text(level) if name in texts and level is not None else level
+                    for name, level in self.factors.by_column(each.levels).items()
+                }
+                for each in design.conditions
+            ]
+        )
 
     @cached_property
     def _stimulus_table(self) -> pa.Table:
-        return pa.Table.from_pylist([self._stimulus_row(each) for each in self.stimuli.values()])
+        design = self.plan.design
+        first_of: dict[str, str] = {}
+        main = [self.stimuli[id_] for id_ in self.main_ids]
+        scenes = design.scenes(main) if design.attributes.group else {}
+        groups = {
+            id_: first_of.setdefault(key, self.stimuli[id_].name) for id_, key in scenes.items()
+        }
+        return pa.Table.from_pylist(
+            [
+                {"framed.stimulus": id_ << 32 | frame, "stimulus_group": groups.get(id_)}
+                | self._stimulus_row(stimulus, viewing)
+                for frame, viewing in enumerate(self._frames.values())
+                for id_, stimulus in self.stimuli.items()
+            ]
+        )
 
-    def _stimulus_row(self, stimulus: Stimulus) -> dict[str, Any]:
-        viewing, box, size = self.plan.design.viewings[0], stimulus.box, stimulus.size
+    def _stimulus_row(self, stimulus: Stimulus, viewing: Viewing) -> dict[str, Any]:
+        box, size = stimulus.box, stimulus.size
         width, height = viewing.frame_size(size)
         flap = viewing.flap(box, size) if box else [None] * 4
+        attributes = {
+            name: stimulus.attributes.get(name) for name in self.plan.design.attributes.factors
+        }
         return {
-            "stimulus_id": stimulus.id,
             "stimulus": stimulus.name,
             "file_name": stimulus.file_name,
             "coco_id": stimulus.coco_id,
@@ -197,6 +248,7 @@ class TrialReader:
             "frame_height": height,
             "context_object_ratio": box.context_object_ratio(size) if box else None,
             **dict(zip(["flap_left", "flap_top", "flap_right", "flap_bottom"], flap, strict=True)),
+            **self.factors.by_column(attributes),
         }
 
     @cached_property
@@ -216,9 +268,13 @@ class TrialReader:
         return card if card and card.weights_sha256 == pin.weights else None
 
 
-def cells_of(rows: pa.Table) -> np.ndarray:
+def cells_of(rows: pa.Table, condition: str = "condition") -> np.ndarray:
     """One number for each row's stimulus and condition."""
-    return arrow.integers(rows["stimulus_id"]) << 32 | arrow.integers(rows["condition"])
+    return arrow.integers(rows["stimulus_id"]) << 32 | arrow.integers(rows[condition])
+
+
+def _fit_of(viewing: Viewing) -> tuple:
+    return viewing.width, viewing.height, viewing.keep_aspect
 
 
 def _among(ids: list[int], trial_id: ColumnElement[int]) -> ColumnElement[bool]:

@@ -1,4 +1,6 @@
-"""Accuracy by clicks or exposure time, for people and each model (the paper's Fig. 3 and S4)."""
+"""Accuracy in each condition, for people and each model (the paper's Fig. 3 and S4)."""
+
+from collections.abc import Sequence
 
 import pandas as pd
 
@@ -13,11 +15,11 @@ SCORED = ["image", "picture", "person", "correct"]
 
 def compare_accuracy(
     trials: pd.DataFrame,
-    condition: str | None = None,
+    condition: str | Sequence[str] | None = None,
     *,
     selection: Selection | None = None,
 ) -> Result:
-    """Mean accuracy across images in each condition: `click_budget` or `exposure_ms`.
+    """Mean accuracy across images in each condition. `condition` names the factors' columns.
 
     In the table `accuracy`, a row with `matched_with` is one side of a comparison on shared cells,
     and a row without it covers all of that observer's trials. The table `coverage` counts what
@@ -33,11 +35,21 @@ def accuracy(sample: Sample) -> Result:
     for series in sample.series + everything:
         trials = dict(list(series.rows[SCORED].groupby(series.rows["level"])))
         for level, cells in series.cells.groupby("level"):
-            counts = cells["exact"].mean(), len(cells), cells["trials"].sum()
+            counts = (
+                cells["exact"].mean(),
+                len(cells),
+                cells["trials"].sum(),
+                cells["chance"].mean(),
+            )
             rows.append((*series.key, level, *measures(cells, trials[level]), *counts))
     columns = ["observer", "matched_with", sample.condition, *MEASURES, "exact", "images", "trials"]
-    table = pd.DataFrame(rows, columns=columns)
+    table = without_empty_chance(pd.DataFrame(rows, columns=[*columns, "chance"]))
     return result_of(sample, "a scored trial", accuracy=table, coverage=coverage(sample))
+
+
+def without_empty_chance(table: pd.DataFrame) -> pd.DataFrame:
+    """Typed answers have no chance level."""
+    return table if table["chance"].notna().any() else table.drop(columns="chance")
 
 
 def measures(cells: pd.DataFrame, trials: pd.DataFrame) -> tuple[float, ...]:

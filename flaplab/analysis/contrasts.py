@@ -1,5 +1,6 @@
-"""Tests of accuracy: people against models, most clicks against fewest, model against model."""
+"""Tests of accuracy: people against models, level against level, model against model."""
 
+import math
 from collections.abc import Iterable, Iterator
 from itertools import combinations
 from typing import NamedTuple
@@ -8,15 +9,18 @@ import pandas as pd
 
 from flaplab.analysis.accuracy import SCORED
 from flaplab.analysis.coverage import result_of
+from flaplab.analysis.factor_effects import factor_effects
 from flaplab.analysis.result import Result
 from flaplab.analysis.sample import Sample, Series, replays_people
 from flaplab.analysis.t_tests import COMPARISON, POOLED, comparison, holm, pooled
-from flaplab.analysis.uncertainty import LEAST_IMAGES, Statistic, mean_of
+from flaplab.analysis.uncertainty import LEAST_IMAGES, Statistic, average, mean_of
+
+ALL_CONDITIONS = "all conditions"
 
 
 class _Side(NamedTuple):
     observer: str
-    level: float
+    level: int
     by_image: pd.Series
     counted: pd.Series  # the scores that the paper's test counts
     rows: pd.DataFrame
@@ -26,17 +30,48 @@ class _Side(NamedTuple):
 def contrasts(sample: Sample) -> Result:
     """The table `tests` holds what concerns people or conditions, and `between_models` the rest."""
     models = [series for series in sample.series if series.observer != sample.people_name]
-    pairs = [pair for match in sample.matches for pair in _by_level(match.people, match.model)]
-    for series in [sample.people, *models]:
-        sides = list(_sides(series).values())
-        if len(sides) > 1:
-            pairs.append((sides[-1], sides[0]))
-    between = (pair for two in combinations(models, 2) for pair in _by_level(*_shared(*two)))
+    rows = _between(sample, [(match.people, match.model) for match in sample.matches])
+    effects = [row for series in [sample.people, *models] for row in _within(sample, series)]
+    # A crossed design has many conditions, which would bury its factors' effects.
+    tests = effects + rows if sample.conditions.is_crossed else rows + effects
+    between = _between(sample, [_shared(*two) for two in combinations(models, 2)])
     needs = f"{LEAST_IMAGES} images played by two observers, or in each of two conditions"
-    return result_of(sample, needs, tests=_tested(pairs), between_models=_tested(between))
+    return result_of(sample, needs, tests=_table(tests), between_models=_table(between))
 
 
-def _sides(series: Series) -> dict[float, _Side]:
+def _between(sample: Sample, compared: Iterable[tuple[Series, Series]]) -> list[tuple]:
+    """In each condition; and before those, in a crossed design, averaged over them."""
+    overall, rows = [], []
+    for first, second in compared:
+        pairs = [pair for pair in _by_level(first, second) if _has_enough(*pair)]
+        gaps = [_gap(*pair) for pair in pairs]
+        rows += [_row(sample, *pair, gap) for pair, gap in zip(pairs, gaps, strict=True)]
+        if sample.conditions.is_crossed and len(pairs) > 1:
+            ours, theirs = zip(*pairs, strict=True)
+            means = (
+                sum(each.by_image.mean() for each in side) / len(side) for side in (ours, theirs)
+            )
+            names = first.observer, ALL_CONDITIONS, second.observer, ALL_CONDITIONS
+            overall.append(_averaged(names, ours, *means, gap=average(gaps)))
+    return overall + rows
+
+
+def _within(sample: Sample, series: Series) -> Iterator[tuple]:
+    sides = _sides(series)
+    if sample.conditions.is_crossed:
+        means = {
+            at: mean_of(side.rows, "correct") for at, side in sides.items() if _has_enough(side)
+        }
+        for first, second, (ours, theirs), places in factor_effects(sample.conditions, means):
+            names = series.observer, first, series.observer, second
+            yield _averaged(
+                names, map(sides.__getitem__, places), ours.value, theirs.value, gap=ours - theirs
+            )
+    elif len(sides) > 1 and _has_enough(*(ends := (sides[max(sides)], sides[min(sides)]))):
+        yield _row(sample, *ends, _gap(*ends))
+
+
+def _sides(series: Series) -> dict[int, _Side]:
     trials = series.rows if series.by_trial else series.cells
     scores = dict(list(trials["correct"].groupby(trials["level"])))
     rows = dict(list(series.rows[[*SCORED, "trial"]].groupby(series.rows["level"])))
@@ -73,16 +108,28 @@ def _on_same_images(first: _Side, second: _Side) -> tuple[pd.Series, pd.Series]:
     return first.by_image.align(second.by_image, "inner")
 
 
-def _tested(pairs: Iterable[tuple[_Side, _Side]]) -> pd.DataFrame:
-    rows = [
-        (
-            *(first.observer, first.level, second.observer, second.level),
-            *comparison(*_on_same_images(first, second), _gap(first, second)),
-            *pooled(first.counted, second.counted),
-        )
-        for first, second in pairs
-        if min(len(first.by_image), len(second.by_image)) >= LEAST_IMAGES
-    ]
+def _has_enough(*sides: _Side) -> bool:
+    return all(len(side.by_image) >= LEAST_IMAGES for side in sides)
+
+
+def _row(sample: Sample, first: _Side, second: _Side, gap: Statistic) -> tuple:
+    keys = sample.conditions.keys
+    return (
+        *(first.observer, keys[first.level], second.observer, keys[second.level]),
+        *comparison(*_on_same_images(first, second), gap),
+        *pooled(first.counted, second.counted),
+    )
+
+
+def _averaged(
+    names: tuple[str, ...], sides: Iterable[_Side], *means: float, gap: Statistic
+) -> tuple:
+    """A row for several conditions at once, which has no effect size and no test of the paper's."""
+    images = len({image for side in sides for image in side.by_image.index})
+    return *names, images, *means, gap.value, *gap.test(), *[math.nan] * (1 + len(POOLED))
+
+
+def _table(rows: list[tuple]) -> pd.DataFrame:
     names = ["first", "first_condition", "second", "second_condition"]
     table = pd.DataFrame(rows, columns=[*names, *COMPARISON, *POOLED])
     table.insert(table.columns.get_loc("cohens_dz"), "p_holm", holm(table["p"]))

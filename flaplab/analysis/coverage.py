@@ -30,7 +30,7 @@ def coverage(sample: Sample) -> pd.DataFrame:
 
 
 def result_of(sample: Sample, needs: str, **tables: pd.DataFrame) -> Result:
-    """A result whose notes say what the sample leaves out."""
+    """A result whose notes say what the sample leaves out. Tables give conditions by place."""
     notes = []
     if sample.excluded_trials:
         notes.append(f"Excluded: {counted(sample.excluded_trials, 'trial')}.")
@@ -39,7 +39,9 @@ def result_of(sample: Sample, needs: str, **tables: pd.DataFrame) -> Result:
     counts = coverage(sample)
     counts["title"] = [titled(model, sample.titles) for model in counts["model"]]
     # A timed trial is replayed only if it has fixations, so most may never be.
-    counts["tracked"] = counts["model"].map(replays_people) & (sample.condition == "exposure_ms")
+    counts["tracked"] = counts["model"].map(replays_people) & (
+        "exposure_ms" in sample.conditions.factors
+    )
     for images, models in counts.groupby("trained_on_images")["title"]:
         if images:
             pictures, names = counted(images, "picture"), ", ".join(models)
@@ -56,4 +58,13 @@ def result_of(sample: Sample, needs: str, **tables: pd.DataFrame) -> Result:
         if trials:
             why = "Without fixations, or not yet replayed by" if tracked else "Not yet played by"
             notes.append(f"{why} {', '.join(models)}: {counted(trials, 'trial')}.")
-    return Result(tables, sample.condition, sample.people_name, notes, needs, sample.titles)
+    return Result(
+        {name: sample.conditions.named(table) for name, table in tables.items()},
+        sample.condition,
+        sample.people_name,
+        notes,
+        needs,
+        sample.titles,
+        conditions=sample.conditions,
+        models=sample.all_models,
+    )

@@ -2,8 +2,9 @@
 
 import pandas as pd
 
+from flaplab.analysis.conditions import CONDITION
 from flaplab.analysis.result import Result
-from flaplab.analysis.sample import ONE_CONDITION, codes
+from flaplab.analysis.sample import codes
 from flaplab.analysis.uncertainty import mean_of
 
 MEASURES = ["likelihood", "x", "y", "area", "aspect_ratio"]
@@ -23,4 +24,4 @@ def mean_ratings(ratings: pd.DataFrame) -> Result:
     columns = ["category", "measure", "mean", "sem", "ci_low", "ci_high", "scenes"]
     people = "simulated" if (ratings["observer"] == "simulated").any() else "human"
     tables = {"scenes": scenes, "means": pd.DataFrame(rows, columns=columns)}
-    return Result(tables, ONE_CONDITION, people, [], "a rated scene")
+    return Result(tables, CONDITION, people, [], "a rated scene")

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pandas as pd
 
-from flaplab.analysis.accuracy import MEASURES, SCORED, measures
+from flaplab.analysis.accuracy import MEASURES, SCORED, measures, without_empty_chance
 from flaplab.analysis.coverage import result_of
 from flaplab.analysis.result import Result
 from flaplab.analysis.sample import Sample, numeric
@@ -23,22 +23,24 @@ def accuracy_by_ratio(sample: Sample) -> Result:
     for series in sample.series:
         ratios = numeric(series.rows, "context_object_ratio").groupby(series.rows["cell"]).first()
         known = series.cells.assign(ratio=ratios).dropna(subset="ratio")
-        scored = series.rows[[*SCORED, "cell"]]
+        scored = dict(list(series.rows[[*SCORED, "cell"]].groupby(series.rows["level"])))
         for level, cells in known.groupby("level"):
             if len(cells) < LEAST_IMAGES:
                 continue
-            trials = scored[scored["cell"].isin(cells.index)]
+            trials = scored[level][scored[level]["cell"].isin(cells.index)]
             for place, part in cells.groupby(np.digitize(cells["ratio"], EDGES[1:-1])):
                 where = *series.key, level, EDGES[place], EDGES[place + 1], part["ratio"].median()
                 found = measures(part, trials[trials["cell"].isin(part.index)])
-                bins.append((*where, *found, len(part)))
+                bins.append((*where, *found, len(part), part["chance"].mean()))
             trends.append((*series.key, level, *_trend(cells, trials), len(cells)))
     key = ["observer", "matched_with", sample.condition]
     ranges = ["ratio_from", "ratio_below", "median_ratio"]
     return result_of(
         sample,
         f"{LEAST_IMAGES} images in one condition",
-        accuracy=pd.DataFrame(bins, columns=[*key, *ranges, *MEASURES, "images"]),
+        accuracy=without_empty_chance(
+            pd.DataFrame(bins, columns=[*key, *ranges, *MEASURES, "images", "chance"])
+        ),
         trend=pd.DataFrame(trends, columns=[*key, *_TREND, "images"]),
     )
 

@@ -1,6 +1,6 @@
 """Every analysis by name, so that a page, a report or a notebook can loop over them."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from flaplab import figures
 from flaplab.analysis.accuracy import accuracy
 from flaplab.analysis.click_consistency import click_consistency
+from flaplab.analysis.confidence import accuracy_by_confidence
 from flaplab.analysis.confusion import confusion
 from flaplab.analysis.contrasts import contrasts
 from flaplab.analysis.differences import largest_differences
@@ -53,7 +54,7 @@ class Analysis:
 ANALYSES = {
     "accuracy": Analysis(
         "Accuracy",
-        "How often participants and each model name the hidden object, on the same pictures.",
+        "How often participants and each model name the object, on the same pictures.",
         lambda given: accuracy(given.sample),
         figures.accuracy_figure,
     ),
@@ -66,7 +67,7 @@ ANALYSES = {
     "mixed_model": Analysis(
         "Mixed model",
         "A logistic model of participants' answers, in which each participant and each picture "
-        "has its own level of accuracy. It assumes that a condition does the same for all of them.",
+        "has its own level of accuracy. Its errors allow for effects that differ among them.",
         lambda given: mixed_model(given.sample),
         figures.mixed_model_figure,
     ),
@@ -75,6 +76,13 @@ ANALYSES = {
         "How accuracy changes as the scene grows larger beside the hidden object.",
         lambda given: accuracy_by_ratio(given.sample),
         figures.ratio_figure,
+    ),
+    "confidence": Analysis(
+        "Accuracy by confidence",
+        "Whether surer answers are more often right: participants' ratings, and the probability "
+        "that a model gave to its answer.",
+        lambda given: accuracy_by_confidence(given.sample),
+        figures.confidence_figure,
     ),
     "confusion": Analysis(
         "Confusions",
@@ -146,7 +154,7 @@ def analyse(
     clicks: pd.DataFrame | None = None,
     *,
     names: Iterable[str] | None = None,
-    condition: str | None = None,
+    condition: str | Sequence[str] | None = None,
     selection: Selection | None = None,
     seed: int = 0,
     half_width: float = 0.05,

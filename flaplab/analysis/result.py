@@ -1,11 +1,13 @@
 """What every analysis returns."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pandas as pd
+
+from flaplab.analysis.conditions import Conditions
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,9 @@ class Result:
     """What figures call the models, where that differs from their names in the tables."""
     fault: str | None = None
     """Why there is nothing to show, where it is not for lack of data."""
+    conditions: Conditions = field(default_factory=lambda: Conditions(pd.DataFrame()))
+    models: Sequence[str] = ()
+    """All that the trials have, so that each has one colour in every figure."""
 
     @property
     def table(self) -> pd.DataFrame:
@@ -43,6 +48,7 @@ class Result:
         """Plain lists and dictionaries, with None for every number that is not finite."""
         return {
             "condition": self.condition,
+            "factors": self.conditions.factors,
             "simulated": self.people == "simulated",
             "enough_data": self.enough_data,
             "message": self.message,

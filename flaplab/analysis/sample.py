@@ -3,18 +3,18 @@
 A cell is one stimulus in one condition. Every analysis starts from a `Sample`.
 """
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
+from flaplab.analysis.conditions import Conditions, factors_of
 from flaplab.analysis.uncertainty import NOBODY
 from flaplab.errors import InputError
 
 PEOPLE = ("human", "simulated")
-ONE_CONDITION = "condition"  # stands in, always 0, for a task that has no conditions
 REPLAY, SIMULATED_REPLAY = "-humanclick", "-simclick"
 
 
@@ -33,7 +33,11 @@ def titled(observer: str, titles: Mapping[str, str]) -> str:
 
 @dataclass(frozen=True)
 class Selection:
-    """Filters. None keeps everything; `observers` chooses among the models."""
+    """Filters. None keeps everything; `observers` chooses among the models.
+
+    `conditions` are levels of the first factor, and `levels` those of any, by its name. A trial to
+    which a factor does not apply stays.
+    """
 
     conditions: Collection[float] | None = None
     categories: Collection[str] | None = None
@@ -41,6 +45,7 @@ class Selection:
     include_excluded: bool = False
     completed_only: bool = False
     stimuli: Collection[str] | None = None
+    levels: Mapping[str, Collection[object]] | None = None
 
 
 @dataclass(frozen=True)
@@ -55,7 +60,7 @@ class Series:
     def cells(self) -> pd.DataFrame:
         """One row a cell, with mean scores."""
         grouped = self.rows.groupby("cell")
-        cells = grouped[["correct", "exact"]].mean()
+        cells = grouped[["correct", "exact", "chance"]].mean()
         cells[["image", "level"]] = grouped[["image", "level"]].first()
         cells["trials"] = grouped.size() if self.by_trial else 1
         return cells
@@ -87,21 +92,21 @@ class Match:
 class Sample:
     """Scored trials after the filters, split by observer.
 
-    Rows gain `level` (the condition's value) and the integer codes `image` (the stimulus), `cell`,
-    `picture` (the photograph, which stimuli may share) and `person`.
+    Rows gain the integer codes `level` (the place among `conditions`), `image` (the stimulus),
+    `cell`, `person` and `picture` (the photograph or scene, which stimuli may share).
     """
 
     def __init__(
         self,
         trials: pd.DataFrame,
-        condition: str | None = None,
+        condition: str | Sequence[str] | None = None,
         selection: Selection | None = None,
         titles: Mapping[str, str] | None = None,
     ) -> None:
         self.titles = titles or {}
-        self.condition = condition or _condition_of(trials)
         self.selection = selection or Selection()
-        rows = self._scored(trials)
+        rows = self._scored(trials, factors_of(trials, condition))
+        self.condition = self.conditions.column
         by_observer = {str(name): part for name, part in rows.groupby("observer", observed=True)}
         present = [name for name in PEOPLE if name in by_observer]
         if len(present) > 1:
@@ -111,6 +116,7 @@ class Sample:
         self.people = Series(self.people_name, None, self._kept(everyone))
         self.excluded_trials = len(everyone) - len(self.people.rows)
 
+        self.all_models = sorted(by_observer)  # whether or not they are chosen
         self.models: dict[str, Series] = {}
         self.trained_on: dict[str, np.ndarray] = {}
         self.cannot_name: dict[str, np.ndarray] = {}  # among those that it was not trained on
@@ -161,42 +167,55 @@ class Sample:
         if self.series:
             require(self.people.rows, columns, "trials")
 
-    def _scored(self, trials: pd.DataFrame) -> pd.DataFrame:
-        if self.condition == ONE_CONDITION:
-            trials = trials.assign(**{ONE_CONDITION: 0})
+    def _scored(self, trials: pd.DataFrame, factors: list[str]) -> pd.DataFrame:
         if "plan" in trials and trials["plan"].nunique() > 1:
             raise InputError("The trials mix plans, whose designs differ. Analyse one at a time.")
         if trials.empty:
-            trials = trials.reindex(columns=[*{*_CARRIED, *_REQUIRED, self.condition}])
-        require(trials, [*_REQUIRED, self.condition], "trials")
+            trials = trials.reindex(columns=[*{*_CARRIED, *_REQUIRED, *factors}])
+        require(trials, [*_REQUIRED, *factors], "trials")
         trials = trials.reset_index(drop=True)
         numbers = {name: numeric(trials, name) for name in _NUMBERS}
-        level = numeric(trials, self.condition)
+        levels = trials[factors].assign(
+            **{f: numeric(trials, f) for f in factors if f in _TASKS_OWN}
+        )
         if not numbers["correct"].dropna().isin([0, 1]).all():
             raise InputError("The column correct must hold 0 or 1.")
         image, stimuli = pd.factorize(trials["stimulus"])
         # Codes follow the names as text, so that neither row order nor dtype changes a seeded draw.
         self.stimuli, order = np.unique(np.asarray(stimuli.astype(str), str), return_inverse=True)
         keep = numbers["correct"].notna() | ~trials["observer"].isin(PEOPLE)
-        keep &= level.notna() & (image >= 0)
-        if self.selection.conditions is not None:
-            keep &= level.isin(self.selection.conditions)
+        keep &= (image >= 0) & self._chosen(levels)
         if self.selection.categories is not None:
             require(trials, ["category"], "trials")
             keep &= trials["category"].isin(self.selection.categories)
         if self.selection.stimuli is not None:
             wanted = np.isin(self.stimuli[order], [str(name) for name in self.selection.stimuli])
             keep &= np.isin(image, wanted.nonzero())
-        rows = trials[trials.columns.intersection(_CARRIED)].assign(**numbers, level=level)[keep]
-        image = order[image[keep]]
-        step, levels = pd.factorize(rows["level"], sort=True)
-        rows = rows.assign(image=image, cell=image * len(levels) + step)
-        photograph = codes(trials, "file_name")[keep]
+        self.conditions = Conditions(levels[keep])
+        image, level = order[image[keep]], self.conditions.places(levels[keep])
+        rows = trials[trials.columns.intersection(_CARRIED)].assign(**numbers)[keep]
+        rows = rows.assign(image=image, level=level, cell=self.cell_of(image, level))
+        grouped = "stimulus_group" in trials and trials["stimulus_group"].notna().any()
+        self.picture_column = "stimulus_group" if grouped else "file_name"
+        photograph = codes(trials, self.picture_column)[keep]
         rows["picture"] = np.where(photograph < 0, image, len(self.stimuli) + photograph)
         rows["person"] = codes(rows, "assignment")
-        if (levels % 1 == 0).all():
-            rows["level"] = rows["level"].astype(int)
-        return rows if "trial" in rows else rows.assign(trial=np.nan)
+        return rows
+
+    def cell_of(self, image: np.ndarray, level: np.ndarray) -> np.ndarray:
+        return image * len(self.conditions.levels) + level
+
+    def _chosen(self, levels: pd.DataFrame) -> pd.Series:
+        """Whether each trial is in a condition that the selection keeps."""
+        keep = levels.iloc[:, :1].notna().all(axis=1)
+        if self.selection.conditions is not None:
+            keep &= levels.iloc[:, :1].isin(list(self.selection.conditions)).any(axis=1)
+        for name, wanted in (self.selection.levels or {}).items():
+            if name not in levels:
+                known = ", ".join(levels) or "none"
+                raise InputError(f"The trials have no factor named {name}. They have: {known}.")
+            keep &= levels[name].isin(wanted) | levels[name].isna()
+        return keep
 
     def _kept(self, people: pd.DataFrame) -> pd.DataFrame:
         """Exclusions are about people: a model's own answer for a cell stays valid."""
@@ -209,20 +228,16 @@ class Sample:
 
 
 _REQUIRED = ("observer", "stimulus", "correct")
-_NUMBERS = ("correct", "exact", "trained_on", "cannot_name", "excluded", "interrupted")
+_TASKS_OWN = ("click_budget", "exposure_ms")
+_NUMBERS = (
+    *("trial", "correct", "exact", "chance", "confidence"),
+    *("trained_on", "cannot_name", "excluded", "interrupted"),
+)
 GEOMETRY = ("frame_width", "frame_height", "flap_left", "flap_top", "flap_right", "flap_bottom")
 _CARRIED = (
-    *("observer", "trial", "assignment", "status", "category", "answer", "answer_category"),
+    *("observer", "assignment", "status", "category", "answer", "answer_category"),
     *("context_object_ratio", *GEOMETRY),
 )
-
-
-def _condition_of(trials: pd.DataFrame) -> str:
-    """Exposure time if any trial has one, since only the timed task does. Naming has neither."""
-    if "exposure_ms" in trials and trials["exposure_ms"].notna().any():
-        return "exposure_ms"
-    named = "click_budget" in trials and len(trials) and trials["click_budget"].isna().all()
-    return ONE_CONDITION if named else "click_budget"
 
 
 def require(frame: pd.DataFrame, columns: Iterable[str], name: str) -> None:

@@ -48,13 +48,12 @@ def gather(sample: Sample, clicks: pd.DataFrame | None) -> dict[str, Sequences]:
     """
     if clicks is None or clicks.empty or not sample.series:
         return {}
-    require(
-        clicks, ["trial", "observer", "stimulus", sample.condition, "index", "x", "y"], "clicks"
-    )
+    columns = ["trial", "observer", "stimulus", *sample.conditions.factors, "index", "x", "y"]
+    require(clicks, columns, "clicks")
     sample.require(*GEOMETRY)
-    numbers = {name: numeric(clicks, name) for name in ("index", "x", "y")}
-    tidy = clicks[["trial", "observer", "stimulus"]].assign(
-        level=numeric(clicks, sample.condition), **numbers
+    numbers = {name: numeric(clicks, name) for name in ("trial", "index", "x", "y")}
+    tidy = clicks[["observer", "stimulus"]].assign(
+        level=sample.conditions.places(clicks), **numbers
     )
     found = {}
     for series in [sample.people, *sample.models.values()]:
@@ -78,8 +77,9 @@ def _sequences(sample: Sample, series: Series, clicks: pd.DataFrame) -> Sequence
         rows = rows.drop_duplicates("cell")
         code, names = pd.factorize(clicks["stimulus"], use_na_sentinel=False)
         image = pd.Index(sample.stimuli).get_indexer(names.astype(str))[code]
-        cells = pd.MultiIndex.from_arrays([rows["image"], rows["level"].astype(float)])
-        owner = cells.get_indexer(pd.MultiIndex.from_arrays([image, clicks["level"]]))
+        level = clicks["level"].to_numpy()
+        cells = np.where(level < 0, -1, sample.cell_of(image, level))
+        owner = pd.Index(rows["cell"]).get_indexer(cells)
     clicks = clicks[["trial", "index", "x", "y"]].assign(owner=owner)[owner >= 0]
     clicks = clicks.sort_values(["owner", "index", "trial"]).drop_duplicates(["owner", "index"])
     count = np.bincount(clicks["owner"], minlength=len(rows))

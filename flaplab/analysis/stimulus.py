@@ -1,6 +1,6 @@
 """One stimulus up close: the answers given and where everyone clicked (the paper's Fig. 4)."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -19,11 +19,14 @@ def stimulus_detail(
     clicks: pd.DataFrame | None,
     stimulus: str,
     *,
-    condition: str | None = None,
+    condition: str | Sequence[str] | None = None,
     selection: Selection | None = None,
     titles: Mapping[str, str] | None = None,
 ) -> Result:
-    """The tables `answers`, `clicks` and `stimulus` (its category, frame and flap)."""
+    """The tables `answers`, `clicks` and `stimulus` (its category, frame and flap).
+
+    Where conditions differ in the size of the frame, all clicks are scaled to that one.
+    """
     sample = Sample(
         trials, condition, replace(selection or Selection(), stimuli=[stimulus]), titles
     )
@@ -34,13 +37,20 @@ def stimulus_detail(
         for series in played
         for row in answer_counts(series, series.rows["image"]).drop(columns="image").to_numpy()
     ]
+    about = [(str(stimulus), *one.rows[["category", *GEOMETRY]].iloc[0]) for one in played[:1]]
     points = []
     for observer, sequences in gather(sample, clicks).items():
         for row in sequences.rows.to_dict("records"):
             own = sequences.points[row["start"] : row["start"] + row["count"]]
             trial = observer, row["trial"], row["level"]
-            points += [(*trial, index, point.real, point.imag) for index, point in enumerate(own)]
-    about = [(str(stimulus), *one.rows[["category", *GEOMETRY]].iloc[0]) for one in played[:1]]
+            width, height = about[0][2:4]
+            x, y = (
+                own.real * (width / row["frame_width"]),
+                own.imag * (height / row["frame_height"]),
+            )
+            points += [
+                (*trial, index, *point) for index, point in enumerate(zip(x, y, strict=True))
+            ]
     return result_of(
         sample,
         "a scored trial of this stimulus",

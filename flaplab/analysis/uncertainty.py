@@ -6,6 +6,7 @@ and Miller (2011), in the jackknife's form, which holds up with few or unequal c
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -108,6 +109,12 @@ class Statistic:
             )
         # Rounded, so that the order of the rows changes no digit.
         return round(float(ends[0]), 10), round(float(ends[1]), 10)
+
+
+def average(statistics: Sequence[Statistic]) -> Statistic:
+    count = len(statistics)
+    sides = (side._replace(error=side.error / count) for each in statistics for side in each.sides)
+    return Statistic(sum(each.value for each in statistics) / count, tuple(sides))
 
 
 def image_shares(rows: pd.DataFrame) -> np.ndarray:

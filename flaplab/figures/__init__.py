@@ -1,6 +1,6 @@
 """Figures, each defined once for the live page and for SVG, PNG and PDF."""
 
-from flaplab.figures.accuracy import accuracy_figure, ratio_figure
+from flaplab.figures.accuracy import accuracy_figure, confidence_figure, ratio_figure
 from flaplab.figures.agreement import differences_figure, error_consistency_figure
 from flaplab.figures.clicks import click_consistency_figure, flap_distance_figure
 from flaplab.figures.confusion import confusion_figure
@@ -14,6 +14,7 @@ __all__ = [
     "MEDIA_TYPES",
     "accuracy_figure",
     "click_consistency_figure",
+    "confidence_figure",
     "confusion_figure",
     "contrasts_figure",
     "differences_figure",

@@ -5,24 +5,24 @@ from matplotlib.figure import Figure
 
 from flaplab.analysis.result import Result
 from flaplab.figures.canvas import framed, legend, panels, percent
-from flaplab.figures.lines import across_conditions, lines, reach
+from flaplab.figures.layout import Layout
+from flaplab.figures.lines import lines, reach
 from flaplab.figures.names import name_along
 from flaplab.figures.style import FAINT, GREY, label, look, plain
 
 
 @framed
 def error_consistency_figure(result: Result) -> Figure:
-    figure, (axes,) = panels(1, (6.4, 3.6))
+    layout = Layout(result, (6.4, 3.6))
     entries = {}
-    for line, x in across_conditions(axes, result, lines(result), gap=0.07):
+    for axes, line, x in layout.place(lines(result), gap=0.07):
         ceiling = line.observer == result.people
         entries[line.label + (" (the ceiling)" if ceiling else "")] = axes.errorbar(
             x, line.rows["kappa"], reach(line.rows, "kappa"), capsize=2, **line.style
         )
-    axes.axhline(0, color=GREY, linewidth=0.8)
-    axes.set_ylabel("Error consistency with participants\n(κ, 95% interval)")
-    legend(figure, entries)
-    return figure
+    for axes in layout.grid:
+        axes.axhline(0, color=GREY, linewidth=0.8)
+    return layout.finish("Error consistency with participants\n(κ, 95% interval)", entries)
 
 
 @framed
@@ -36,7 +36,7 @@ def differences_figure(result: Result) -> Figure:
         y = np.arange(len(rows))
         axes.hlines(y, rows["people_accuracy"], rows["model_accuracy"], FAINT, linewidth=3)
         for observer, column in (result.people, "people_accuracy"), (model, "model_accuracy"):
-            style = look(observer)._replace(linestyle="none")._asdict()
+            style = look(observer, result.models)._replace(linestyle="none")._asdict()
             entries[label(observer, result.titles)] = axes.plot(rows[column], y, **style)[0]
         names, answers = [], []
         for row in rows.itertuples():

@@ -31,10 +31,16 @@ def framed(
             figure = Figure(figsize=(6.4, 2))
             message = textwrap.fill(result.message, 64)
             figure.text(0.5, 0.55, message, ha="center", va="center", color=GREY, fontsize=11)
-        add_notes(figure, result.notes, simulated=result.people == "simulated")
+        notes = figure.get_label().splitlines() + result.notes
+        add_notes(figure, notes, simulated=result.people == "simulated")
         return figure
 
     return figure_of
+
+
+def remark(figure: Figure, note: str) -> None:
+    """Adds a note about the drawing itself, for `framed` to write below it."""
+    figure.set_label(f"{figure.get_label()}{note}\n")
 
 
 def add_notes(figure: Figure, notes: list[str], *, simulated: bool) -> None:

@@ -1,14 +1,12 @@
-"""A table's observers as labelled lines, set side by side over the conditions."""
+"""A table's observers as labelled lines."""
 
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 
 from flaplab.analysis.result import Result
-from flaplab.figures.style import GREY, LineStyle, condition_name, label, look, tick_name
+from flaplab.figures.style import GREY, label, look
 
 
 class Line(NamedTuple):
@@ -39,34 +37,19 @@ def lines(result: Result) -> list[Line]:
         elif len(sides) > 1:
             name += ", all trials"
         if place:
-            colour = look(models[0]).color if models else GREY
+            colour = look(models[0], result.models).color if models else GREY
             style |= {"color": colour, "linestyle": ":", "markerfacecolor": "white"}
         found.append(Line(result.people, name, rows, style))
-    taken: list[LineStyle] = []
     for model, rows in table[~theirs].groupby("observer", sort=False):
         unmatched = ", not matched yet" if sides and rows["matched_with"].isna().all() else ""
-        taken.append(look(model, taken))
-        found.append(
-            Line(model, label(model, result.titles) + unmatched, rows, taken[-1]._asdict())
-        )
+        style = look(model, result.models)._asdict()
+        found.append(Line(model, label(model, result.titles) + unmatched, rows, style))
     return found
 
 
 def shifts(count: int, gap: float) -> np.ndarray:
     """Offsets that keep `count` marks at one place from hiding each other."""
     return (np.arange(count) - (count - 1) / 2) * min(gap, 0.75 / count)
-
-
-def across_conditions(
-    axes: Axes, result: Result, drawn: list[Line], gap: float = 0.04
-) -> Iterator[tuple[Line, np.ndarray]]:
-    """Lay the conditions along the x axis, and give each line with the x of its rows."""
-    levels = np.unique(result.table[result.condition])
-    axes.set_xticks(range(len(levels)), [tick_name(result.condition, level) for level in levels])
-    axes.set_xlim(-0.5, len(levels) - 0.5)
-    axes.set_xlabel(condition_name(result.condition))
-    for line, shift in zip(drawn, shifts(len(drawn), gap), strict=True):
-        yield line, np.searchsorted(levels, line.rows[result.condition]) + shift
 
 
 def reach(rows: pd.DataFrame, centre: str) -> np.ndarray:

@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from flaplab.analysis.conditions import level_name
 from flaplab.figures.canvas import add_notes
 from flaplab.figures.scenes import glowing, outline_flap
-from flaplab.figures.style import label, level_name, plain
+from flaplab.figures.style import label, plain
 from flaplab.observers import Play
 from flaplab.rendering import Pixels, Scene
 

@@ -24,6 +24,10 @@ def stimulus_figure(result: Result, scene: Scene | None = None) -> Figure:
     """The result of `stimulus_detail`: each observer's click map above its commonest answers."""
     about, clicks = result.tables["stimulus"].iloc[0], result.tables["clicks"]
     width, height, *flap = (int(about[name]) for name in GEOMETRY)
+    if scene is not None:  # which may be that of a condition with another size of frame
+        rows, columns = scene.sharp.shape[:2]
+        clicks = clicks.assign(x=clicks["x"] * columns / width, y=clicks["y"] * rows / height)
+        width, height, flap = columns, rows, list(scene.flap)
     picture = np.full((height, width, 3), 68, np.uint8) if scene is None else scene.sharp
     observers = result.table.groupby("observer", sort=False)
     figure = Figure(figsize=(max(6.4, 3.1 * observers.ngroups), 5))
@@ -37,7 +41,7 @@ def stimulus_figure(result: Result, scene: Scene | None = None) -> Figure:
         outline_flap(above, flap, -0.5, -0.5)
         count = f"clicks: {len(own):,}" if len(own) else "no clicks of its own"
         above.set_title(f"{label(observer, result.titles)}\n{count}", fontsize=10)
-        _answers(below, answers.head(_MOST_ANSWERS), look(observer).color)
+        _answers(below, answers.head(_MOST_ANSWERS), look(observer, result.models).color)
     place = "In the box" if scene and not scene.hidden else "Behind the flap"
     figure.suptitle(f"{place}: {plain(about['category'])}", fontsize=11)
     return figure

@@ -1,11 +1,14 @@
 """How observers and conditions look and are named, in every figure."""
 
+import colorsys
 import zlib
 from collections.abc import Collection, Mapping
+from itertools import chain, count
 from typing import NamedTuple
 
+from matplotlib.colors import to_hex
+
 from flaplab.analysis.sample import (
-    ONE_CONDITION,
     PEOPLE,
     REPLAY,
     SIMULATED_REPLAY,
@@ -18,6 +21,7 @@ FAINT = "#e4e4e4"
 
 # Okabe and Ito's colours and some of Tol's, which stay apart in colour blindness.
 _COLOURS = ["#009E73", "#CC79A7", "#999933", "#882255", "#332288"]
+_SPARE_COLOURS = ["#0072B2", "#D55E00", "#56B4E9", "#E69F00", "#AA4499", "#117733", "#8C510A"]
 _MARKERS = ["v", "D", "P", "X", "<", ">", "p"]
 
 
@@ -39,15 +43,21 @@ _FIXED = {
 }
 
 
-def look(observer: str, taken: Collection[LineStyle] = ()) -> LineStyle:
-    """An observer's colour depends on its name alone. Its marker moves on if the look is taken."""
-    observer = observer.replace(SIMULATED_REPLAY, REPLAY)
-    number = zlib.crc32(observer.encode())
-    line = "--" if replays_people(observer) else "-"
-    derived = LineStyle(_COLOURS[number % len(_COLOURS)], _MARKERS[number % len(_MARKERS)], line)
-    own = _FIXED.get(observer, derived)
-    choices = (own._replace(marker=marker) for marker in [own.marker, *_MARKERS])
-    return next((choice for choice in choices if choice not in taken), own)
+def look(observer: str, models: Collection[str] = ()) -> LineStyle:
+    """An observer's look follows from its name, unless another of `models` has that colour."""
+    own, *others = (name.replace(SIMULATED_REPLAY, REPLAY) for name in (observer, *models))
+    if own in _FIXED:
+        return _FIXED[own]
+    taken = {_FIXED[name].color for name in others if name in _FIXED}
+    for name in sorted({own, *others} - _FIXED.keys()):
+        number = zlib.crc32(name.encode())
+        # Steps of the golden angle round the hues never come back to one.
+        further = (to_hex(colorsys.hsv_to_rgb(0.382 * step % 1, 0.7, 0.7)) for step in count())
+        choices = chain([_COLOURS[number % len(_COLOURS)]], _COLOURS, _SPARE_COLOURS, further)
+        taken.add(colour := next(each for each in choices if each not in taken))
+        if name == own:
+            break
+    return LineStyle(colour, _MARKERS[number % len(_MARKERS)], "--" if replays_people(own) else "-")
 
 
 def label(observer: str, titles: Mapping[str, str]) -> str:
@@ -57,21 +67,9 @@ def label(observer: str, titles: Mapping[str, str]) -> str:
     return plain(titled(observer, titles), 60)
 
 
-def condition_name(condition: str) -> str:
-    names = {"click_budget": "Clicks", "exposure_ms": "Exposure time (ms)", ONE_CONDITION: ""}
-    return names.get(condition, condition)
-
-
-def tick_name(condition: str, level: float) -> str:
-    return "All trials" if condition == ONE_CONDITION else f"{level:g}"
-
-
-def level_name(condition: str, level: float) -> str:
-    if condition == "exposure_ms":
-        return f"{level:g} ms"
-    if condition != "click_budget":
-        return tick_name(condition, level)
-    return "1 click" if level == 1 else f"{level:g} clicks"
+def factor_title(factor: str) -> str:
+    names = {"click_budget": "Clicks", "exposure_ms": "Exposure time (ms)"}
+    return names.get(factor, factor.replace("_", " ").capitalize())
 
 
 def plain(text: object, longest: int = 40) -> str:

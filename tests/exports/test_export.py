@@ -222,7 +222,7 @@ def test_an_export_leaves_nothing_of_the_last_one_but_what_was_edited(database, 
     export("--format", "psych-ds")
 
     assert list(tmp_path.glob("out/data/*simulated*")) == [edited]
-    assert len(list(tmp_path.glob("out/data/*mode-live*"))) == 9
+    assert len(list(tmp_path.glob("out/data/*mode-live*"))) == 11
     assert (tmp_path / "out/data.xlsx").exists()
 
 

@@ -68,7 +68,7 @@ def test_users_text_stays_text(simulated):
 def test_the_figure_shows_its_table_and_an_observer_keeps_its_colour():
     trials = study()
     colours = []
-    for part in (trials, trials[trials.observer == "clicknet-humanclick"].assign(observer="net")):
+    for part in (trials, trials.query("observer == 'clicknet'").assign(observer="default")):
         result = compare_accuracy(pd.concat([part, trials[:600].assign(observer="z")]))
         line = figures.accuracy_figure(result).axes[0].containers[-1][0]
         assert list(line.get_ydata()) == list(result.table.query("observer == 'z'").accuracy)
@@ -76,11 +76,12 @@ def test_the_figure_shows_its_table_and_an_observer_keeps_its_colour():
     assert colours[0] == colours[1]
 
 
-def test_no_two_models_look_alike():
+def test_no_two_models_share_a_colour():
     trials = study().query("observer == 'clicknet'")
-    many = pd.concat(trials.assign(observer=f"net{number}") for number in range(12))
+    many = pd.concat(trials.assign(observer=f"net{number}") for number in range(30))
+    many = pd.concat([many, trials.assign(observer="clicknet-random")])
     drawn = [bars[0] for bars in figures.accuracy_figure(compare_accuracy(many)).axes[0].containers]
-    assert len({(line.get_color(), line.get_marker()) for line in drawn}) == 12
+    assert len({line.get_color() for line in drawn}) == 31
 
 
 def test_people_are_drawn_on_the_cells_of_a_model_that_is_behind():

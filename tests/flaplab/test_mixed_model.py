@@ -7,9 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from flaplab.analysis.mixed_model import tables_of
 from flaplab.analysis.registry import analyse
-from tests.support.made_up_trials import study
+from tests.support.made_up_trials import crossed, study
 from tests.support.programs import missing
 
 GLMER = """
@@ -17,13 +16,17 @@ trials <- read.csv(file("stdin"))
 fitted <- function(formula) lme4::glmer(as.formula(formula), trials, binomial)
 formulas <- commandArgs(TRUE)
 whole <- fitted(formulas[1])
-ratio <- 2 * (logLik(whole) - logLik(fitted(formulas[2])))
+odds <- lme4::fixef(whole)
+variance <- as.matrix(vcov(whole, use.hessian = FALSE))
+last <- tail(seq_along(odds), as.integer(formulas[2]))
+wald <- odds[last] %*% solve(variance[last, last], odds[last])
 spreads <- as.data.frame(lme4::VarCorr(whole))
 write.csv(rbind(
   data.frame(name = "log_odds", value = lme4::fixef(whole)),
-  data.frame(name = "se", value = coef(summary(whole))[, 2]),
+  data.frame(name = "se", value = sqrt(diag(variance))),
+  data.frame(name = "default_se", value = coef(summary(whole))[, 2]),
   data.frame(name = "sd", value = spreads$sdcor[order(spreads$grp)]),
-  data.frame(name = "chi_square", value = as.numeric(ratio))
+  data.frame(name = "chi_square", value = as.numeric(wald))
 ), row.names = FALSE)
 """
 CROSSED = "(1 | assignment) + (1 | stimulus)"
@@ -45,20 +48,21 @@ def result(trials):
     return analyse(trials, names=["mixed_model"])["mixed_model"].result
 
 
-def assert_agrees_with_glmer(tables, trials, formula, without_last_term):
+def assert_agrees_with_glmer(tables, trials, formula):
     if not shutil.which("Rscript"):
         missing("R")
     script = ["Rscript", "-e", GLMER.replace(",\n", ",").replace("(\n", "("), formula]
-    text = trials.to_csv(index=False)
-    run = subprocess.run([*script, without_last_term], input=text, capture_output=True, text=True)
+    text, columns = trials.to_csv(index=False), str(tables["terms"].term_df.iloc[-1])
+    run = subprocess.run([*script, columns], input=text, capture_output=True, text=True)
     if "no package called" in run.stderr:
         missing("lme4")
     assert run.returncode == 0, run.stderr
     theirs = pd.read_csv(io.StringIO(run.stdout)).groupby("name").value.agg(list)
     assert list(tables["effects"].log_odds) == pytest.approx(theirs.log_odds, abs=0.005)
-    assert list(tables["effects"].se) == pytest.approx(theirs.se, rel=0.02)
+    assert list(tables["effects"].model_se) == pytest.approx(theirs.se, rel=0.005)
+    assert list(tables["effects"].model_se) == pytest.approx(theirs.default_se, rel=0.03)
     assert list(tables["spreads"].sort_values("effect").sd) == pytest.approx(theirs.sd, abs=0.005)
-    assert [tables["terms"].chi_square.iloc[-1]] == pytest.approx(theirs.chi_square, abs=0.02)
+    assert [tables["terms"].chi_square.iloc[-1]] == pytest.approx(theirs.chi_square, rel=0.02)
 
 
 @pytest.mark.parametrize("targets", [1, 2])
@@ -67,18 +71,16 @@ def test_the_formula_in_the_notes_gives_the_same_fit_in_glmer(targets):
     found = result(trials)
     formula = found.notes[0].split(",")[0]
     assert ("file_name" in formula) == (targets == 2)
-    without = formula.replace("factor(click_budget) + ", "")
-    assert_agrees_with_glmer(found.tables, trials, formula, without)
+    assert_agrees_with_glmer(found.tables, trials, formula)
 
 
 def test_a_second_factor_and_an_interaction_agree_with_glmer():
     trials = played()
-    terms = [("click_budget",), ("radius",), ("click_budget", "radius")]
-    tables = tables_of(trials.correct, trials, terms, trials[["assignment", "stimulus"]])
+    tables = result(trials.assign(factors="click_budget|radius")).tables
     assert list(tables["terms"].term_df) == [2, 1, 2]
     assert set(tables["effects"].df) == {22}  # each person has one radius
     formula = f"correct ~ factor(click_budget) * factor(radius) + {CROSSED}"
-    assert_agrees_with_glmer(tables, trials, formula, formula.replace("*", "+"))
+    assert_agrees_with_glmer(tables, trials, formula)
 
 
 def test_planted_effects_and_spreads_are_found():
@@ -88,6 +90,24 @@ def test_planted_effects_and_spreads_are_found():
     assert effects.p["4"] < 0.001
     assert tables["terms"].p.item() < 0.001
     assert list(tables["spreads"].sd) == pytest.approx([0.7, 1.2], rel=0.3)
+
+
+def test_an_effect_that_differs_among_people_and_pictures_widens_the_errors():
+    levels = {"click_budget": [1, 2]}
+    alike, varied = (result(crossed(levels, lambda _: 0, slopes=sd)).tables for sd in (0, 1.5))
+    assert alike["terms"].design_effect.item() < 1.3
+    assert varied["terms"].design_effect.item() > 2
+    effect = varied["effects"].iloc[1]
+    assert effect.se > 1.4 * effect.model_se
+    assert varied["terms"].p.item() == pytest.approx(effect.p)
+
+
+def test_an_interaction_that_cannot_be_estimated_is_left_out_and_named():
+    trials = played().assign(factors="click_budget|radius")
+    trials.loc[(trials.click_budget == 4) & (trials.radius == 55), "correct"] = 1
+    found = result(trials)
+    assert list(found.tables["terms"].term) == ["click_budget", "radius"]
+    assert "all right or all wrong: click_budget × radius" in found.notes[1]
 
 
 def test_one_condition_has_only_an_intercept():

@@ -143,7 +143,7 @@ def test_a_report_without_data_says_so_and_where_the_data_is(database, client, s
     assert "add --mode simulated" in result.output
     results = json.loads((tmp_path / "results.json").read_text(encoding="utf-8"))
     assert all(each["message"].startswith("Not enough") for each in results["analyses"].values())
-    assert set(ANALYSES) - set(results["analyses"]) == {"differences"}  # it has no model
+    assert set(ANALYSES) - set(results["analyses"]) == {"differences", "confidence"}  # no model
 
 
 @pytest.mark.parametrize(

@@ -101,5 +101,6 @@ def test_the_congruence_study_runs_on_pasted_objects(database, client, tmp_path)
 
     rows = exported(database, tmp_path / "data", "congruence", mode=Mode.SIMULATED)["trials"]
     assert rows.groupby("observer")["stimulus"].nunique().to_dict() == {"simulated": 18, model: 18}
+    assert set(rows["congruence"]) == {"original", "congruent", "incongruent"}
     write_report(database, name="congruence", folder=tmp_path, mode=Mode.SIMULATED, page_only=True)
     assert "18 objects" in (tmp_path / "report.html").read_text(encoding="utf-8")

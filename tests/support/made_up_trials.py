@@ -60,8 +60,47 @@ def study(people=40, images=60, each=30, categories=6, seed=0, observer="human")
             part.loc[vague, ["answer", "answer_category"]] = "thing", "other"
         else:
             part["exact"] = part["correct"]
+        part["confidence"] = (np.arange(len(image)) % 4 + correct) / 4
         parts.append(part)
     return pd.concat(parts, ignore_index=True)
+
+
+def crossed(levels, odds, *, between=(), people=40, images=60, each=40, seed=0, slopes=0):
+    """People's trials in random conditions of `levels`. `odds` gives the trials' log odds.
+
+    `slopes` is the spread of each condition's effect, among people and among pictures.
+    """
+    rng = np.random.default_rng(seed)
+    person = np.repeat(np.arange(people), each)
+    image = np.concatenate([rng.choice(images, each, replace=False) for _ in range(people)])
+    trials = pd.DataFrame({"trial": np.arange(len(image)), "assignment": person})
+    total = rng.normal(0, 0.7, people)[person] + rng.normal(0, 0.9, images)[image]
+    for name, values in levels.items():
+        step = (
+            person % len(values) if name in between else rng.integers(len(values), size=len(image))
+        )
+        trials[name] = np.array(values)[step]
+        for group in person, image:
+            total += rng.normal(0, slopes / 2**0.5, (group.max() + 1, len(values)))[group, step]
+    return trials.assign(
+        correct=(rng.logistic(size=len(image)) < total + odds(trials)).astype(int),
+        observer="human",
+        stimulus=np.char.add("s", image.astype(str)),
+        factors="|".join(levels),
+        category=np.char.add("kind ", (image % 6).astype(str)),
+        answer="thing",
+        answer_category="other",
+        context_object_ratio=2.0 ** (image % 9),
+        **GEOMETRY,
+    )
+
+
+def with_model(trials, accuracy, name="clicknet", seed=0):
+    """Adds a model's own play beside each trial. `accuracy` gives its chance in each."""
+    cell = trials.groupby(["stimulus", *trials["factors"][0].split("|")], dropna=False).ngroup()
+    luck = np.random.default_rng(seed).random(len(trials))[cell]
+    played = trials.assign(observer=name, correct=(luck < accuracy(trials)).astype(int))
+    return pd.concat([trials, played], ignore_index=True)
 
 
 def clicks_for(trials, seed=0):
@@ -69,7 +108,8 @@ def clicks_for(trials, seed=0):
     rng = np.random.default_rng(seed)
     played = trials[trials["observer"] != "clicknet-humanclick"].reset_index(drop=True)
     clicks = played.loc[played.index.repeat(played["click_budget"])]
-    clicks = clicks[["trial", "observer", "stimulus", "click_budget"]]
+    factors = trials["factors"][0].split("|") if "factors" in trials else ["click_budget"]
+    clicks = clicks[["trial", "observer", "stimulus", *factors]]
     index = clicks.groupby(level=0).cumcount().to_numpy()
     image, names = pd.factorize(clicks["stimulus"])
     spot = rng.uniform(70, 170, (len(names), 2))[image]

@@ -5,7 +5,7 @@ from itertools import chain
 from sqlalchemy import Connection
 
 from app.results.filters import Filters
-from app.results.methods import analysis, models, participants, procedure
+from app.results.methods import analysis, factors, models, participants, procedure
 from app.results.methods.sessions import read_sessions
 from app.trials.loaded import LoadedTrials
 
@@ -18,6 +18,7 @@ def methods(connection: Connection, loaded: LoadedTrials, filters: Filters) -> s
         procedure.stimuli(loaded, sessions),
         procedure.in_browsers(loaded, [each for each in sessions if not each.imported]),
         procedure.imported(loaded, [each for each in sessions if each.imported]),
+        factors.crossing(loaded),
         participants.excluded(connection, loaded, sessions),
         analysis.scoring(loaded),
         *(models.described(connection, loaded, model, sessions) for model in chosen),

@@ -6,10 +6,10 @@ from importlib.metadata import version
 
 from sqlalchemy import Connection
 
-from app.results.filters import Filters
+from app.results.filters import ChosenLevels, Filters
 from app.results.findings import findings_of
 from app.trials.loaded import LoadedTrials
-from flaplab.phrases import counted, listed
+from flaplab.phrases import counted, level_text, listed
 
 
 def scoring(loaded: LoadedTrials) -> Iterator[str]:
@@ -64,9 +64,12 @@ def statistics(loaded: LoadedTrials, filters: Filters) -> Iterator[str]:
         f"The analyses, made with Flaplab {version('flaplab')}, take the trials of {who}, "
         f"{excluded} those excluded{interrupted}."
     )
-    for name, values in ("condition", filters.condition), ("category", filters.category):
+    levels = ChosenLevels(loaded.plan, loaded.factors, filters._replace(condition=())).by_column
+    limits = {"condition": filters.condition, **levels, "category": filters.category}
+    for name, values in limits.items():
         if values:
-            yield f"They are limited to trials whose {name} is {listed(values, 'or')}."
+            kept = listed(map(level_text, values), "or")
+            yield f"They are limited to trials whose {name} is {kept}."
     if design.task_type.has_target:
         yield "Accuracy is the mean across images."
     yield (
@@ -88,5 +91,7 @@ def mixed_model(connection: Connection, loaded: LoadedTrials, filters: Filters) 
         yield (
             "Participants' answers were also fitted with a logistic mixed model, with random "
             "intercepts for participants and pictures and no random slopes (GPBoost "
-            f"{version('gpboost')}, Laplace approximation, t and F tests): {result.notes[0]}"
+            f"{version('gpboost')}, Laplace approximation). Its t and Wald F tests use the "
+            "larger of the model's and a two-way cluster-robust variance: "
+            f"{' '.join(result.notes)}"
         )

@@ -17,6 +17,7 @@ class Settings(BaseSettings):
     database_url: str | None = Field(None, repr=False)
     public_url: str | None = None
     device: str | None = None
+    job_seconds: float = Field(600, ge=1, allow_inf_nan=False)
     places_per_address: int = Field(500, ge=1)
 
     # Only whoever runs the server says where a key may be sent: no study can.

@@ -45,6 +45,7 @@ def build_lab(ours: Rig, client: httpx.Client, folder: Path, scale: int) -> dict
     with stand_in_models():
         for step in "fit", "predict", "fuse":
             asked = {} if step == "fit" else {"stimuli": "boxes"}
+            asked |= {"allow_chance": True} if step == "predict" else {}
             client.post(f"{API}/{step}", json=asked).raise_for_status()
             Worker(database).catch_up()
     study = launch_large(database, "flap", 5000 * scale, model=True, stimuli=STIMULI * scale)

@@ -3,7 +3,7 @@ export async function request(method, path, body, type = "application/json") {
   const sent = type === "application/json" ? JSON.stringify(body) : body;
   let reply;
   try {
-    reply = await fetch(path, { method, body: sent, headers: { "Content-Type": type } });
+    reply = await fetch(path, { method, body: sent, headers: type ? { "Content-Type": type } : {} });
   } catch {
     throw new Error("The server cannot be reached. Nothing on this page is lost: try again.");
   }

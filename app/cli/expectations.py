@@ -13,7 +13,7 @@ from app.cli.file_options import DrawnOn, encoding_named_by, encoding_of
 from app.cli.out_folder import Out, Overwrite, out_folder
 from app.cli.terminal import progress_bars
 from flaplab.errors import InputError
-from flaplab.expectations.choices import Networks, Step
+from flaplab.expectations.choices import GivenFiles, Networks, Step
 
 if TYPE_CHECKING:
     from flaplab.expectations.report_tables import TextTable
@@ -35,7 +35,9 @@ Labels = Annotated[Path | None, typer.Option(help="A table with columns file_nam
 LabelsEncoding = Annotated[str | None, encoding_of("--scene-labels")]
 Study = Annotated[
     str | None,
-    typer.Option(metavar="NAME", help="In place of files. Its page shows the result too"),
+    typer.Option(
+        metavar="NAME", help="In place of pictures and a model. Its page shows the result too"
+    ),
 ]
 StudyMode = Annotated[
     Data | None, typer.Option(case_sensitive=False, help="The study's ratings; by default live")
@@ -91,13 +93,13 @@ def fit(
         scene_network = str(Path(scene_network).resolve())
     networks = Networks(detector, detector_side, scene_network, object_network, modern_network)
     options: dict[str, Any] = {"comparisons": comparisons, "splits": splits, "seed": seed}
-    given = ratings, images, annotations, detections, scene_labels, observer
+    given = GivenFiles(ratings, annotations, detections, scene_labels, encoding, labels_encoding)
     with _writing(out, Step.FIT, overwrite) as folder:
-        if named := named_study(study, mode, plan, None, *given):
+        if named := named_study(study, mode, plan, None, images, observer):
             from app.expectations.files import write_fit
 
             options["networks"] = networks._asdict()
-            with named.run(step=Step.FIT, options=options) as current:
+            with named.run(given, step=Step.FIT, options=options) as current:
                 write_fit(current, folder)
                 return _tell_fit(current.results(Step.FIT))
         if not (ratings and images):
@@ -131,6 +133,9 @@ def predict(
     channels: Annotated[
         str | None, typer.Option(help="Any of T, N and C; by default the best combination")
     ] = None,
+    allow_chance: Annotated[
+        bool, typer.Option("--allow-chance", help="Even with a model no better than chance")
+    ] = False,
     overlays: Annotated[bool, typer.Option(help="Draw each prediction over its picture")] = True,
     overwrite: Overwrite = False,
 ) -> None:
@@ -142,9 +147,14 @@ def predict(
     from models.progress import tracked
 
     with _writing(out, Step.PREDICT, overwrite) as folder:
-        if named := named_study(study, mode, plan, stimuli, model, images, annotations, detections):
-            options: dict[str, Any] = {"networks": {}, "channels": channels}
-            with named.run(step=Step.PREDICT, stimuli=stimuli, options=options) as current:
+        if named := named_study(study, mode, plan, stimuli, model, images):
+            options: dict[str, Any] = {
+                "networks": {},
+                "channels": channels,
+                "allow_chance": allow_chance,
+            }
+            given = GivenFiles(annotations=annotations, detections=detections)
+            with named.run(given, step=Step.PREDICT, stimuli=stimuli, options=options) as current:
                 results = current.results(Step.PREDICT)
                 stored = current.scenes_of(Step.PREDICT).values()
                 drawn = tracked(stored, "Drawing", len(stored)) if overlays else []
@@ -159,7 +169,9 @@ def predict(
         files = SceneFiles(images, annotations)
         scenes = files.everything()
         with _features(fitted.card.networks, detections, annotations) as features:
-            results = predicting.predict(fitted, scenes, features, channels=channels)
+            results = predicting.predict(
+                fitted, scenes, features, channels=channels, allow_chance=allow_chance
+            )
         drawn = tracked(scenes, "Drawing", len(scenes)) if overlays else []
         report.write_predictions(folder, results, galleries.predicted_tiles(results, drawn))
         results["predictions"]["notes"] += _skipped(files)
@@ -188,6 +200,12 @@ def fuse(
     most_scenes: Annotated[
         int, typer.Option(min=10, help="Of each category: this many with it, and as many without")
     ] = 1000,
+    matched: Annotated[
+        bool, typer.Option("--matched/--all-scenes", help="Test only scenes of the rated kinds")
+    ] = True,
+    results_ids: Annotated[
+        Path | None, typer.Option("--annotations", help="With --study: the results' COCO file")
+    ] = None,
     drawn_on: DrawnOn = None,
     labels_encoding: LabelsEncoding = None,
     seed: Seed = 0,
@@ -201,12 +219,18 @@ def fuse(
 
     changed: dict[str, Any] = {"detector": detector, "detector_side": detector_side}
     changed = {name: value for name, value in changed.items() if value is not None}
-    options: dict[str, Any] = {"categories": category, "most_scenes": most_scenes, "seed": seed}
-    given = model, annotations, images, detections, scene_labels, drawn_on
+    options: dict[str, Any] = {
+        "categories": category,
+        "most_scenes": most_scenes,
+        "matched": matched,
+        "seed": seed,
+    }
+    annotations = annotations or results_ids
+    given = GivenFiles(None, annotations, detections, scene_labels, None, labels_encoding)
     with _writing(out, Step.FUSE, overwrite) as folder:
-        if named := named_study(study, mode, plan, stimuli, *given):
+        if named := named_study(study, mode, plan, stimuli, model, images, drawn_on):
             options["networks"] = changed
-            with named.run(step=Step.FUSE, stimuli=stimuli, options=options) as current:
+            with named.run(given, step=Step.FUSE, stimuli=stimuli, options=options) as current:
                 results = current.results(Step.FIT, Step.FUSE)
                 report.write_report(folder, results, current.changed_tiles())
                 return _tell_fusion(results)
@@ -241,11 +265,9 @@ def _features(
 ) -> Iterator["Features"]:
     from app.settings import Settings
     from models.expectations.features import Features
-    from models.expectations.results_file import ResultsFile
+    from models.expectations.results_file import results_file
 
-    if detections and not annotations:
-        raise InputError("A results file needs --annotations, whose ids it uses.")
-    detector = ResultsFile(detections, annotations) if detections and annotations else None
+    detector = results_file(detections, annotations)
     settings = Settings()
     with progress_bars() as bars:
         yield Features(

@@ -8,6 +8,7 @@ from app.cli.database import open_database
 from app.cli.export import Data
 from app.cli.terminal import progress_bars
 from flaplab.errors import InputError
+from flaplab.expectations.choices import GivenFiles, Step
 
 if TYPE_CHECKING:
     from app.expectations.current import StudyRatings
@@ -19,11 +20,17 @@ class NamedStudy(NamedTuple):
     plan: int | None
 
     @contextmanager
-    def run(self, **asked: Any) -> Iterator["StudyRatings"]:
+    def run(self, files: GivenFiles, **asked: Any) -> Iterator["StudyRatings"]:
         """Does the work here, with no worker, and keeps it for the study's page."""
         from app.accounts.audit import COMMAND_LINE
         from app.expectations.current import current_ratings
-        from app.expectations.runs import RunRequest, checked, store_run, with_ratings
+        from app.expectations.runs import (
+            RunRequest,
+            checked,
+            finished_runs,
+            store_run,
+            with_ratings,
+        )
         from app.records.plans import find_plan, modes_with_answers
         from app.records.studies import find_study
         from app.records.tables.studies import Mode
@@ -36,12 +43,13 @@ class NamedStudy(NamedTuple):
                 plan = find_plan(connection, study, self.plan)
                 choice = with_ratings(Choice(study, plan, Mode(self.mode)))
                 answered = modes_with_answers(connection, study.id)
-                if choice.mode not in answered:
+                fitted = Step.FIT in finished_runs(connection, choice) and asked["step"] != Step.FIT
+                if not (choice.mode in answered or files.ratings or fitted):
                     others = "".join(f" There are {m} ones: add --mode {m}." for m in answered)
                     raise InputError(f"{study.name!r} has no {self.mode} ratings yet.{others}")
                 order = checked(connection, choice, RunRequest(**asked))
             with progress_bars() as bars:
-                outcome = ExpectationWork(database, choice, order, bars).finish()
+                outcome = ExpectationWork(database, choice, order, bars, files).finish()
             store_run(database, choice=choice, order=order, outcome=outcome, actor=COMMAND_LINE)
             yield current_ratings(database, choice.source)
 
@@ -54,7 +62,7 @@ def named_study(
         raise InputError("--mode, --plan and --set go with --study.")
     if name is not None and any(files):
         raise InputError(
-            "--study takes the place of files. To add files, run `fit --study NAME --out model` "
-            "and give that folder, or `flaplab export` the study's ratings.csv."
+            "--study has its own pictures and model, so it takes no model's folder, --images, "
+            "--observer or --drawn-on."
         )
     return None if name is None else NamedStudy(name, mode or Data.LIVE, plan)

@@ -1,5 +1,6 @@
 """flaplab serve, worker and demo"""
 
+from contextlib import suppress
 from typing import Annotated
 from urllib.parse import urlencode
 
@@ -54,35 +55,25 @@ def serve(host: Host = DEFAULT_HOST, port: Port = DEFAULT_PORT, worker: WithWork
 def worker(
     once: Annotated[bool, typer.Option("--once", help="Stop when nothing is left to do.")] = False,
     check: Annotated[bool, typer.Option("--check", help="Only say if one is running.")] = False,
-    until_input_ends: Annotated[bool, typer.Option(hidden=True)] = False,
 ) -> None:
     """Run the models on every study, on a GPU if there is one."""
-    import os
-
-    from app.logs import start_logging
     from app.records.workers import worker_is_alive
-    from app.worker.process import Worker
-    from app.worker.supervisor import exit_when_input_ends
+    from app.worker.supervisor import check_device, run_worker
 
+    database = open_database()
     if check:
-        with open_database().read() as connection:
+        with database.read() as connection:
             alive = worker_is_alive(connection)
         typer.echo("A worker is running." if alive else "No worker is running.")
         raise typer.Exit(0 if alive else 1)
-    if until_input_ends:
-        exit_when_input_ends()
-    if hasattr(os, "nice"):
-        os.nice(10)  # participants come first
-    # Spinning threads would take the cores that a busy server needs.
-    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
-    start_logging()
-    database = open_database()
-    running = Worker(database)
+    if device := database.settings.device:
+        check_device(device)  # or it would take jobs from other workers, only to fail them
     if once:
-        typer.echo(f"Ran {running.catch_up():,} jobs on {database.url}.")
+        typer.echo(f"Ran {run_worker(database, once=True):,} jobs on {database.url}.")
     else:
         typer.echo("The worker is running.")
-        running.serve()
+        with suppress(KeyboardInterrupt):
+            run_worker(database)
 
 
 @cli.command()

@@ -119,6 +119,15 @@ def edit(
 
 
 @cli.command()
+def update_models(name: StudyName) -> None:
+    """Take the new weights of models that were upgraded or retrained. They play everything anew."""
+    from app.studies import updating_models
+
+    database, study = open_study(name)
+    _describe(database, updating_models.update_models(database, study))
+
+
+@cli.command()
 def launch(name: StudyName) -> None:
     """Let participants in: launch a draft, or reopen a paused or closed study."""
     _set_state(name, "live")

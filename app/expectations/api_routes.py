@@ -2,12 +2,12 @@
 
 from typing import TYPE_CHECKING, Annotated, Any
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Form, Query, Response, UploadFile
 from fastapi.responses import FileResponse, JSONResponse
 from pydantic import BaseModel, Field
 
-from app.accounts.guards import EditableStudy, Staff
-from app.expectations.orders import FitOptions, FuseOptions, PredictOptions
+from app.accounts.guards import EditableStudy, Staff, UploadRoute
+from app.expectations.orders import OPTIONS, FitOptions, FuseOptions, PredictOptions
 from app.expectations.runs import (
     ExpectationRun,
     Rated,
@@ -16,10 +16,12 @@ from app.expectations.runs import (
     read_runs,
     request_run,
 )
+from app.expectations.uploads import pack_files
 from app.exports.routes import Downloading
 from app.records.workers import worker_is_alive
 from app.web.dependencies import Db, RowId
 from app.web.processes import RemoteModule, for_analyses
+from flaplab.errors import InputError, named_faults
 from flaplab.expectations.choices import Step
 
 if TYPE_CHECKING:
@@ -29,7 +31,9 @@ else:
     views = RemoteModule("app.expectations.views")
 
 
-router = APIRouter(prefix="/api/studies/{name}/expectations", tags=["expectations"])
+router = APIRouter(
+    prefix="/api/studies/{name}/expectations", tags=["expectations"], route_class=UploadRoute
+)
 
 Side = Annotated[int, Query(ge=128, le=1600, description="The longer side, in pixels")]
 Stamp = Annotated[str | None, Query(description="For the page, which keeps what has not changed")]
@@ -69,6 +73,34 @@ def start_fusion(
     database: Db, _: EditableStudy, user: Staff, choice: Rated, asked: FuseOptions
 ) -> ExpectationRun:
     return request_run(database, choice=choice, order=asked.order(Step.FUSE), actor=user.name)
+
+
+@router.post("/{step}/upload", status_code=202)
+def start_with_files(
+    database: Db,
+    _: EditableStudy,
+    user: Staff,
+    choice: Rated,
+    step: Step,
+    options: Annotated[str, Form(description="The step's options, as JSON")] = "{}",
+    ratings: UploadFile | None = None,
+    annotations: UploadFile | None = None,
+    detections: UploadFile | None = None,
+    scene_labels: UploadFile | None = None,
+) -> ExpectationRun:
+    """A step with your own files, as the commands take them. They are deleted when it ends."""
+    with named_faults():
+        order = OPTIONS[step].model_validate_json(options).order(step)
+    if ratings and step != Step.FIT:
+        raise InputError("ratings: only a fit takes them.")
+    given = {
+        "ratings": ratings,
+        "annotations": annotations,
+        "detections": detections,
+        "scene_labels": scene_labels,
+    }
+    packed = pack_files({role: upload for role, upload in given.items() if upload})
+    return request_run(database, choice=choice, order=order, actor=user.name, files=packed)
 
 
 @router.delete("/runs/{run}", status_code=204)

@@ -58,9 +58,9 @@ class StudyRatings:
 
     @property
     def ratings_changed(self) -> bool:
-        """Since the fit."""
+        """Since the fit. One to a file's ratings has no digest, and does not rest on these."""
         fit = self.finished.get(Step.FIT)
-        return fit is not None and fit.ratings_digest != self.ratings.digest
+        return fit is not None and fit.ratings_digest not in (None, self.ratings.digest)
 
     @cached_property
     def withheld(self) -> str | None:

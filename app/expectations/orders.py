@@ -44,6 +44,7 @@ class FitOptions(_RunOptions):
 class PredictOptions(_RunOptions):
     stimuli: Line = Field(description="A stimulus set")
     channels: Line | None = Field(None, description="Any of T, N and C; by default the best")
+    allow_chance: bool = Field(False, description="Even with a model that is no better than chance")
 
 
 class FuseOptions(_RunOptions):
@@ -54,4 +55,12 @@ class FuseOptions(_RunOptions):
     most_scenes: int = Field(
         1000, ge=10, le=100_000, description="This many with each object, and as many without"
     )
+    matched: bool = Field(True, description="Only scenes of the rated kinds, where labels allow")
     seed: int = Field(0, ge=0, lt=2**32)
+
+
+OPTIONS: dict[Step, type[_RunOptions]] = {
+    Step.FIT: FitOptions,
+    Step.PREDICT: PredictOptions,
+    Step.FUSE: FuseOptions,
+}

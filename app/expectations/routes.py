@@ -11,7 +11,7 @@ from starlette.concurrency import run_in_threadpool
 from app.database.connection import Database
 from app.expectations.api_routes import views
 from app.expectations.orders import FitOptions
-from app.expectations.runs import Rated, finished_runs
+from app.expectations.runs import Rated, finished_runs, fitted_channels
 from app.stimuli.browsing import list_sets
 from app.studies.choice import Choice, results_page
 from app.web.dependencies import Db
@@ -62,10 +62,12 @@ def _form_values(database: Database, choice: Choice, step: Step) -> dict[str, An
     with database.read() as connection:
         finished = finished_runs(connection, choice)
         sets = [] if step == Step.FIT else list_sets(connection)
+        fit = finished.get(Step.FIT)
+        channels = fitted_channels(connection, fit) if fit and step == Step.PREDICT else []
     chosen = FitOptions().model_dump()
-    if fit := finished.get(Step.FIT):
+    if fit:
         chosen |= fit.options | fit.options["networks"]
-    constants = {"detectors": DETECTORS, "least_scenes": LEAST_SCENES}
+    constants = {"detectors": DETECTORS, "least_scenes": LEAST_SCENES, "channels": channels}
     return {"finished": finished, "withheld": None, "sets": sets, "chosen": chosen, **constants}
 
 

@@ -1,5 +1,6 @@
 """Fits, predictions and fusions that were asked for. The newest finished one of each is kept."""
 
+import json
 from datetime import datetime
 from typing import Annotated, Any
 
@@ -66,6 +67,12 @@ def finished_runs(connection: Connection, choice: Choice) -> dict[Step, Expectat
     return {run.step: run for run in found}
 
 
+def fitted_channels(connection: Connection, fit: ExpectationRun) -> list[str]:
+    """The combinations that it can predict with, best first."""
+    card = connection.scalar(select(runs.c.card).filter_by(id=fit.id))
+    return json.loads(card)["ranking"] if card else []
+
+
 def checked(connection: Connection, choice: Choice, order: RunRequest) -> RunRequest:
     """Checks the request, and adds the id of the fit that it builds on."""
     if order.step == Step.FIT:
@@ -83,12 +90,12 @@ def checked(connection: Connection, choice: Choice, order: RunRequest) -> RunReq
 
 
 def request_run(
-    database: Database, *, choice: Choice, order: RunRequest, actor: str
+    database: Database, *, choice: Choice, order: RunRequest, actor: str, files: bytes | None = None
 ) -> ExpectationRun:
     """Stores the request, which the worker's next sweep finds."""
     try:
         with database.write() as connection:
-            id_ = _add(connection, choice, checked(connection, choice, order), actor)
+            id_ = _add(connection, choice, checked(connection, choice, order), actor, files=files)
             return read_runs(connection, runs.c.id == id_)[0]
     except IntegrityError:
         raise ConflictError(
@@ -113,7 +120,9 @@ def change_run(connection: Connection, run_id: int, **values: Any) -> bool:
 
 
 def finish_run(connection: Connection, run_id: int, outcome: dict[str, Any]) -> None:
-    if change_run(connection, run_id, state=RunState.DONE, finished_at=now(), **outcome):
+    if change_run(
+        connection, run_id, state=RunState.DONE, finished_at=now(), files=None, **outcome
+    ):
         _drop_replaced(connection, run_id)
 
 

@@ -66,6 +66,7 @@ def _scene(database: Database, name: str, own: Sequence[Stimulus], annotated: bo
         partial(_content, database, own[0].picture),
         objects=objects if annotated else None,
         boxes={category: found for category, found in boxes.items() if category not in partly},
+        file_name=own[0].file_name,
     )
 
 

@@ -128,7 +128,7 @@ def backlog(connection: Connection, player: Player, mode: Mode) -> Backlog:
     elif not worker_is_alive(connection):
         reason = "No worker is running. Start one with “flaplab worker”, and the model catches up."
     elif failure := failure_of(connection, player.scope):
-        reason = f"{failure} The worker keeps trying."
+        reason = failure
     elif unplayed == stimuli:
         reason = "It is yet to start on this study. A model's first run may download its backbone."
     else:

@@ -12,7 +12,7 @@ from app.records.stimuli import read_stimuli
 from app.records.tables.stimuli import stimuli
 from app.records.tables.studies import Mode, State, links, plans, studies, versions
 from app.tasks.stimulus import Stimulus
-from flaplab.cards import ModelCard
+from flaplab.cards import SOURCE_TITLES, ModelCard
 from flaplab.chat.settings import Chat
 from flaplab.errors import NotFoundError
 
@@ -47,6 +47,12 @@ class Pin:
     @property
     def chat(self) -> Chat | None:
         return self.frozen_card.chat if self.frozen_card else None
+
+    @property
+    def network(self) -> str:
+        """The name that a model's click sources share."""
+        name, _, ending = self.card.rpartition("-")
+        return name if ending in SOURCE_TITLES else self.card
 
     def as_json(self) -> dict[str, Any]:
         card = self.frozen_card

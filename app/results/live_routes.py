@@ -10,6 +10,8 @@ from app.records.studies import link_paths
 from app.records.tables.studies import Mode
 from app.results import jobs
 from app.studies.choice import Chosen, results_page
+from app.studies.updating_models import replaced_models
+from app.trials.titles import installed_cards
 from app.web.dependencies import Db, public_url
 from app.web.processes import for_live
 from app.web.watching import Watchers
@@ -32,7 +34,12 @@ def live_page(request: Request, database: Db, choice: Chosen) -> Response:
         progress = read_progress(connection, choice.plan, choice.mode)
         paths = link_paths(connection, choice.study.id) if request.state.may_edit else {}
     links = {LINKS[mode]: public_url(request) + paths[mode] for mode in LINKS if mode in paths}
-    return results_page(request, choice, "results/live.html", progress=progress, links=links)
+    replaced = replaced_models(
+        choice.plan.versions[0], installed_cards(database.settings.models_folder)
+    )
+    return results_page(
+        request, choice, "results/live.html", progress=progress, links=links, replaced=replaced
+    )
 
 
 @router.get("/studies/{name}/events", include_in_schema=False)

@@ -25,6 +25,7 @@ from app.studies.overview import (
 )
 from app.studies.replanning import NewPlanError
 from app.studies.service import clone_study, create_study, edit_study, set_state
+from app.studies.updating_models import update_models
 from app.web.dependencies import Db, public_url
 from flaplab.errors import ConflictError, InputError
 
@@ -121,6 +122,14 @@ def set_recruiting(database: Db, user: Staff, study: EditableStudy, terms: Recru
     """Replace the design's `recruiting` section, which makes a new version."""
     design = parse_design(study.design.as_dict() | {"recruiting": terms.model_dump()})
     edit_study(database, study.name, design, by=user, based_on=study.version.number, new_plan=False)
+
+
+@router.post("/{name}/update-models")
+def take_new_weights(
+    request: Request, database: Db, user: Staff, study: EditableStudy
+) -> StudyDetails:
+    """Pin the installed weights of each model whose pinned ones have been replaced."""
+    return _details(request, database, update_models(database, study, by=user))
 
 
 @router.put("/{name}/state")

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import secrets
+from collections.abc import Collection
 from contextlib import suppress
 from functools import cache, partial
 from importlib.metadata import version
@@ -49,11 +50,13 @@ def freeze(
     *,
     keep_set: bool = False,
     keep_models: bool = False,
+    only_pin: Collection[str] = (),
 ) -> None:
     """Add a version, unless the newest one already says exactly this.
 
     With `keep_set`, what has been dropped from the set or added to it changes nothing. With
     `keep_models`, neither does a retrained model, unless the plan changes or nothing else does.
+    Given `only_pin`, every other model keeps its pin.
     """
     design.language.check()
     newest = next(iter(read_versions(connection, versions.c.study_id == study_id, limit=1)), None)
@@ -72,6 +75,8 @@ def freeze(
     if newest and keep_models and plan_id == newest.plan_id:
         saved_again = keep_set and design.as_dict() == newest.design.as_dict()
         kept = {} if saved_again else newest.pins
+    if newest and only_pin:
+        kept = {name: pin for name, pin in newest.pins.items() if name not in only_pin}
     pins = _pin_models(connection, design, materials, plan_id, kept)
     if newest and (design.as_dict(), plan_id, practice_ids, pins) == (
         newest.design.as_dict(),

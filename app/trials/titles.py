@@ -18,13 +18,13 @@ CARD_SECONDS = 30
 def cards_of(settings: Settings, plan: Plan) -> Cards:
     """By the name that the study uses. A version that kept none has the installed one, or None."""
     return {
-        model: pin.frozen_card or _installed(settings.models_folder).get(pin.card)
+        model: pin.frozen_card or installed_cards(settings.models_folder).get(pin.card)
         for model, pin in plan.versions[0].pins.items()
     }
 
 
 @cached(TTLCache(1, CARD_SECONDS), lock=threading.Lock())
-def _installed(folder: Path) -> dict[str, ModelCard]:
+def installed_cards(folder: Path) -> dict[str, ModelCard]:
     """Kept for a while, since cards list their training pictures and every visitor asks."""
     return available_cards(folder)
 

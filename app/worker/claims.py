@@ -39,9 +39,25 @@ def claim(connection: Connection, keys: list[str], worker_id: str, period: timed
     connection.execute(rows, [{"key": key, **values} for key in sorted(keys)])
 
 
+def claim_unclaimed(connection: Connection, keys: list[str], worker_id: str) -> bool:
+    """False if another worker was quicker. Both would otherwise pay for the same calls."""
+    values = {"worker_id": worker_id, "until": now() + WAIT_IN_QUEUE}
+    rows = upsert(connection, claims).values([{"key": key, **values} for key in sorted(keys)])
+    won = connection.scalars(rows.on_conflict_do_nothing().returning(claims.c.key)).all()
+    if len(won) < len(keys):
+        connection.execute(delete(claims).where(claims.c.key.in_(won)))
+    return len(won) == len(keys)
+
+
 def record_success(connection: Connection, job: Job) -> None:
     connection.execute(delete(claims).where(claims.c.key.in_(job.keys)))
     connection.execute(delete(failures).filter_by(scope=job.scope))
+
+
+def record_delay(connection: Connection, job: Job, message: str) -> None:
+    """An earlier failure says more, so it stays."""
+    row = upsert(connection, failures).values(scope=job.scope, message=message, times=0)
+    connection.execute(row.on_conflict_do_nothing())
 
 
 def record_failure(connection: Connection, job: Job, worker_id: str, message: str) -> None:

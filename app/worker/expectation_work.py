@@ -14,7 +14,8 @@ from app.studies.choice import Choice
 from app.trials.ratings import ratings_frame
 from app.trials.reader import TrialReader
 from flaplab.errors import InputError
-from flaplab.expectations.choices import Networks, Step
+from flaplab.expectations.choices import GivenFiles, Networks, Step
+from flaplab.expectations.given_files import described, ratings_of
 from flaplab.expectations.ratings import select_ratings
 from flaplab.expectations.scenes import ScenePicture
 from flaplab.progress import Progress
@@ -24,13 +25,19 @@ from models.expectations.fitting import fit
 from models.expectations.fusing import fuse
 from models.expectations.networks import is_checkpoint
 from models.expectations.predicting import predict
+from models.expectations.results_file import results_file
 
 
 class ExpectationWork:
     """Holds its inputs and networks, so that `finish` is cheap to interrupt and call again."""
 
     def __init__(
-        self, database: Database, choice: Choice, order: RunRequest, progress: Progress
+        self,
+        database: Database,
+        choice: Choice,
+        order: RunRequest,
+        progress: Progress,
+        files: GivenFiles,
     ) -> None:
         self._order, self._observer = order, people_name(choice.mode)
         self._options = dict(order.options)
@@ -47,12 +54,19 @@ class ExpectationWork:
                 stored = select(runs.c.card, runs.c.weights, runs.c.options)
                 card, weights, fitted = connection.execute(stored.filter_by(id=order.fit_id)).one()
                 self._model, chosen = model_from(card, weights), fitted["networks"] | chosen
+        self._scenes, self._ratings_file = described(self._scenes, files), files.ratings
+        if files.ratings:
+            self._ratings = ratings_of(self._scenes, files, self._observer)
         networks = Networks(**chosen)
         if is_checkpoint(networks.scene_network):
             path = settings.models_folder / networks.scene_network  # a whole path stays as it is
             networks = networks._replace(scene_network=str(path))
         self._features = Features(
-            settings.cache_folder, networks, device=settings.device, progress=progress
+            settings.cache_folder,
+            networks,
+            detector=results_file(files.detections, files.annotations),
+            device=settings.device,
+            progress=progress,
         )
 
     def finish(self) -> dict[str, Any]:
@@ -65,7 +79,12 @@ class ExpectationWork:
             return {"results": fuse(self._model, *given, **self._options)}
         model, results = fit(self._ratings, *given, observer=self._observer, **self._options)
         card, weights = model.pack()
-        digest = select_ratings(self._ratings, self._observer).digest
+        digest = None
+        if self._ratings_file:
+            for part in results.values():
+                part["notes"].append(f"The ratings are those of {self._ratings_file.name}.")
+        else:
+            digest = select_ratings(self._ratings, self._observer).digest
         return {"results": results, "card": card, "weights": weights, "ratings_digest": digest}
 
 

@@ -27,6 +27,7 @@ from app.records.tables.studies import Mode, plans
 from app.records.tables.worker import plays, replays
 from app.tasks.factors import Condition
 from app.tasks.stimulus import Stimulus
+from app.worker.lifeline import LOADING, still_working
 from app.worker.replies import StudyReplies
 from flaplab.cards import ModelCard, find_card
 from flaplab.choices import OptionPool
@@ -143,7 +144,9 @@ class ModelRunner:
         pin, source = player.pin, self._click_source(player.pin)
         key = pin.card.removesuffix(f"-{source}"), pin.weights
         if key not in self._networks:
+            still_working(LOADING)
             self._networks[key] = load_network(self._card(pin), self._database.settings.device)
+            still_working()
         replies = StudyReplies(self._database, player.version.study_id)
         return with_click_source(keeping_replies(self._networks[key], replies), source)
 
@@ -152,7 +155,7 @@ class ModelRunner:
         if card.weights_sha256 != pin.weights:
             raise InputError(
                 f"This worker's {pin.card} has other weights or settings than the study pinned. "
-                "Put those back, or save the design again to pin the new ones."
+                "Put those back, or take the new ones with `flaplab study update-models`."
             )
         return card
 

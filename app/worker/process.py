@@ -1,9 +1,11 @@
-"""The worker: a Huey consumer, and a sweep that keeps its queue fed."""
+"""The worker: finds the missing work, hands it to its runners, and records how it went."""
 
 import logging
 import threading
+import time
 import uuid
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 
 from huey import Huey, PostgresHuey, SqliteHuey
 from sqlalchemy.exc import OperationalError
@@ -11,93 +13,120 @@ from sqlalchemy.exc import OperationalError
 from app.database.connection import Database
 from app.database.migration import lock_schema
 from app.worker import claims
-from app.worker.interface import Job, Jobs
-from app.worker.jobs.expectations import ExpectationJobs
-from app.worker.jobs.playing import PlayingJobs
-from flaplab.errors import InputError
+from app.worker.interface import ALL_FREE, Job, Outcome, Room
+from app.worker.kinds import attempt, kinds_of_job
+from app.worker.runners import Runners
 
 log = logging.getLogger(__name__)
 
-SWEEP_SECONDS = 0.5
+SWEEP_SECONDS = 0.1
 BEAT_SECONDS = 3
+DELAY_SECONDS = 60  # of a job's silence, after which users are told
 
 
 class Worker:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._id = uuid.uuid4().hex
-        self._kinds: dict[str, Jobs] = {
-            "expectations": ExpectationJobs(database),
-            "playing": PlayingJobs(database),
-        }
+        self._kinds = kinds_of_job(database)
+        self._turns = list(self._kinds)
         self._huey = _open_queue(database)
-        self._enqueue = self._huey.task(name="run")(lambda *job: self._run(*job))
+        self._enqueue = self._huey.task(name="job")(lambda kind, job: (kind, job))
         self._stopping = threading.Event()
 
-    def serve(self) -> None:
-        """Until interrupted."""
+    def serve(self, *, once: bool = False) -> int:
+        """Until interrupted, or with `once` until nothing is left. Gives the number of jobs."""
+        count = 0
+        with self._beating(), closing(Runners(self._database.settings)) as runners:
+            while True:
+                try:
+                    for running, outcome in runners.ended():
+                        self._settle(running.kind, running.job, outcome)
+                        count += 1
+                    while taken := self._take(runners.room()):
+                        runners.start(*taken)
+                    if once and not runners.running:
+                        return count
+                    self._tell_delays(runners)
+                except Exception as error:  # the database may come back
+                    if once:
+                        raise
+                    log.error("The worker will try again: %s", error)
+                    time.sleep(BEAT_SECONDS)
+                runners.wait(SWEEP_SECONDS)
+
+    def catch_up(self) -> int:
+        """Do what is missing now, in this thread and so with no limit of time."""
         self._beat()
-        for work, seconds in ((self._beat, BEAT_SECONDS), (self._sweep, SWEEP_SECONDS)):
-            threading.Thread(target=self._repeat, args=(work, seconds), daemon=True).start()
+        count = 0
+        while taken := self._take(ALL_FREE):
+            kind, job = taken
+            self._settle(kind, job, attempt(self._kinds[kind], job))
+            count += 1
+            self._beat()
+        return count
+
+    @contextmanager
+    def _beating(self) -> Iterator[None]:
+        def repeat() -> None:
+            while not self._stopping.wait(BEAT_SECONDS):
+                try:
+                    self._beat()
+                except Exception as error:  # the database may come back
+                    log.error("The worker will try again: %s", error)
+
+        self._beat()
+        threading.Thread(target=repeat, daemon=True).start()
         try:
-            self._huey.create_consumer(periodic=False, max_delay=0.3, shutdown_timeout=2).run()
+            yield
         finally:
             self._stopping.set()
             with self._database.write() as connection:
                 claims.retire(connection, self._id)
 
-    def catch_up(self) -> int:
-        """Do what is missing now, in this thread. Returns the number of jobs that it ran."""
-        self._beat()
-        count = 0
-        while self._sweep() or self._huey.pending_count():
-            while task := self._huey.dequeue():
-                self._huey.execute(task)
-                count += 1
-            self._beat()
-        return count
-
-    def _repeat(self, work: Callable[[], object], seconds: float) -> None:
-        while not self._stopping.wait(seconds):
-            try:
-                work()
-            except Exception as error:  # the database may come back
-                log.error("The worker will try again: %s", error)
-
     def _beat(self) -> None:
         with self._database.write() as connection:
             claims.beat(connection, self._id)
 
-    def _sweep(self) -> bool:
-        # A short queue lets the newest answers go first.
-        if self._huey.pending_count():
-            return False
+    def _take(self, room: Room) -> tuple[str, Job] | None:
+        """The next job and its kind. The queue is kept empty, so the newest answers go first."""
+        if (room.local and self._huey.pending_count()) or self._sweep(room):
+            task = self._huey.dequeue()
+            if task and (taken := self._huey.execute(task)):
+                with self._database.write() as connection:
+                    claims.claim(connection, taken[1].keys, self._id, claims.LONGEST_JOB)
+                return taken
+        return None
+
+    def _sweep(self, room: Room = ALL_FREE) -> bool:
         with self._database.read() as connection:
             claimed = claims.claimed_keys(connection)
-        found = {kind: job for kind, jobs in self._kinds.items() if (job := jobs.find(claimed))}
-        for kind, job in found.items():
-            with self._database.write() as connection:
-                claims.claim(connection, job.keys, self._id, claims.WAIT_IN_QUEUE)
-            self._enqueue(kind, job.scope, job.items)
-        return bool(found)
+        for kind in self._turns:
+            if job := self._kinds[kind].find(claimed, room):
+                with self._database.write() as connection:
+                    if not claims.claim_unclaimed(connection, job.keys, self._id):
+                        return False
+                self._enqueue(kind, job)
+                self._turns = [*(each for each in self._turns if each != kind), kind]
+                return True
+        return False
 
-    def _run(self, kind: str, scope: str, items: tuple[int, ...]) -> None:
-        job = Job(scope, items)
-        with self._database.write() as connection:
-            claims.claim(connection, job.keys, self._id, claims.LONGEST_JOB)
-        message = None
-        try:
-            self._kinds[kind].run(job)
-        except InputError as error:
-            message = str(error)
-            log.warning("%s", message)
-        except Exception as error:
-            message = f"{type(error).__name__}: {error}"
-            log.exception("A job failed")
-        self._settle(job, message)
+    def _tell_delays(self, runners: Runners) -> None:
+        for running in runners.running:
+            if not running.delay_told and time.monotonic() > running.heard + DELAY_SECONDS:
+                note = (
+                    "It has been silent for over a minute, and is stopped if that lasts "
+                    f"{running.limit:,.0f} s. A model's first run may download its backbone."
+                )
+                with self._database.write() as connection:
+                    claims.record_delay(connection, running.job, note)
+                running.delay_told = True
 
-    def _settle(self, job: Job, failure: str | None) -> None:
+    def _settle(self, kind: str, job: Job, outcome: Outcome) -> None:
         """Records the result. It retries, since nobody else frees a live worker's claim."""
+        failure = self._kinds[kind].review(job, outcome)
+        if outcome.stopped:
+            log.warning("%s: %s", job.scope, failure)
         while True:
             try:
                 with self._database.write() as connection:
@@ -117,4 +146,4 @@ def _open_queue(database: Database) -> Huey:
     # Huey's CREATE TABLE IF NOT EXISTS can fail when two workers start together.
     with database.write() as connection:
         lock_schema(connection)
-        return PostgresHuey("flaplab", dsn=address, results=False)
+        return PostgresHuey("flaplab", dsn=address, results=False, blocking=False)

@@ -9,6 +9,7 @@ from app.database.connection import Database, upsert
 from app.records.studies import read_versions
 from app.records.tables.studies import versions
 from app.records.tables.worker import calls, replies
+from app.worker.lifeline import still_working
 from flaplab.chat.store import RawReply
 from flaplab.errors import InputError
 
@@ -26,6 +27,7 @@ class _Replies:
         return RawReply._make(row) if row else None
 
     def keep(self, digest: str, reply: RawReply) -> None:
+        still_working()
         with self.database.write() as connection:
             row = upsert(connection, replies).values(digest=digest, **reply._asdict())
             connection.execute(row.on_conflict_do_nothing())
@@ -50,6 +52,7 @@ class StudyReplies(_Replies):
 
     def take_call(self) -> None:
         """Counted before it is sent, so that no crash and no other worker can pass the cap."""
+        still_working()
         with self.database.write() as connection:
             newest = read_versions(connection, versions.c.study_id == self.study_id, limit=1)
             if not newest:

@@ -1,9 +1,11 @@
 """What forms and commands know of the models, without loading them."""
 
 from enum import StrEnum
+from pathlib import Path
 from typing import NamedTuple
 
 LEAST_SCENES = 30
+CHANCE_LEVEL = 0.05  # a model is at chance if this share of its splits was not above zero
 CARD_FILE, WEIGHTS_FILE = "model.json", "model.safetensors"
 DETR, FASTER_RCNN = DETECTORS = "facebook/detr-resnet-50", "faster-rcnn"
 DINOV2 = "vit_small_patch14_dinov2.lvd142m"
@@ -27,6 +29,17 @@ class Step(StrEnum):
     FIT = "fit"
     PREDICT = "predict"
     FUSE = "fuse"
+
+
+class GivenFiles(NamedTuple):
+    """A lab's own files, for a run on a study's scenes."""
+
+    ratings: Path | None = None
+    annotations: Path | None = None
+    detections: Path | None = None
+    scene_labels: Path | None = None
+    encoding: str | None = None
+    labels_encoding: str | None = None
 
 
 class Networks(NamedTuple):

@@ -86,14 +86,15 @@ def model_tables(part: Part, measure: str) -> list[TextTable]:
 
 
 def fusion_tables(part: Part) -> list[TextTable]:
-    """The paper's Table 2 with the controls, a table a rated category, and its Table 3."""
+    """The paper's Table 2 or S3 with the controls, one a rated category, and its Table 3."""
     changes = ["Gain, points (95% interval)", "Rescued", "Lost"]
+    number, kinds = ("2", "the rated kinds") if part.get("matched") else ("S3", "any kind")
     tables, others = [], []
     for category, rows in grouped(part["tables"]["accuracy"], "category").items():
         if rows[0]["rated"]:
-            count = f", on {rows[0]['scenes']:,.0f} scenes" if rows[0]["scenes"] else ""
+            count = f", on {rows[0]['scenes']:,.0f} scenes of {kinds}" if rows[0]["scenes"] else ""
             header = ["Classifier", "Accuracy, %", "AUC", *changes]
-            title = f"Table 2. Detecting {category}{count}"
+            title = f"Table {number}. Detecting {category}{count}"
             tables.append(TextTable(title, header, list(map(_column_row, rows))))
         else:
             others.append([category, *_other_category(rows)])
@@ -104,7 +105,8 @@ def fusion_tables(part: Part) -> list[TextTable]:
         if len(gaps) > GAPS_LISTED:
             reason = "No figure: too rare or unknown to the detector; see fusion_accuracy.csv"
             gaps = [[f"{len(gaps):,} untested", reason]]
-        tables.append(TextTable("Table 3. Detecting other categories", header, tested + gaps))
+        title = f"Table 3. Detecting other categories, on scenes of {kinds}"
+        tables.append(TextTable(title, header, tested + gaps))
     return tables
 
 

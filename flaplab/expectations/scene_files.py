@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from flaplab.annotations.boxes import Photograph, Skipped
 from flaplab.annotations.coco_file import read_annotations
@@ -14,8 +15,9 @@ from flaplab.annotations.placement import DrawnOn, placement
 from flaplab.errors import InputError, UnusableError
 from flaplab.expectations.scenes import ScenePicture, category_key
 from flaplab.pictures import read_picture_file, read_shape
-from flaplab.tabular import read_table
+from flaplab.tabular import Table, read_table
 
+Picture = TypeVar("Picture")
 FILE_HEADINGS = ["image", "picture", "file", "scene", "stimulus"]
 
 
@@ -98,18 +100,27 @@ class SceneFiles:
         return replace(self._scene(name, path), boxes=dict(boxes))
 
     def _read_labels(self, path: Path, encoding: str | None) -> dict[Path, str]:
-        table = read_table(
-            path,
-            required=["file_name", "label"],
-            aliases={"file_name": FILE_HEADINGS, "label": ["scene label", "place", "category"]},
-            encoding=encoding,
-        )
-        labels: dict[Path, str] = {}
+        table = read_label_table(path, encoding)
         paths = self._paths((row["file_name"] for row in table), Skipped())
-        for row in table:
-            picture, label = paths.get(row["file_name"]), category_key(row["label"])
-            if picture and label and labels.setdefault(picture, label) != label:
-                raise row.error(f"{row['file_name']} has a second label, {label!r}.")
-        if not labels:
+        if not (labels := labels_by_picture(table, paths)):
             raise InputError(f"{path.name} labels none of the pictures in {self._images}.")
         return labels
+
+
+def read_label_table(path: Path, encoding: str | None) -> Table:
+    return read_table(
+        path,
+        required=["file_name", "label"],
+        aliases={"file_name": FILE_HEADINGS, "label": ["scene label", "place", "category"]},
+        encoding=encoding,
+    )
+
+
+def labels_by_picture(table: Table, pictures: Mapping[str, Picture]) -> dict[Picture, str]:
+    """`pictures` gives the one that each file name stands for."""
+    labels: dict[Picture, str] = {}
+    for row in table:
+        picture, label = pictures.get(row["file_name"]), category_key(row["label"])
+        if picture and label and labels.setdefault(picture, label) != label:
+            raise row.error(f"{row['file_name']} has a second label, {label!r}.")
+    return labels

@@ -24,6 +24,7 @@ class ScenePicture:
     image_id: str | None = None  # what a COCO results file calls it
     annotated_size: Size | None = None  # the pixels that such a file measures its boxes in
     covers: Sequence[Box] = ()  # painted black; in fractions of the picture
+    file_name: str = ""  # of a stored picture, as it was imported
 
     @cached_property
     def digest(self) -> str:

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from models.backbones.hub import quieten_transformers
+from models.backbones.hub import pinned, quieten_transformers
 
 CAPTIONS = (
     "a photo of a {}.",
@@ -25,8 +25,9 @@ def embed_names(backbone: str, categories: list[str], forms: Sequence[str] = CAP
     from transformers import AutoTokenizer, SiglipModel  # slow to import
 
     quieten_transformers()
-    tokenizer = AutoTokenizer.from_pretrained(backbone)
-    reader = SiglipModel.from_pretrained(backbone).text_model
+    repository, revision = pinned(backbone)
+    tokenizer = AutoTokenizer.from_pretrained(repository, revision=revision)
+    reader = SiglipModel.from_pretrained(repository, revision=revision).text_model
     embeddings = []
     for category in categories:
         captions = [caption.format(category).lower() for caption in forms]

@@ -26,8 +26,16 @@ class Card(BaseModel):
     detector: str = Field(description="Whose hits the target features summarise")
     target_categories: list[str] = Field(description="Those that the detector knew")
     nontargets: list[str]
+    at_chance: dict[str, list[str]] = Field(
+        {}, description="For each combination, the categories that it predicts no better"
+    )
+    scene_labels: list[str] = Field([], description="The kinds of the rated scenes, where given")
     rated: TrainingPictures = Field(repr=False)
     weights_sha256: str = ""
+
+    def beats_chance(self, channels: str) -> bool:
+        """For some category. Cards from before 0.3.0 do not say, and pass."""
+        return len(self.at_chance.get(channels, ())) < len(self.categories)
 
 
 @dataclass(frozen=True)

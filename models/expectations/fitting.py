@@ -11,7 +11,7 @@ import pandas as pd
 from flaplab.analysis.result import Result
 from flaplab.cards import TrainingPictures
 from flaplab.errors import InputError
-from flaplab.expectations.choices import LEAST_SCENES
+from flaplab.expectations.choices import CHANCE_LEVEL, LEAST_SCENES
 from flaplab.expectations.ratings import MEASURES, Ratings, select_ratings
 from flaplab.expectations.reliability import reliability
 from flaplab.expectations.scenes import ScenePicture
@@ -87,6 +87,8 @@ def fit(
         detector=features.detector.title,
         target_categories=[name for name in categories if name in features.detector.classes],
         nontargets=nontargets,
+        at_chance=_at_chance(models, categories),
+        scene_labels=sorted({scene.label for scene in rated if scene.label}),
         rated=TrainingPictures(phashes=phashes),
     )
     weights = {k: w for k, w in regression.weights().items() if k.split(".")[0] in COMBINATIONS}
@@ -176,6 +178,17 @@ def _ranking(models: pd.DataFrame) -> list[str]:
     likelihood = fitted["mean"].where(fitted["measure"] == "likelihood")
     merit = likelihood.groupby(fitted["model"]).agg(["size", "mean"])
     return merit.sort_values(["size", "mean"], ascending=False).index.tolist()
+
+
+def _at_chance(models: pd.DataFrame, categories: list[str]) -> dict[str, list[str]]:
+    """Judged by the likelihood, or where that was not fitted, by the best of the box's measures."""
+    fitted = models[models["model"].isin(COMBINATIONS) & models["gap"].isna()]
+    likelihood = fitted["measure"] == "likelihood"
+    judged = fitted[likelihood | ~fitted["category"].isin(fitted["category"][likelihood])]
+    return {
+        str(name): sorted(set(categories) - set(own["category"][own["p_chance"] < CHANCE_LEVEL]))
+        for name, own in judged.groupby("model")
+    }
 
 
 def _sources(features: Features, rated: Scenes, card: Card) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """Does a detector gain from predicted expectations? The paper's Tables 2 and 3, with controls."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from models.expectations.predicting import were_rated
 from models.expectations.sampling import Balanced, Pools, balanced, split_pools
 
 LEAST_OF_EACH = 10
+KINDS_LISTED = 8
 
 
 def fuse(
@@ -28,12 +30,14 @@ def fuse(
     *,
     categories: Sequence[str] | None = None,
     most_scenes: int = 1000,
+    matched: bool = True,
     seed: int = 0,
 ) -> dict[str, Any]:
     """JSON-ready results under "fusion". `features` takes the model's `card.networks`.
 
     `categories` are tried beside the rated ones; by default, all that the detector knows.
     `most_scenes` caps the scenes with each object, and so those without.
+    `matched` tests only scenes of the rated kinds, as Table 2 does, where their labels allow.
     """
     card = model.card
     if "C" not in card.ranking:
@@ -42,6 +46,12 @@ def fuse(
     rated = were_rated(model, scenes, features)
     unrated = [scene for scene, seen in zip(scenes, rated, strict=True) if not seen]
     pools = split_pools([s for s, seen in zip(scenes, rated, strict=True) if seen], unrated, seed)
+    if matched:
+        labelled = (scene.label for scene, seen in zip(scenes, rated, strict=True) if seen)
+        kinds = {*card.scene_labels, *filter(None, labelled)}
+        pools, unmatched = _matched(pools, kinds, card.categories, features)
+    else:
+        unmatched = "matching was switched off"
     if categories is None:
         annotated = frozenset().union(*(scene.categories for scene in unrated))
         categories = sorted(annotated & features.detector.classes.keys())
@@ -84,11 +94,36 @@ def fuse(
     }
     notes = [
         f"{len(tested):,} scenes were tested, none of them rated. {len(pools.reference):,} others "
-        f"were set aside for the controls. Seed {seed}."
+        f"were set aside for the controls. Seed {seed}.",
+        f"They are of any kind, as in the paper's Table S3, because {unmatched}. Its Table 2 has "
+        "only scenes of the kinds that were rated, and larger gains."
+        if unmatched
+        else f"As in the paper's Table 2, they are of the kinds that were rated: {_listed(kinds)}.",
     ]
     if empty := sum(not len(hits) for hits in features.detector.hits(tested)):
         notes.append(f"The detector has no hit of any kind in {empty:,} of them, which score 0.")
-    return {"fusion": Result(tables, "category", card.observer, notes, needs="scenes").to_json()}
+    result = Result(tables, "category", card.observer, notes, needs="scenes")
+    return {"fusion": result.to_json() | {"matched": not unmatched}}
+
+
+def _matched(
+    pools: Pools, kinds: set[str], rated: Sequence[str], features: Features
+) -> tuple[Pools, str | None]:
+    """With only these kinds of scene to test; or else as they were, with the reason."""
+    if not kinds:
+        return pools, "the rated scenes were given no scene labels"
+    if not any(scene.label for scene in pools.test):
+        return pools, "they were given no scene labels"
+    narrowed = replace(pools, test=[scene for scene in pools.test if scene.label in kinds])
+    for name in rated:
+        if (gap := _gap(name, narrowed, features)) and not _gap(name, pools, features):
+            return pools, f"the rated kinds are too few for {name} ({gap})"
+    return narrowed, None
+
+
+def _listed(kinds: set[str]) -> str:
+    first, rest = sorted(kinds)[:KINDS_LISTED], len(kinds) - KINDS_LISTED
+    return ", ".join(first) + (f" and {rest:,} more" if rest > 0 else "")
 
 
 def _gap(category: str, pools: Pools, features: Features) -> str | None:

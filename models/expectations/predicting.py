@@ -13,18 +13,25 @@ from models.expectations.fitted import ExpectationModel
 
 
 def predict(
-    model: ExpectationModel, scenes: Scenes, features: Features, *, channels: str | None = None
+    model: ExpectationModel,
+    scenes: Scenes,
+    features: Features,
+    *,
+    channels: str | None = None,
+    allow_chance: bool = False,
 ) -> dict[str, Any]:
     """JSON-ready results under "predictions". `features` takes the model's `card.networks`."""
     if not scenes:
         raise InputError("There is no scene to predict.")
-    best = None if channels else model.card.ranking[0]
-    channels = _choose_channels(model, features, channels)
+    wanted = _wanted_channels(model, channels, allow_chance)
+    best, channels = wanted[0], _first_usable(model, features, wanted)
     table = prediction_table(model, scenes, expectations(model, scenes, features, channels))
     rated = dict(zip((s.name for s in scenes), were_rated(model, scenes, features), strict=True))
     table["rated"] = table["stimulus"].map(rated)
     notes = [f"Predicted by the {channels} model."]
-    if best and best != channels:
+    if guessed := model.card.at_chance.get(channels):
+        notes.append(f"On held-out scenes it was no better than chance for {', '.join(guessed)}.")
+    if best != channels:
         notes.append(f"{best} fitted better, but needs the hits of {model.card.detector}.")
     if "N" in channels:
         notes.append(f"Nontarget objects: {features.object_source(scenes)}.")
@@ -72,11 +79,24 @@ def prediction_table(model: ExpectationModel, scenes: Scenes, values: Matrix) ->
     return table.assign(gap=[f"no model of {u}" if u else None for u in unfitted]).reset_index()
 
 
-def _choose_channels(model: ExpectationModel, features: Features, asked: str | None) -> str:
+def _wanted_channels(model: ExpectationModel, asked: str | None, allow_chance: bool) -> list[str]:
     card = model.card
     wanted = [name for name in card.ranking if asked is None or set(name) == set(asked.upper())]
     if not wanted:
         raise InputError(f"The fitted channels are {', '.join(card.ranking)}, but not {asked}.")
+    better = [name for name in card.ranking if card.beats_chance(name)]
+    if allow_chance or (wanted := [name for name in wanted if name in better]):
+        return wanted
+    advice = f"Choose {' or '.join(better)}" if better else "Fit it to more scenes or raters"
+    raise InputError(
+        f"On held-out scenes, {f'the {asked} model was no' if asked else 'no model was'} better "
+        f"than chance, so its predictions would mean nothing. {advice}. To predict all the same, "
+        "tick the box on the page or add --allow-chance."
+    )
+
+
+def _first_usable(model: ExpectationModel, features: Features, wanted: list[str]) -> str:
+    card = model.card
     for channels in wanted:
         if "T" not in channels or features.detector.title == card.detector:
             return channels

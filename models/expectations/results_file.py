@@ -84,6 +84,12 @@ class ResultsFile:
         return rows / np.array([1, 1, *size, *size], np.float32)
 
 
+def results_file(path: Path | None, annotations: Path | None) -> ResultsFile | None:
+    if path and not annotations:
+        raise InputError("A results file needs --annotations, the COCO file whose ids it uses.")
+    return ResultsFile(path, annotations) if path and annotations else None
+
+
 def _results(path: Path) -> list[Any]:
     if path.stat().st_size > MOST_BYTES:
         raise InputError(f"{path.name} is over {MOST_BYTES // 10**6} MB. Drop its weakest results.")

@@ -1,6 +1,9 @@
 """From a card to an observer that can play."""
 
+import logging
 import pkgutil
+import shutil
+from functools import cache
 
 import torch
 
@@ -10,6 +13,8 @@ from flaplab.errors import InputError
 from flaplab.observers import Observer
 from models.chat.observer import keeping_replies
 from models.playing.click_sources import with_click_source
+
+log = logging.getLogger(__name__)
 
 
 def load_observer(
@@ -38,12 +43,25 @@ def load_network(card: ModelCard, device: str | None = None) -> Observer:
 def choose_device(name: str | None = None) -> torch.device:
     """The named device, or else CUDA when it is present."""
     if name is None:
-        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        return _default_device()
     try:
         return torch.zeros(1, device=name).device
     except (RuntimeError, AssertionError) as error:  # a build without CUDA asserts
         reason = str(error).partition("\n")[0]
         raise InputError(f"The device {name!r} cannot be used: {reason}") from error
+
+
+@cache
+def _default_device() -> torch.device:
+    if torch.cuda.is_available():
+        return torch.device("cuda")
+    if shutil.which("nvidia-smi"):
+        log.warning(
+            "This machine has NVIDIA's driver, but torch %s can use no GPU here, so models run "
+            "on the CPU. Check that the driver and the card are new enough for it.",
+            torch.__version__,
+        )
+    return torch.device("cpu")
 
 
 def _check_weights(card: ModelCard) -> None:

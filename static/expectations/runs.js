@@ -45,12 +45,24 @@ function valueOf(field) {
   return field.type === "number" ? field.valueAsNumber : field.value || null;
 }
 
+function start() {
+  const fields = [...form.querySelectorAll("[name]:not([type=file])")];
+  const options = Object.fromEntries(fields.map((field) => [field.name, valueOf(field)]));
+  const chosen = [...form.querySelectorAll("[type=file]")].filter((field) => field.files.length);
+  if (!chosen.length) return request("POST", form.action, options);
+  const body = new FormData();
+  body.set("options", JSON.stringify(options));
+  for (const field of chosen) body.set(field.name, field.files[0]);
+  const address = new URL(form.action);
+  address.pathname += "/upload";
+  return request("POST", address, body, null);
+}
+
 form?.addEventListener("submit", async (event) => {
   event.preventDefault();
   const refusal = document.getElementById("refusal");
-  const fields = [...form.querySelectorAll("[name]")].map((field) => [field.name, valueOf(field)]);
   try {
-    await request("POST", form.action, Object.fromEntries(fields));
+    await start();
     say(refusal);
   } catch (error) {
     say(refusal, error.message);

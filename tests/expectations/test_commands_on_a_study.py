@@ -32,23 +32,35 @@ def test_a_study_and_its_export_give_the_same_fit(rated, admin, database, tmp_pa
     stored, filed = (pd.read_csv(f"{each}/tables/fit_models.csv") for each in ("stored", "filed"))
     pd.testing.assert_frame_equal(stored, filed, atol=1e-4)
 
-    run(f"predict {STUDY} --set boxes --out predicted")
+    run(f"predict {STUDY} --set boxes --out predicted --allow-chance")
     assert 2 * len(list(tmp_path.glob("predicted/overlays/*"))) == len(
         pd.read_csv("predicted/predictions.csv")
     )
-    run(f"predict stored {files} --out others --no-overlays")
-    assert "Table 2." in run(f"fuse {STUDY} --set boxes --category dog --out fusion")
+    run(f"predict stored {files} --out others --no-overlays --allow-chance")
+    assert "Table S3." in run(f"fuse {STUDY} --set boxes --category dog --out fusion")
     written = json.loads((tmp_path / "fusion" / "results.json").read_bytes())
     assert admin.get(f"{API}/results/fuse?mode=simulated").json()["fusion"] == written["fusion"]
     with pytest.raises(InputError, match="Name a stimulus set with --set"):
         run(f"fuse {STUDY} --out fusion")
 
 
+def test_a_study_takes_a_labs_files(rated, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path / "world")
+    monkeypatch.setattr("flaplab.report.MEDIA_TYPES", ["svg"])
+    with pytest.raises(InputError, match=r"does not have \d+ of the scenes in ratings.csv"):
+        run(f"fit ratings.csv {STUDY} --out fit")
+    rated.write_ratings_file()
+    files = "--annotations instances.json --detections simulated-detections.json"
+    files += " --scene-labels labels.csv"
+    assert "those of ratings.csv" in run(f"fit ratings.csv {STUDY} {files} --out fit --splits 10")
+    assert "Table 2." in run(f"fuse {STUDY} --set boxes {files} --category dog --out fusion")
+
+
 @pytest.mark.parametrize(
     ("command", "message"),
     [
         ("fit", "or --study"),
-        ("fit ratings.csv --study study", "takes the place of files"),
+        ("fit --images images --study study", "has its own pictures"),
         ("predict model --images images --set boxes", "go with --study"),
         ("fuse model --images images", "a COCO file"),
     ],

@@ -1,4 +1,5 @@
 import io
+import json
 import zipfile
 from unittest.mock import patch
 
@@ -7,9 +8,11 @@ import pytest
 
 from app.database.connection import Database
 from app.expectations.scenes import set_scenes
+from app.records.tables.expectations import expectation_runs
 from app.stimuli.scenes import import_scenes
 from app.worker.jobs import expectations
 from app.worker.process import Worker
+from tests.support.databases import rows
 from tests.support.expectation_studies import API, SCENES
 from tests.support.photographs import import_test_set
 from tests.support.results import change_assignment
@@ -42,7 +45,7 @@ def test_from_ratings_to_both_tables_with_a_worker_elsewhere(rated, admin, datab
     address = database.url.render_as_string(hide_password=False)
     elsewhere = {"home": tmp_path / "elsewhere", "database_url": address}
     remote = Database(database.settings.model_copy(update=elsewhere))
-    assert finish(admin, remote, "predict", stimuli="boxes")["state"] == "done"
+    assert finish(admin, remote, "predict", stimuli="boxes", allow_chance=True)["state"] == "done"
     assert finish(admin, remote, "fuse", stimuli="boxes", categories=["dog"])["state"] == "done"
     remote.close()
 
@@ -55,7 +58,7 @@ def test_from_ratings_to_both_tables_with_a_worker_elsewhere(rated, admin, datab
     picture = admin.get(f"{API}/prediction.jpg", params={"stimulus": predicted["stimulus"][0]})
     assert picture.headers["content-type"] == "image/jpeg"
     page = admin.get(f"{API}/files/report.html").text
-    assert all(f"Table {number}." in page for number in (1, 2, 3))
+    assert all(f"Table {number}." in page for number in (1, "S3", 3))
     assert "Simulated" not in page
 
     # A new model takes the old one's predictions and fusion with it.
@@ -87,7 +90,7 @@ def test_a_fit_has_held_out_predictions_files_and_knows_when_it_is_stale(rated, 
 def test_nothing_rests_on_a_rater_who_was_excluded_since_the_fit(rated, admin, database):
     first, *_ = rated.add_raters(3)
     finish(admin, database, "fit", **QUICK)
-    finish(admin, database, "predict", stimuli="scenes")
+    finish(admin, database, "predict", stimuli="scenes", allow_chance=True)
     change_assignment(database, first, excluded=True)
     files = "report.html", "report.zip", "predictions.csv", "predictions.zip", "fit_models.csv"
     for path in "results/fit", "results/predict", *(f"files/{name}" for name in files):
@@ -106,7 +109,7 @@ def test_nothing_rests_on_a_rater_who_was_excluded_since_the_fit(rated, admin, d
 def test_a_models_predictions_are_not_called_human(rated, admin, database):
     rated.add_raters(2)
     finish(admin, database, "fit", **QUICK)
-    finish(admin, database, "predict", stimuli="scenes")
+    finish(admin, database, "predict", stimuli="scenes", allow_chance=True)
     for name, observer in {"predictions": "model", "reliability": "human"}.items():
         table = pd.read_csv(io.BytesIO(admin.get(f"{API}/files/{name}.csv").content))
         assert set(table["observer"]) == {observer}
@@ -181,3 +184,28 @@ def test_a_set_gives_only_the_objects_and_boxes_that_it_really_knows(database, r
         connection.exec_driver_sql(f"DELETE FROM stimuli WHERE id = {whole.id}")
         [scene] = set_scenes(database, connection, "cups")
         assert (scene.objects, scene.boxes) == ({"cup"}, {})
+
+
+def test_uploaded_files_reach_the_worker_and_are_then_deleted(rated, admin, database):
+    def upload(step, mode, options, **names):
+        files = {
+            role: (name, (rated.images.parent / name).read_bytes()) for role, name in names.items()
+        }
+        sent = {"data": {"options": json.dumps(options)}, "files": files}
+        admin.post(f"{API}/{step}/upload?mode={mode}", **sent).raise_for_status()
+        Worker(database).catch_up()
+        return admin.get(f"{API}/runs?mode={mode}").json()["runs"][-1]["failure"]
+
+    rated.write_ratings_file()
+    hits = {"detections": "simulated-detections.json", "annotations": "instances.json"}
+    assert "has no human ratings" in upload("fit", "live", QUICK, ratings="ratings.csv")
+    assert "needs --annotations" in upload("fit", "live", QUICK, detections=hits["detections"])
+    assert upload("fit", "simulated", QUICK, ratings="ratings.csv", **hits) is None
+    report = admin.get(f"{API}/files/report.html?mode=simulated").text
+    assert "hits of simulated-detections.json" in report
+    assert "The ratings are those of ratings.csv" in report
+    assert {row.files for row in rows(database, expectation_runs)} == {None}
+
+    page = admin.get("/studies/study/expectations/predict?mode=simulated").text
+    assert '<option value="C">' in page
+    assert '<option value="TNC">' not in page  # too few scenes to fit it

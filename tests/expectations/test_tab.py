@@ -58,12 +58,15 @@ def test_from_no_ratings_to_a_fusion_in_the_browser(rated, database, server, ope
 
     page.get_by_role("link", name="Scenes that nobody rated").click()
     page.get_by_label("Stimulus set").select_option("boxes")
+    page.get_by_label("Predict even if").check()
     run("Predict")
     expect(page.locator("#predictions img")).to_have_count(24)
     expect(page.locator("#predictions")).to_contain_text("not shown to be better than chance")
 
     page.get_by_role("link", name="Does a detector gain?").click()
     page.get_by_label("Stimulus set").select_option("boxes")
+    page.get_by_text("Your own files").click()
+    page.get_by_label("Scene labels").set_input_files(rated.images.parent / "labels.csv")
     run("Fuse")
     expect(page.get_by_text("Table 2. Detecting car")).to_be_visible()
     with page.expect_download() as download:

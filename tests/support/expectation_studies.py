@@ -5,9 +5,11 @@ from contextlib import contextmanager
 from unittest.mock import patch
 
 import numpy as np
+import pandas as pd
 
 from app.participation.schedules import ScheduleCache
 from app.participation.simulation import SimulatedParticipant
+from app.records.studies import plan_stimuli
 from app.records.tables.studies import Mode
 from app.stimuli.importing import import_boxes
 from app.stimuli.scenes import import_scenes
@@ -47,6 +49,14 @@ class RatedStudy:
         import_scenes(database, name="scenes", count=scenes, **files)
         import_boxes(database, name="boxes", **files)
         self.study = launch(database, task="expectation", stimuli="scenes", trials=scenes)
+
+    def write_ratings_file(self):
+        """Moves the simulated ratings in the world's ratings.csv to the study's scenes."""
+        with self.database.read() as connection:
+            stored = plan_stimuli(connection, self.study.version.plan_id).values()
+        table = pd.read_csv(path := self.images.parent / "ratings.csv")
+        names = np.array([each.file_name for each in stored])[table["file_name"].factorize()[0]]
+        table.assign(stimulus=names, file_name=names).to_csv(path, index=False)
 
     def add_raters(self, count, mode=Mode.LIVE):
         schedules = ScheduleCache(self.database)

@@ -201,7 +201,7 @@ def test_other_weights_than_the_pinned_ones_never_play(database, study):
 def test_the_server_starts_without_the_heavy_libraries(database):
     script = (
         "import sys; from app.server.serving import create_app;"
-        "from app.database.connection import open_database; create_app(open_database());"
+        "from app.maintenance.upgrading import open_database; create_app(open_database());"
         "print(*sorted({'torch', 'models', 'pandas', 'matplotlib'} & set(sys.modules)), end='')"
     )
     assert subprocess.check_output([sys.executable, "-c", script]) == b""

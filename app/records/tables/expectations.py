@@ -36,6 +36,7 @@ expectation_runs = Table(
     Column("results", JSON),
     Column("card", LargeBinary),
     Column("weights", LargeBinary),
+    Column("files", LargeBinary),  # a zip of what was uploaded, until the run ends
     Index(
         "one_unfinished_expectation_run",
         "plan_id",

@@ -1,1 +1,1 @@
-"""The kinds of job, which `process.py` lists."""
+"""The kinds of job, which `kinds.py` lists."""

@@ -3,6 +3,8 @@
 import logging
 import time
 from collections.abc import Set
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import select
@@ -11,12 +13,14 @@ from sqlalchemy.exc import OperationalError
 from app.database.connection import Database
 from app.database.schema import now
 from app.expectations.runs import ExpectationRun, change_run, finish_run, read_runs, runs
+from app.expectations.uploads import unpack_files
 from app.records.plans import plans_of
 from app.records.studies import find_study
 from app.records.tables.expectations import RunState
 from app.records.tables.studies import Mode, studies, versions
 from app.studies.choice import Choice
-from app.worker.interface import Job, item_key
+from app.worker.interface import ALL_FREE, Job, Outcome, Room, item_key
+from app.worker.lifeline import LOADING, still_working
 from flaplab.errors import InputError
 
 if TYPE_CHECKING:
@@ -41,19 +45,23 @@ class ExpectationJobs:
         self._slice_ends: float | None = None
         self._next_report = 0.0
 
-    def find(self, claimed: Set[str]) -> Job | None:
+    def find(self, claimed: Set[str], room: Room = ALL_FREE) -> Job | None:
         """Only the oldest run, so that a worker holds one run's networks at a time."""
+        if not room.takes(SCOPE):
+            return None
         unfinished = select(runs.c.id).filter_by(state=RunState.UNFINISHED).order_by(runs.c.id)
         with self._database.read() as connection:
             ids = connection.scalars(unfinished).all()
-        for ended in self._held.keys() - set(ids):
-            self._held.pop(ended, None)
         if ids and claimed.isdisjoint([SCOPE, item_key(SCOPE, ids[0])]):
-            return Job(SCOPE, (ids[0],))
+            return Job(SCOPE, (ids[0],), SCOPE)
         return None
+
+    def review(self, job: Job, outcome: Outcome) -> str | None:
+        return outcome.failure
 
     def run(self, job: Job) -> None:
         [run_id] = job.items
+        self._held = {id_: work for id_, work in self._held.items() if id_ == run_id}
         with self._database.write() as connection:
             if not change_run(connection, run_id, starts=runs.c.starts + 1):
                 return
@@ -64,11 +72,12 @@ class ExpectationJobs:
             if starts > MOST_STARTS:
                 raise InputError(
                     f"The worker stopped {MOST_STARTS} times at this run, perhaps for lack of "
-                    "memory. Try smaller networks or fewer scenes."
+                    "memory or time. Try smaller networks or fewer scenes."
                 )
             outcome = self._work(run).finish()
         except _Interrupted:
-            self._change(run_id, starts=0)
+            if self._change(run_id, starts=0):
+                return
         except OperationalError:  # the database may come back
             raise
         except InputError as error:
@@ -79,6 +88,7 @@ class ExpectationJobs:
         else:
             with self._database.write() as connection:
                 finish_run(connection, run_id, outcome)
+        self._held.clear()
 
     def _work(self, run: ExpectationRun) -> "ExpectationWork":
         if (work := self._held.get(run.id)) is None:
@@ -87,9 +97,16 @@ class ExpectationJobs:
                 ExpectationWork,  # an idle worker needs no pandas
             )
 
-            work = self._held[run.id] = ExpectationWork(
-                self._database, self._choice(run.id), run, lambda *told: self._report(run.id, *told)
-            )
+            with self._database.read() as connection:
+                packed = connection.scalar(select(runs.c.files).filter_by(id=run.id))
+            with TemporaryDirectory() as folder:
+                work = self._held[run.id] = ExpectationWork(
+                    self._database,
+                    self._choice(run.id),
+                    run,
+                    lambda *told: self._report(run.id, *told),
+                    unpack_files(packed, Path(folder)),
+                )
         return work
 
     def _choice(self, run_id: int) -> Choice:
@@ -108,6 +125,7 @@ class ExpectationJobs:
         """Stores progress, and interrupts a slice that is over once its work is cached."""
         from models.expectations.cache import UNCACHED_STAGES
 
+        still_working(LOADING)  # any stage may begin by fetching its network
         moment = time.monotonic()
         if stage in UNCACHED_STAGES:  # interrupting these would lose their work
             over, self._slice_ends = False, None
@@ -121,7 +139,7 @@ class ExpectationJobs:
 
     def _fail(self, run_id: int, failure: str) -> None:
         """Marks the run as failed, with no retry: the same input would fail again."""
-        self._change(run_id, state=RunState.FAILED, failure=failure, finished_at=now())
+        self._change(run_id, state=RunState.FAILED, failure=failure, finished_at=now(), files=None)
 
     def _change(self, run_id: int, **values: Any) -> bool:
         with self._database.write() as connection:

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Set
-from functools import cached_property
 
 from sqlalchemy import Connection, case, exists, func, select
 
@@ -11,15 +10,15 @@ from app.records.backlog import Player, player_of_scope, players_of
 from app.records.studies import read_versions
 from app.records.tables.participation import answered_trials, assignments, responses, trials
 from app.records.tables.studies import Mode, State, studies, versions
-from app.worker.interface import Job, item_key
+from app.worker.interface import ALL_FREE, Job, Outcome, Room, item_key
+from app.worker.jobs.pacing import MOST_STOPS, Pacing
 from app.worker.model_runner import ModelRunner
-from flaplab.errors import InputError
 
 # Postgres can commit a lower id later, so a model that has caught up is rechecked this often.
 RECHECK_SECONDS = 30
 # A model keeps the worker this long, because switching may mean loading another network.
 TURN_SECONDS = 20
-TRIALS_IN_A_JOB = {"cpu": 4, "cuda": 128}
+REPLAYS_IN_A_TRIAL = 4  # those of one stimulus share their first pass
 PEOPLE, SIMULATED, UNANSWERED = range(3)
 
 
@@ -27,30 +26,25 @@ class PlayingJobs:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._runner = ModelRunner(database)
+        self._pacing = Pacing()
         self._players: dict[str, Player] = {}
         self._version_ids: set[int] = set()
         self._settled: dict[str, float] = {}
         self._turn_began: dict[str, float] = {}
         self._last_response = 0
 
-    @cached_property
-    def _job_size(self) -> int:
-        from models.playing.registry import choose_device  # an idle worker needs no torch
-
-        try:
-            device = choose_device(self._database.settings.device).type
-        except InputError:  # running the job reports it
-            device = "cpu"
-        return TRIALS_IN_A_JOB.get(device, TRIALS_IN_A_JOB["cpu"])
-
-    def find(self, claimed: Set[str]) -> Job | None:
+    def find(self, claimed: Set[str], room: Room = ALL_FREE) -> Job | None:
         offers: list[tuple[int, int, str, list[tuple[int, int, int]]]] = []
         with self._database.read() as connection:
             self._refresh(connection)
             for scope in sorted(self._players, key=self._place_in_line):
                 if scope in claimed or self._settled.get(scope, 0) > time.monotonic():
                     continue
-                needs = _needs(connection, self._players[scope])
+                player = self._players[scope]
+                fits = room.takes(_group(player), remote=_is_remote(player))
+                if not fits or self._pacing.is_given_up(scope):
+                    continue
+                needs = _needs(connection, player)
                 if not needs:
                     self._settled[scope] = time.monotonic() + RECHECK_SECONDS
                 if needs := [need for need in needs if item_key(scope, need[1]) not in claimed]:
@@ -62,12 +56,31 @@ class PlayingJobs:
         *_, scope, needs = min(offers)
         if self._place_in_line(scope) >= 0:
             self._turn_began[scope] = time.monotonic()
-        chosen, size = [], 0
+        player, chosen, size = self._players[scope], [], 0
+        wanted, doubtful = self._pacing.job_size(player), self._pacing.is_doubtful(scope)
         for _, stimulus_id, trial_count in needs:
             chosen.append(stimulus_id)
-            if (size := size + trial_count) >= self._job_size:
+            if (size := size + trial_count) >= wanted:
                 break
-        return Job(scope, tuple(chosen))
+        return Job(
+            scope,
+            tuple(chosen),
+            _group(player),
+            trials=1 if doubtful else min(size, REPLAYS_IN_A_TRIAL * wanted),
+            remote=_is_remote(player),
+            doubtful=doubtful,
+            extra_seconds=player.pin.chat.timeout if player.pin.chat else 0,
+        )
+
+    def review(self, job: Job, outcome: Outcome) -> str | None:
+        self._pacing.learn(job, outcome)
+        if self._pacing.is_given_up(job.scope):
+            return (
+                f"{outcome.failure} After {MOST_STOPS} stops in a row, it is not tried again until "
+                "the worker restarts. It may need a smaller frame, more memory or a higher "
+                "FLAPLAB_JOB_SECONDS."
+            )
+        return outcome.failure and f"{outcome.failure} The worker keeps trying."
 
     def _place_in_line(self, scope: str) -> float:
         """A sort key: the model whose turn it is comes first, then the one that waited longest."""
@@ -108,7 +121,15 @@ class PlayingJobs:
         with self._database.read() as connection:
             player = player_of_scope(connection, job.scope)
         if player:
-            self._runner.play(player, job.items, most_replays=4 * self._job_size)
+            self._runner.play(player, job.items, most_replays=job.trials)
+
+
+def _group(player: Player) -> str:
+    return f"{player.version.id}/{player.pin.network}"
+
+
+def _is_remote(player: Player) -> bool:
+    return bool(player.pin.chat and player.pin.chat.endpoint)
 
 
 def _needs(connection: Connection, player: Player) -> list[tuple[int, int, int]]:

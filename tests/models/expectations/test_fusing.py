@@ -95,3 +95,28 @@ def test_association_is_the_papers():
     contents = [{"car", "bus"}, {"car"}, {"person"}, set()]
     scenes = [ScenePicture("", bytes, objects) for objects in contents]
     assert association(scenes, "bus", ["car", "person", "yak"]) == (0.25 + 0.25) / 2
+
+
+def test_only_scenes_of_the_rated_kinds_are_tested_where_labels_allow(world, fitted):
+    def fused(scenes, **options):
+        found = fuse(
+            fitted.model, scenes, world.features(), categories=[], most_scenes=12, **options
+        )
+        part = found["fusion"]
+        return (
+            part["matched"],
+            {row["stimulus"] for row in part["tables"]["scenes"]},
+            part["notes"][1],
+        )
+
+    scenes = [replace(each, label="cave") for each in world.unrated[::3]]
+    caves = {scene.name for scene in scenes}
+    scenes += [scene for scene in world.unrated if scene.name not in caves]
+    matched, tested, note = fused(scenes)
+    assert (matched, tested & caves, "street" in note) == (True, set(), True)
+    matched, tested, _ = fused(scenes, matched=False)
+    assert not matched
+    assert tested & caves
+    for label, reason in ((None, "given no scene labels"), ("cave", "too few for car")):
+        matched, _, note = fused([replace(scene, label=label) for scene in scenes])
+        assert (matched, reason in note) == (False, True)

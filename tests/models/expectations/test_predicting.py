@@ -1,12 +1,14 @@
 import copy
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 import pytest
 
 from flaplab.errors import InputError
 from flaplab.expectations.choices import Networks
 from models.expectations.fitted import load_model
+from models.expectations.fitting import fit
 from models.expectations.predicting import predict
 
 pytestmark = pytest.mark.usefixtures("stand_in")
@@ -55,3 +57,15 @@ def test_features_other_than_the_fits_are_refused(world, fitted):
         predict(fitted.model, world.unrated, features, channels="C")
     with pytest.raises(InputError, match="but not X"):
         predict(fitted.model, world.unrated, features, channels="X")
+
+
+def test_a_model_of_shuffled_ratings_is_refused(world):
+    names = world.ratings["stimulus"].unique()
+    shuffled = dict(zip(names, np.random.default_rng(0).permutation(names), strict=True))
+    ratings = world.ratings.assign(stimulus=world.ratings["stimulus"].map(shuffled))
+    model, _ = fit(ratings, world.rated, world.features(), comparisons=False, splits=40)
+    given = model, world.unrated[:2], world.features()
+    with pytest.raises(InputError, match="no model was better than chance"):
+        predict(*given)
+    notes = predict(*given, allow_chance=True)["predictions"]["notes"]
+    assert "no better than chance for car, person" in notes[1]

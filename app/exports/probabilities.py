@@ -29,7 +29,7 @@ def read_probabilities(connection: Connection, reader: TrialReader) -> Iterator[
         query = select(*plays.c["stimulus_id", "variant", "probabilities"])
         query = query.filter_by(plan_id=plan.id, **player.key).order_by(*query.selected_columns[:2])
         for ids in pieces(reader.main_ids, PLAYS_AT_ONCE):
-            rows = [
+            rows: list[Any] = [
                 (None, id_, condition.id, *named)
                 for id_, variant, steps in connection.execute(
                     query.where(plays.c.stimulus_id.in_(ids))

@@ -20,8 +20,7 @@ def check_options(design: Design, stimuli: Sequence[Stimulus]) -> None:
         raise InputError(
             f"response.choices: the trials have only {there}, too few for {max(counts)} options"
         )
-    for count in sorted({each.response.count for each in design.conditions} - {None}):
-        assert count is not None
+    for count in sorted({each.response.count or 0 for each in design.conditions} - {0}):
         if name := pool.too_common(count):
             raise InputError(
                 f"response.choices: {name!r} is the answer to {pool.counts[name]:,} of the "

@@ -8,13 +8,14 @@ from typing import Any
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from flaplab.expectations.rating_figures import COLOURS
+from flaplab.figures.fonts import font_file
 
 # Rows of ratings, of their means or of predictions.
 Rows = Iterable[Mapping[str, Any]]
 KEY = "Thin boxes are raters’, a thick box is their mean, and corners mark the prediction."
 MODEL_KEY = "An oval fills the box of a model that rated the scene."
 MODEL_COLOURS = ["#FFFFFF", "#FF66CC", "#66FFCC"]
-_font = cache(ImageFont.load_default)
+_font = cache(ImageFont.truetype)
 
 
 def draw_overlay(
@@ -53,10 +54,11 @@ def draw_overlay(
             pen.ellipse(box, outline=colour, width=thick)
     if simulated:
         lines.append(("SIMULATED RATERS", "#FF9955"))
-    font = _font(size := max(12, side // 40))
+    size = max(12, side // 40)
     page = Image.new("RGB", (side, scene.height + (size + 3) * len(lines) + 4))
     page.paste(scene, ((side - scene.width) // 2, 0))
     for index, (text, colour) in enumerate(lines):
+        font = _font(font_file(text), size)
         ImageDraw.Draw(page).text((4, scene.height + 2 + (size + 3) * index), text, colour, font)
     file = io.BytesIO()
     page.save(file, "JPEG", quality=75)

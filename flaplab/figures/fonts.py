@@ -29,3 +29,10 @@ def pdf_font_type(figure: Figure) -> int:
     """Type 42 stays editable, but is only for TrueType outlines, which Noto Sans CJK lacks."""
     texts = (text.get_text() for text in figure.findobj(Text))
     return 3 if any(map(_EAST_ASIAN_LETTER.search, texts)) else 42
+
+
+def font_file(text: str) -> str:
+    """For Pillow, which draws a text in one font."""
+    return (
+        str(FONT_PATH) if _EAST_ASIAN_LETTER.search(text) else fontManager.findfont("DejaVu Sans")
+    )

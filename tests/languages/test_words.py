@@ -125,6 +125,15 @@ def test_a_text_cannot_end_the_pages_script(client, database, stimuli):
     assert "</script><b>" not in client.get(f"/play/{arrive(client, database, study).token}").text
 
 
+def test_a_stimulus_page_has_the_words_that_its_replay_needs(admin, database, stimuli):
+    person = arrive(admin, database, launch(database))
+    person.play()
+    stimulus, trial = person.schedule.trials[0].stimulus.id, person.schedule.trial_ids[0]
+    page = admin.get(f"/studies/study/analysis/stimuli/{stimulus}?trial={trial}").text
+    assert "results/trial.js" in page
+    assert 'id="words"' in page
+
+
 def test_a_refusal_names_its_text_for_the_page(client, database, stimuli):
     study = launch(database, language=ARABIC_LETTERS)
     set_state(database, study.name, "paused")

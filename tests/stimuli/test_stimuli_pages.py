@@ -83,7 +83,7 @@ def test_boxes_are_drawn_corrected_and_deleted(database, server, open_page, tmp_
     drag((50, 50), (60, 70))  # moves it
     drag((102, 102), (122, 112))  # by its corner
 
-    for kind, points in [("Start", [at(200, 300)]), ("Move", [at(999, 350)]), ("End", [])]:
+    for kind, points in [("Start", [at(200, 300)]), ("Move", [at(400, 350)]), ("End", [])]:
         touch.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": points})
     page.get_by_label("Label").nth(1).fill("dog")
 

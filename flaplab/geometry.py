@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validat
 from flaplab.settings import factor
 
 Size = tuple[int, int]  # width and height
+LOSSLESS = 100  # as a picture's quality
 
 
 class Point(NamedTuple):
@@ -89,6 +90,12 @@ class Viewing(BaseModel):
     radius: int = Field(55, ge=2, le=400, description="Radius that a click reveals, in pixels")
     click_spacing: int = Field(
         10, ge=0, le=100, description="Least distance in pixels between two clicks of a trial"
+    )
+    quality: int = Field(
+        LOSSLESS,
+        ge=1,
+        le=LOSSLESS,
+        description="For naming and expectations: the picture's WebP quality. 100 is lossless",
     )
     one_circle: bool = Field(False, description="Each click blurs the last circle again")
     context: Literal["full", "none", "window", "blurred", "jigsaw", "scrambled"] = Field(

@@ -94,6 +94,12 @@ def encode_webp(pixels: Pixels, *, smallest: bool = False) -> bytes:
     return file.getvalue()
 
 
+def encode_lossy_webp(pixels: Pixels, quality: int) -> bytes:
+    file = io.BytesIO()
+    Image.fromarray(pixels).save(file, "WEBP", quality=quality)
+    return file.getvalue()
+
+
 def perceptual_hash(photograph: Image.Image) -> str:
     """16 hex digits that change little when a picture is resized or saved again."""
     import imagehash  # brings in scipy

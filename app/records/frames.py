@@ -14,8 +14,8 @@ from app.records.stimuli import load_photograph
 from app.records.studies import plan_stimulus_ids, read_versions, stimuli_by_id
 from app.tasks.stimulus import Stimulus
 from flaplab.context import backward_mask
-from flaplab.geometry import Box, Viewing
-from flaplab.pictures import encode_png, encode_webp
+from flaplab.geometry import LOSSLESS, Box, Viewing
+from flaplab.pictures import encode_lossy_webp, encode_png, encode_webp, open_photograph
 from flaplab.rendering import Pixels, Scene, fit_frame, render_scene
 
 
@@ -75,9 +75,24 @@ class FrameCache:
 
     def lifted_png(self, stimulus: Stimulus, viewing: Viewing) -> bytes:
         """Sharp, with nothing hidden."""
-        return self._png(
-            "lifted", stimulus, viewing, lambda: fit_frame(self._photograph(stimulus), viewing)
-        )
+
+        def render() -> Pixels:
+            if viewing.quality == LOSSLESS:
+                return fit_frame(self._photograph(stimulus), viewing)
+            return np.asarray(open_photograph(self.lifted_webp(stimulus, viewing)))
+
+        return self._png("lifted", stimulus, viewing, render)
+
+    def lifted_webp(self, stimulus: Stimulus, viewing: Viewing) -> bytes:
+        """The same pixels in fewer bytes, for participants."""
+
+        def encode() -> bytes:
+            pixels = fit_frame(self._photograph(stimulus), viewing)
+            if viewing.quality == LOSSLESS:
+                return encode_webp(pixels, smallest=True)
+            return encode_lossy_webp(pixels, viewing.quality)
+
+        return bytes(self._kept("lifted.webp", stimulus, viewing, encode))
 
     def _photograph(self, stimulus: Stimulus) -> Image.Image:
         with self._database.read() as connection:

@@ -1,5 +1,6 @@
 """One stimulus in every condition of a design that need not have been saved."""
 
+import random
 from base64 import b64encode
 from io import BytesIO
 from typing import Any, NamedTuple
@@ -13,15 +14,17 @@ from app.records.stimuli import stimuli_of_set
 from app.studies.cells import lay_out, level_ranks
 from app.studies.choosing import choose_stimuli
 from app.tasks.factors import describe_levels
-from app.tasks.interface import Trial
+from app.tasks.interface import Task, Trial
 
 MOST_PICTURES = 120
 LARGEST_SIDE = 400
+SLOW_LINK_MEGABITS = 1.5
 
 
 class Picture(NamedTuple):
     label: str
     address: str  # holds the picture itself
+    kilobytes: float  # that a participant downloads in this trial
 
 
 def preview(database: Database, design: Design, number: int) -> dict[str, Any]:
@@ -44,6 +47,7 @@ def preview(database: Database, design: Design, number: int) -> dict[str, Any]:
         Picture(
             describe_levels(design.levels(trial.stimulus, trial.condition)),
             _address(design.task_type.preview(trial, frames)),
+            _download(design.task_type, trial, frames) / 1000,
         )
         for trial in trials[:MOST_PICTURES]
     ]
@@ -53,7 +57,14 @@ def preview(database: Database, design: Design, number: int) -> dict[str, Any]:
         "shown": own[0],
         "pictures": pictures,
         "not_shown": len(trials) - len(pictures),
+        "slow_link": SLOW_LINK_MEGABITS,
     }
+
+
+def _download(task: Task, trial: Trial, frames: FrameCache) -> int:
+    actions, _ = task.simulate(trial, random.Random(trial.stimulus.id))
+    revealed = (task.reveal(trial, each, frames, repeat=False) for each in actions)
+    return len(task.picture(trial, frames)) + sum(map(len, revealed))
 
 
 def _address(content: bytes) -> str:

@@ -9,7 +9,16 @@ from pydantic import Field, StringConstraints, field_validator, model_validator
 
 from app.languages.words import phrase
 from app.tasks.factors import Condition
-from app.tasks.interface import Action, FrameSource, Response, Sent, Task, Trial, TrialDesign
+from app.tasks.interface import (
+    WHOLE_PICTURE_QUALITY,
+    Action,
+    FrameSource,
+    Response,
+    Sent,
+    Task,
+    Trial,
+    TrialDesign,
+)
 from app.tasks.made_up import made_up_rating
 from app.tasks.sections import Line, Section
 from app.tasks.stimulus import Stimulus
@@ -78,7 +87,12 @@ class Expectation(Task):
     has_target = False
     models_play = True
     defaults = {  # noqa: RUF012
-        "viewing": {"width": 640, "height": 480, "keep_aspect": True},
+        "viewing": {
+            "width": 640,
+            "height": 480,
+            "keep_aspect": True,
+            "quality": WHOLE_PICTURE_QUALITY,
+        },
         "idle_minutes": TWO_WEEKS_IN_MINUTES,  # hundreds of scenes take several sittings
     }
 
@@ -123,7 +137,7 @@ class Expectation(Task):
         return {"categories": categories, "labels": list(map(trial.design.label, categories))}
 
     def picture(self, trial: Trial, frames: FrameSource) -> bytes:
-        return frames.lifted_png(trial.stimulus, trial.viewing)
+        return frames.lifted_webp(trial.stimulus, trial.viewing)
 
     def check_response(self, trial: Trial, response: ExpectationResponse) -> None:
         asked = trial.options.categories

@@ -5,7 +5,7 @@ import random
 from collections.abc import Sequence
 from typing import Annotated, Any
 
-from pydantic import Field
+from pydantic import Field, computed_field
 
 from app.languages.words import phrase
 from app.tasks.answering import how_to_answer
@@ -40,6 +40,14 @@ class FlapResponse(Response):
     reveal_ms: list[Milliseconds | None] = Field(
         default=[], max_length=MAX_CLICKS, description="From each click until its circle was drawn"
     )
+    wait_ms: Milliseconds | None = Field(
+        None, description="The part of rt_ms during which a clicked circle was still loading"
+    )
+
+    @computed_field(description="rt_ms less wait_ms. Empty in data from before version 0.3.0")  # type: ignore[prop-decorator]
+    @property
+    def rt_without_wait_ms(self) -> float | None:
+        return None if self.wait_ms is None else max(0, round(self.rt_ms - self.wait_ms, 1))
 
 
 class Flap(Task):
@@ -127,6 +135,7 @@ class Flap(Task):
         return actions, {
             "answer": made_up_answer(trial.stimulus, rng, accuracy=accuracy),
             "rt_ms": round(time_ms + rng.uniform(1500, 4000)),
+            "wait_ms": 0,
         }
 
 

@@ -13,10 +13,11 @@ from app.tasks.response_form import ResponseForm
 from app.tasks.sections import Section
 from app.tasks.stimulus import Stimulus
 from flaplab.context import can_be_shuffled
-from flaplab.geometry import Rect, Viewing
+from flaplab.geometry import LOSSLESS, Rect, Viewing
 from flaplab.rendering import Scene
 
 MAX_ANSWER_LENGTH = 200
+WHOLE_PICTURE_QUALITY = 80  # about a tenth of the bytes
 
 Milliseconds = Annotated[float, Field(ge=0, le=1e11)]
 # Postgres cannot store NUL.
@@ -87,6 +88,9 @@ class FrameSource(Protocol):
 
     def lifted_png(self, stimulus: Stimulus, viewing: Viewing) -> bytes:
         """Sharp, with nothing hidden."""
+
+    def lifted_webp(self, stimulus: Stimulus, viewing: Viewing) -> bytes:
+        """The same pixels in fewer bytes."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -184,6 +188,8 @@ class Task(ABC):
             raise ValueError(f"viewing.context: {study} always shows the whole picture")
         if viewing.object_sigma and not (self.asks_for_guess and self.shows_target):
             raise ValueError("viewing.object_sigma: only a recognition study blurs the object")
+        if viewing.quality != LOSSLESS and self.asks_for_guess:
+            raise ValueError(f"viewing.quality: {study} shows its pictures without loss")
         if viewing.one_circle and condition.budget is None:
             raise ValueError(f"viewing.one_circle: {study} has no clicks, and so no circles")
 

@@ -7,7 +7,7 @@ from typing import Any
 from app.languages.words import phrase
 from app.tasks.answering import how_to_answer
 from app.tasks.factors import Condition
-from app.tasks.interface import Action, FrameSource, Task, Trial, TrialDesign
+from app.tasks.interface import WHOLE_PICTURE_QUALITY, Action, FrameSource, Task, Trial, TrialDesign
 from app.tasks.made_up import made_up_answer
 from app.tasks.sections import Section
 
@@ -21,6 +21,7 @@ class Naming(Task):
     title = phrase("naming_title")
     Options = NamingOptions
     shows_target = True
+    defaults = {"viewing": {"quality": WHOLE_PICTURE_QUALITY}}  # noqa: RUF012
 
     def instructions(self, design: TrialDesign) -> str:
         return design.say("naming_instructions", how=how_to_answer(design))
@@ -32,7 +33,7 @@ class Naming(Task):
         return {"target": trial.flap}
 
     def picture(self, trial: Trial, frames: FrameSource) -> bytes:
-        return frames.lifted_png(trial.stimulus, trial.viewing)
+        return frames.lifted_webp(trial.stimulus, trial.viewing)
 
     def simulate(self, trial: Trial, rng: random.Random) -> tuple[list[Action], dict[str, Any]]:
         return [], {

@@ -65,7 +65,7 @@ export class Trials {
         ? say("practice_counter", { number: position + 1, total: practice })
         : say("count_of", { number: position + 1 - practice, total: this.count - practice });
     showProgress(position / this.count, counter);
-    showWaiting();
+    showWaiting(say("loading_picture"));
     const picture = await this.#pictures.get(position);
 
     const readKept = () => {

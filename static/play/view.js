@@ -15,8 +15,8 @@ export function showSheet(heading, ...children) {
   show(element("section", { className: "sheet" }, element("h1", {}, heading), ...children));
 }
 
-export function showWaiting() {
-  show(element("p", { className: "waiting" }, say("loading")));
+export function showWaiting(text = say("loading")) {
+  show(element("p", { className: "waiting" }, text));
 }
 
 /** For Markdown that the server has rendered, with any raw HTML in it escaped. */

@@ -4,6 +4,7 @@ import { say } from "../words.js";
 import { AnswerForm } from "./answer.js";
 import { Frame, roundMs } from "./frame.js";
 import { listenForPoints } from "./pointing.js";
+import { Waiting } from "./waiting.js";
 
 const QUESTION = say("flap_question");
 const MOST_PIPS = 12;
@@ -20,6 +21,8 @@ export async function run({ trial, picture, actions, act, notes, keep, draft }) 
 
   const clicks = [];
   const delays = notes.delays ?? [];
+  let waited = notes.waited ?? 0; // until the last click, from which the clock goes on after a reload
+  const waiting = new Waiting(waited, showHint);
   let drawn = null; // settles once the latest click's circle is on the canvas
 
   function showBudget() {
@@ -28,7 +31,12 @@ export async function run({ trial, picture, actions, act, notes, keep, draft }) 
     // On a phone the heading would take a second line, and move the picture.
     budget.hidden = !left || pips.length > MOST_PIPS;
     prompt.textContent = left ? say("clicks_left", { count: left }) : QUESTION;
-    hint.textContent = left && matchMedia("(pointer: fine)").matches ? say("click_keys") : "";
+    showHint();
+  }
+
+  function showHint() {
+    const mayUseKeys = clicks.length < trial.clicks && matchMedia("(pointer: fine)").matches;
+    hint.textContent = waiting.isLong ? say("loading_picture") : mayUseKeys ? say("click_keys") : "";
   }
 
   async function reveal(click) {
@@ -38,7 +46,10 @@ export async function run({ trial, picture, actions, act, notes, keep, draft }) 
     // A circle that had gone before a reload does not come back.
     const gone = trial.one_circle && index < actions.length - 1;
     // Replies may be decoded in any order, and a lone circle must be the last click's.
-    if (!gone) await (drawn = Promise.all([act(index, click), drawn]).then(([circle]) => draw(circle, click)));
+    if (!gone) {
+      drawn = Promise.all([act(index, click), drawn]).then(([circle]) => draw(circle, click));
+      await waiting.for(drawn);
+    }
     mark.classList.remove("pending");
     return index;
   }
@@ -57,9 +68,11 @@ export async function run({ trial, picture, actions, act, notes, keep, draft }) 
           hint.textContent = say("clicked_already");
           return;
         }
+        waited = waiting.total;
+        keep({ delays, waited });
         const revealed = reveal({ ...pixel, time_ms: roundMs(time - onset) }).then((index) => {
           delays[index] = roundMs(performance.now() - time);
-          keep({ delays });
+          keep({ delays, waited });
         });
         reveals.push(revealed.catch(reject));
         if (clicks.length === trial.clicks) {
@@ -83,6 +96,7 @@ export async function run({ trial, picture, actions, act, notes, keep, draft }) 
   return {
     answer,
     rt_ms: roundMs(time - onset),
+    wait_ms: roundMs(waiting.total),
     reveal_ms: clicks.map((_, index) => delays[index] ?? null),
     ...frame.display,
   };

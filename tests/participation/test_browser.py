@@ -107,6 +107,17 @@ def test_a_click_lands_within_a_pixel_on_any_display(database, start, ratio, tou
     assert np.abs(np.subtract(stored, landmarks)).max() <= 1
 
 
+def test_a_compressed_scene_has_the_pixels_that_a_model_gets(database, server, open_page):
+    page = open_page(server + link(database, launch(database, task="naming", viewing={})))
+    page.get_by_role("button", name="Start").click()
+    page.locator("input[name=answer]:enabled").wait_for()
+    trial = ScheduleCache(database).load(rows(database, assignments)[0].token).trials[0]
+    for_models = Image.open(
+        io.BytesIO(FrameCache(database).lifted_png(trial.stimulus, trial.viewing))
+    )
+    assert np.array_equal(canvas_pixels(page)[..., :3], for_models)
+
+
 def test_the_keyboard_alone_plays_a_trial(database, start):
     page = start()
     for key in ("Enter", "ArrowRight", "Enter", "Enter", "ArrowUp", "Shift+ArrowUp", "Space"):
@@ -124,9 +135,14 @@ def test_clicks_made_offline_are_marked_at_once_and_stored_once(database, start)
     click_frame(page, 0.8, 0.8)
     expect(page.locator(".mark.pending")).to_have_count(2)
     expect(page.locator("#connection")).to_be_visible()
+    expect(page.locator(".hint")).to_have_text("Loading the picture…")
     assert rows(database, actions) == []
     page.context.set_offline(False)
     type_answer(page, "dog")
+    [response] = rows(database, responses)
+    delays, waited = response.details["reveal_ms"], response.details["wait_ms"]
+    assert 300 < waited < min(sum(delays), response.rt_ms)  # the two waits overlapped
+    assert response.details["rt_without_wait_ms"] == pytest.approx(response.rt_ms - waited, abs=0.1)
     expect(page.locator("#connection")).to_be_hidden()
     assert (len(rows(database, actions)), len(rows(database, responses))) == (2, 1)
 

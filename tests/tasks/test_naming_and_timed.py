@@ -1,11 +1,16 @@
 import io
+import re
 
 import numpy as np
 import pytest
 from PIL import Image
+from sqlalchemy import update
 
 from app.records.frames import FrameCache
+from app.records.stimuli import load_photograph
+from app.records.tables.studies import Mode, versions
 from flaplab.errors import InputError
+from flaplab.rendering import fit_frame
 from tests.support.databases import on_both_engines
 from tests.support.results import exported
 from tests.support.studies import DISPLAY, arrive, design, knock, launch, link
@@ -22,6 +27,42 @@ def test_naming_shows_the_object(database, client):
     trial = person.schedule.trials[0]
     assert client.get(f"{person.api}/trials").json()["trials"][0]["target"] == list(trial.flap)
     assert pixels(client.get(f"{person.api}/trials/0/picture"))[trial.flap.slices].min() > 0
+
+
+@pytest.mark.parametrize("task", ["naming", "expectation"])
+def test_a_new_study_is_compressed_and_a_stored_one_keeps_its_pixels(database, client, task):
+    def picture(study):
+        return client.get(f"{arrive(client, database, study).api}/trials/0/picture")
+
+    old = launch(database, name="old", task=task)
+    fields = old.design.as_stored()
+    del fields["viewing"]["quality"]
+    with database.write() as connection:
+        connection.execute(update(versions).values(design=fields))
+    kept, new = picture(old), picture(launch(database, task=task))
+    [trial, *_] = arrive(client, database, old, Mode.PILOT).schedule.trials
+    with database.read() as connection:
+        exact = fit_frame(load_photograph(connection, trial.stimulus.picture), trial.viewing)
+    assert np.array_equal(pixels(kept), exact)
+    assert len(new.content) < len(kept.content) / 3
+    assert np.abs(pixels(new) - exact.astype(int)).mean() < 20
+
+
+def test_a_picture_with_a_flap_is_never_lossy():
+    with pytest.raises(InputError, match="without loss"):
+        design(viewing={"quality": 80})
+
+
+def test_the_builder_says_what_a_trial_downloads(admin, database):
+    study = launch(database, task="timed", trials=12, timed={"exposures_ms": [200]})
+    person = arrive(admin, database, study)
+    person.play(stop_at=0)
+    shown = admin.put(f"{person.api}/trials/0/actions/0", json={"time_ms": 0})
+    scene = person.schedule.trials[0].stimulus.id - 1
+    told = admin.post(f"/builder/cells?scene={scene}", json=study.design.as_editable()).text
+    assert int(re.search(r"up to (\d+) kB", told)[1]) == pytest.approx(
+        len(shown.content) / 1000, abs=1
+    )
 
 
 @pytest.mark.parametrize("task", ["flap", "timed"])

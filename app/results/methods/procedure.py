@@ -12,6 +12,7 @@ from app.results.methods.sessions import Session
 from app.tasks.factors import Condition, list_levels
 from app.trials.loaded import LoadedTrials
 from flaplab.choices import OptionPool
+from flaplab.geometry import LOSSLESS
 from flaplab.phrases import counted, listed
 
 
@@ -27,6 +28,8 @@ def stimuli(loaded: LoadedTrials, sessions: list[Session]) -> Iterator[str]:
     if not any(each.imported for each in sessions):
         text += f", {_fitted(loaded)}"
     yield f"The stimuli were {text}."
+    if (qualities := {each.quality for each in design.viewings}) != {LOSSLESS}:
+        yield f"They were compressed as WebP, at quality {list_levels(qualities)} of {LOSSLESS}."
     if 0 < (answered := len(pc.unique(loaded.people["stimulus_id"]))) < len(planned):
         yield f"Participants answered {answered:,} of the {len(planned):,}."
     if any(each.imported for each in sessions):

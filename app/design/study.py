@@ -1,5 +1,6 @@
 """The one schema of a study, for TOML files, the builder and the API."""
 
+import re
 import tomllib
 from collections.abc import Collection, Iterable, Mapping
 from functools import cache, cached_property
@@ -38,6 +39,9 @@ from flaplab.text_files import decode_unicode
 
 MAX_TRIALS_IN_ALL = 2_000_000
 MAX_FILE_BYTES = 1_000_000
+# The parser's time and memory grow with the square of a dotted key's length.
+_KEY_PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
+_DEEP_KEY = re.compile(rf"(?m)(?:^[ \t]*+\[{{0,2}}|[{{,])(?:{_KEY_PART}\.){{12}}")
 
 
 class Practice(Section):
@@ -328,6 +332,9 @@ def _read_toml(content: bytes, what: str) -> dict[str, Any]:
     if len(content) > MAX_FILE_BYTES:
         raise InputError(f"{what} may have at most {MAX_FILE_BYTES:,} bytes")
     text = decode_unicode(content, what)
+    if deep := _DEEP_KEY.search(text):
+        line = text.count("\n", 0, deep.start()) + 1
+        raise InputError(f"{what} has a name with more dots than any setting has, in line {line}")
     try:
         return tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:

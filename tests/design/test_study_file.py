@@ -97,6 +97,21 @@ def test_a_flood_of_faults_is_cut_short():
     assert (len(lines), lines[-1]) == (31, "There are 4,970 more faults.")
 
 
+@pytest.mark.parametrize(
+    "line", ["%s = 1", "[%s]", " [[ %s ]]", "x = {%s = 1}", "x = {y = 1, %s = 1}"]
+)
+@pytest.mark.parametrize("part", ["a", '"a.\\""', " 'a' "])
+def test_a_key_of_countless_dots_is_refused_before_it_is_parsed(line, part):
+    assert "more dots than any setting has, in line 6" in fault(
+        SMALLEST + line % ".".join([part] * 500)
+    )
+
+
+def test_prose_with_many_full_stops_is_no_key():
+    text = SMALLEST + f'[procedure]\ndebriefing = """\n{"Thank you. " * 50}{"." * 50}"""'
+    assert parse_study_file(text.encode()).procedure.debriefing.startswith("Thank you.")
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])  # PowerShell's > writes UTF-16
 def test_a_file_from_windows_reads_the_same(encoding):
     windows = SMALLEST.replace("\n", "\r\n").encode(encoding)

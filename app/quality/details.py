@@ -50,7 +50,9 @@ class PlayedTrial(BaseModel):
     answer: str
     correct: bool | None
     rt_ms: float
-    flags: list[str] = Field(description="Of fast, repeated, empty, resumed and other_screen")
+    flags: list[str] = Field(
+        description="Of fast, repeated, empty, resumed, interrupted, other_screen"
+    )
     focus_losses: int
     away_ms: float
     pastes: int
@@ -83,7 +85,7 @@ def read_details(
 def _trials(connection: Connection, assignment_id: int, design: Design) -> list[PlayedTrial]:
     own = trials.c.assignment_id == assignment_id
     answered = answered_trials(
-        trials, *responses.c["answer", "rt_ms", "resumed"], practice_too=True
+        trials, *responses.c["answer", "rt_ms", "resumed", "details"], practice_too=True
     )
     rows = connection.execute(answered.where(own).order_by(trials.c.position)).all()
     stimuli = stimuli_by_id(connection, [row.stimulus_id for row in rows])
@@ -99,6 +101,7 @@ def _trials(connection: Connection, assignment_id: int, design: Design) -> list[
         stimulus, noticed = stimuli[row.stimulus_id], logged[row.id]
         signs = flagged[row.id]._asdict() if row.id in flagged else {}
         signs |= {"resumed": row.resumed, "other_screen": bool(noticed.other_screen)}
+        signs["interrupted"] = row.details.get("interrupted")
         played.append(
             PlayedTrial(
                 **row._asdict(),

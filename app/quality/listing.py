@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 from sqlalchemy import ColumnElement, Connection, func, select
 
 from app.quality.flags import read_counts
+from app.records.places import is_surplus
 from app.records.tables.participation import Status, assignments, current_status, session_times
 from app.records.tables.quality import COUNTS, TALLY_HOLDS, Count, exclusion_reason, tallies
 from app.records.tables.recruiting import identities
@@ -26,6 +27,7 @@ class Participant(BaseModel):
     person: str = Field(description="A pseudonym")
     recruiter_id: str | None = Field(description="Only for those who may edit the study")
     status: Status
+    surplus: bool = Field(description="Finished after another had filled their place")
     excluded: bool
     exclusion_reason: str | None
     started_at: datetime | None = Field(description="None for an imported session")
@@ -109,6 +111,7 @@ def read_participants(
             studies.c.name.label("study"),
             versions.c.number.label("version"),
             current_status().label("status"),
+            (is_surplus() & ~assignments.c.excluded).label("surplus"),
             exclusion_reason().label("exclusion_reason"),
             identities.c.external_id,
         )

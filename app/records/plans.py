@@ -38,6 +38,11 @@ class Plan:
         """Other tasks' actions are showings."""
         return self.condition == "click_budget"
 
+    @property
+    def points(self) -> str:
+        """What the places where people looked are called."""
+        return "fixations" if self.design.task_type.takes_fixations else "clicks"
+
     def budget(self, condition: int) -> int | None:
         """The clicks that a model gets. None in timed viewing: one play serves every exposure."""
         return self.design.condition(condition).budget

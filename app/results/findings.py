@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from sqlalchemy import Connection
 
@@ -20,6 +21,14 @@ COLUMNS = (
     *("cannot_name", "file_name", "stimulus_group", "chance", "confidence"),
     *("context_object_ratio", *GEOMETRY),
 )
+_OF_FIXATIONS: dict[str, dict[str, Any]] = {
+    "click_consistency": {
+        "title": "Fixation consistency",
+        "caption": "How far apart two observers' fixations on one picture are: lower means more "
+        "alike. A model's clicks stand for its fixations.",
+    },
+    "flap_distance": {"caption": "How far from the object's centre each observer looks."},
+}
 
 
 def analyses_for(plan: Plan) -> dict[str, Analysis]:
@@ -32,7 +41,10 @@ def analyses_for(plan: Plan) -> dict[str, Analysis]:
         idle.add("confidence")
     if design.task_type.gives_names:
         idle |= {"t_tests", "click_consistency", "flap_distance"}
-    return {name: analysis for name, analysis in ANALYSES.items() if name not in idle}
+    offered = {name: analysis for name, analysis in ANALYSES.items() if name not in idle}
+    if design.task_type.takes_fixations:
+        offered |= {name: replace(offered[name], **words) for name, words in _OF_FIXATIONS.items()}
+    return offered
 
 
 def selection_of(loaded: LoadedTrials, filters: Filters) -> Selection:

@@ -7,9 +7,11 @@ from sqlalchemy import Connection
 
 from app.database.connection import Database
 from app.records.backlog import Player
-from app.records.plans import Source
+from app.records.plans import Source, find_plan
 from app.records.progress import recent_backlog
+from app.records.studies import find_study
 from app.results.display import html_of, inline_svg
+from app.studies.choice import Choice
 from app.trials.loaded import LoadedTrials, load_trials
 from app.trials.replies import read_replies, unanswered
 from flaplab.analysis.accuracy import accuracy
@@ -30,8 +32,11 @@ def view(database: Database, *, source: Source) -> dict[str, str]:
     with database.snapshot() as connection:
         loaded = load_trials(database, connection, source, check=None)
         models = _models(connection, loaded)
+        study = find_study(connection, source.study)
+        current = Choice(study, find_plan(connection, study), source.mode)
     parts = {
         "progress": html_of("progress", progress=loaded.progress),
+        "other-plan": html_of("other_plan", current=current, shown=loaded.plan),
         "models": html_of("models", **models),
     }
     if loaded.plan.design.task_type.has_target:

@@ -78,7 +78,8 @@ def drawing(
         shown = condition_of(connection, loaded, filters, trial_id if kind == "replay" else None)
         scene = scene_of(database, loaded, stimulus_id, shown)
         if kind == "clicks":
-            figure = stimulus_figure(detail_of(connection, loaded, filters, stimulus_id), scene)
+            detail = detail_of(connection, loaded, filters, stimulus_id)
+            figure = stimulus_figure(detail, scene, loaded.plan.points)
         else:
             figure = steps_figure(connection, loaded, filters, scene, stimulus_id, trial_id)
     return render(figure, format)

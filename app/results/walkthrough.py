@@ -59,6 +59,7 @@ class Walkthrough(BaseModel):
     credit: str | None
     condition: int
     rt_ms: float | None
+    interruption: str = Field(description="What disturbed a timed showing, if anything did")
     options: str | None = Field(description="Those that the participant was shown, split by |")
     confidence: float | None = Field(description="The participant's rating, from 0 to 1")
     size: tuple[int, int]
@@ -133,6 +134,7 @@ def _walkthrough(plan: Plan, row: Row, stimulus: Stimulus, runs: list[ObserverPl
         credit=stimulus.credit,
         condition=row.condition,
         rt_ms=row.rt_ms,
+        interruption=(row.details or {}).get("interruption", ""),
         options=details.get("options") if condition.response.count else None,
         confidence=details.get("confidence") if condition.response.confidence_points else None,
         size=viewing.frame_size(stimulus.size),

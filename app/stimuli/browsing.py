@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field
-from sqlalchemy import ColumnElement, Connection, func, select
+from sqlalchemy import ColumnElement, Connection, func, or_, select
 
 from app.records.stimuli import read_stimuli
 from app.records.tables.stimuli import stimuli, stimulus_sets
@@ -14,7 +14,9 @@ from app.tasks.stimulus import Stimulus
 class StimulusFilter(BaseModel):
     category: str = ""
     show: Literal["all", "kept", "dropped"] = "all"
-    search: str = Field("", max_length=200, description="A stimulus's name, or part of a file's")
+    search: str = Field(
+        "", max_length=200, description="A stimulus's name, or part of its category or file's name"
+    )
 
     def conditions(self, set_id: int) -> list[ColumnElement[bool]]:
         conditions = [stimuli.c.set_id == set_id]
@@ -23,8 +25,9 @@ class StimulusFilter(BaseModel):
         if self.show != "all":
             conditions.append(stimuli.c.dropped == (self.show == "dropped"))
         if text := self.search.strip():
-            in_file_name = stimuli.c.file_name.icontains(text, autoescape=True)
-            conditions.append((stimuli.c.name == text) | in_file_name)
+            within = stimuli.c["file_name", "category"]
+            found = (each.icontains(text, autoescape=True) for each in within)
+            conditions.append(or_(stimuli.c.name == text, *found))
         return conditions
 
 

@@ -162,6 +162,11 @@ def correct_stimulus(
         corrected, own = {"category": category, **box_columns(box)}, stimuli.c.id == old.id
         action = f"corrected stimulus {name} of {set_name!r}"
         if studies_using(connection, set_name):
+            if old.dropped:
+                raise ConflictError(
+                    f"Stimulus {name} is dropped. If a corrected copy has replaced it, correct "
+                    "that one. Otherwise restore it first."
+                )
             name = str(next_number(connection, set_id))
             row = connection.execute(select(stimuli).where(own)).one()._asdict()
             del row["id"]

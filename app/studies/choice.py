@@ -30,7 +30,10 @@ class Choice:
     def link(self, below: str = "", **query: Any) -> str:
         """An address within the study that keeps this mode and plan."""
         kept = {"mode": self.mode, "plan": self.plan.number} | query
-        given = {name: value for name, value in kept.items() if value not in (None, "", False)}
+        # Compared with `is`, since 0 equals False and is a click budget.
+        given = {
+            n: value for n, value in kept.items() if value not in (None, "") and value is not False
+        }
         return f"{study_path(self.study.name, below)}?{urlencode(given, doseq=True)}"
 
 

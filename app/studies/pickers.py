@@ -6,6 +6,7 @@ from app.database.connection import Database
 from app.records.studies import Study, read_studies
 from app.stimuli.browsing import SetSummary, list_sets
 from flaplab.cards import available_cards
+from flaplab.phrases import counted
 
 
 def picker_choices(
@@ -31,5 +32,6 @@ def picker_choices(
 
 def _describe(each: SetSummary) -> str:
     if not each.categories:
-        return f"{each.name} · {each.stimuli:,} scenes"
-    return f"{each.name} · {each.stimuli:,} targets in {each.photographs:,} photographs"
+        return f"{each.name} · {counted(each.stimuli, 'scene')}"
+    targets, photographs = counted(each.stimuli, "target"), counted(each.photographs, "photograph")
+    return f"{each.name} · {targets} in {photographs}"

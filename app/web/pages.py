@@ -12,6 +12,7 @@ from markupsafe import Markup
 
 from app.languages.words import shipped
 from app.resources import resource_folder
+from flaplab.phrases import counted
 
 templates = Environment(
     loader=FileSystemLoader(resource_folder("templates")),
@@ -35,6 +36,7 @@ def words_element(words: Mapping[str, str] | None = None) -> Markup:
 templates.globals["study_path"] = study_path
 templates.globals["words_element"] = words_element
 templates.filters["thousands"] = "{:,}".format
+templates.filters["counted"] = counted
 templates.filters["moment"] = lambda moment: f"{moment:%Y-%m-%d %H:%M} UTC" if moment else ""
 
 

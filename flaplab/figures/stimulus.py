@@ -20,7 +20,7 @@ _MOST_DOTS = 200
 
 
 @framed
-def stimulus_figure(result: Result, scene: Scene | None = None) -> Figure:
+def stimulus_figure(result: Result, scene: Scene | None = None, points: str = "clicks") -> Figure:
     """The result of `stimulus_detail`: each observer's click map above its commonest answers."""
     about, clicks = result.tables["stimulus"].iloc[0], result.tables["clicks"]
     width, height, *flap = (int(about[name]) for name in GEOMETRY)
@@ -39,7 +39,7 @@ def stimulus_figure(result: Result, scene: Scene | None = None) -> Figure:
         if len(own) <= _MOST_DOTS:
             above.plot(own["x"], own["y"], "o", color="white", mec="black", mew=0.4, markersize=2.5)
         outline_flap(above, flap, -0.5, -0.5)
-        count = f"clicks: {len(own):,}" if len(own) else "no clicks of its own"
+        count = f"{points}: {len(own):,}" if len(own) else f"no {points} of its own"
         above.set_title(f"{label(observer, result.titles)}\n{count}", fontsize=10)
         _answers(below, answers.head(_MOST_ANSWERS), look(observer, result.models).color)
     place = "In the box" if scene and not scene.hidden else "Behind the flap"

@@ -13,7 +13,7 @@ from tests.support.results import (
     install_oracle,
     let_oracle_play,
 )
-from tests.support.studies import arrive, launch
+from tests.support.studies import DISPLAY, arrive, launch
 
 
 @pytest.fixture
@@ -119,3 +119,31 @@ def test_flaps_are_lifted_only_for_their_own_finished_visitor(database, client, 
     assert "stimulus" not in results()["trials"][0]
     hidden = [trial.stimulus.category for trial in person.schedule.trials]
     assert [trial["category"] for trial in results()["trials"]] == hidden
+
+
+def test_paging_keeps_a_filter_of_no_clicks(database, admin, stimuli, monkeypatch):
+    monkeypatch.setattr(trial_routes, "PAGE_SIZE", 1)
+    arrive(admin, database, launch(database, trials=4, flap={"clicks": [0, 1]})).play()
+    assert "condition=0" in re.search(r'href="([^"]*)">Older', listed(admin, "condition=0")[1])[1]
+
+
+def test_interrupted_showings_and_surplus_people_are_marked(database, admin, stimuli):
+    study = launch(database, task="timed", participants=1)
+    late = arrive(admin, database, study)
+    late.play(stop_at=0)
+    admin.put(f"{late.api}/trials/0/actions/0", json={"time_ms": 0})
+    lost = DISPLAY | {"rt_ms": 1, "interrupted": True, "interruption": "lost"}
+    assert admin.put(f"{late.api}/trials/0/response", json=lost).is_success
+    late.leave()
+    arrive(admin, database, study).play()
+    late.play()
+    own = late.schedule
+
+    def page(below):
+        return admin.get(f"/studies/study/{below}").text
+
+    for below in ("trials", f"trials/{own.trial_ids[0]}", f"participants/{own.assignment_id}"):
+        assert page(below).count(">interrupted") == 1
+    for below in ("participants", f"participants/{own.assignment_id}"):
+        assert page(below).count(">surplus<") == 1
+    assert "Fixations and answers" in page(f"analysis/stimuli/{own.trials[1].stimulus.id}")

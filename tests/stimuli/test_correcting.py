@@ -5,6 +5,7 @@ import pytest
 from app.records.stimuli import stimuli_of_set
 from app.records.studies import plan_stimuli
 from app.stimuli.editing import correct_stimulus
+from flaplab.errors import ConflictError
 from flaplab.geometry import Box
 from tests.support.databases import on_both_engines
 from tests.support.photographs import import_test_set
@@ -35,6 +36,8 @@ def test_a_study_keeps_what_it_froze_and_the_set_gets_a_copy(database, stimuli):
     assert correct_stimulus(database, set_name="coco", name="1", label="cup") == stimuli[0]
     copy = correct_stimulus(database, set_name="coco", name="1", label="mug")
     assert copy == replace(stimuli[0], id=copy.id, name="13", category="mug")
+    with pytest.raises(ConflictError, match="corrected copy has replaced it"):
+        correct_stimulus(database, set_name="coco", name="1", label="jug")
     assert stored(database) == [*stimuli[1:], copy]
     with database.read() as connection:
         frozen = plan_stimuli(connection, study.version.plan_id)

@@ -95,6 +95,7 @@ def test_a_set_is_paged_filtered_dropped_and_restored(admin, database):
 
     assert names(category="dog", offset=1, limit=2) == ["8", "14"]
     assert names(search="SCENE-0002") == ["6", "7", "8", "9", "10"]
+    assert names(search="DOG") == names(category="dog")
     assert names(search="%") == []
     assert admin.put(f"{api}/dropped", json={"names": ["8", "9"]}).json() == {"changed": 2}
     assert admin.put(f"{api}/dropped", json={"names": ["9"], "dropped": False}).is_success

@@ -15,6 +15,7 @@ from app.tasks.stimulus import Stimulus
 from flaplab.cards import SOURCE_TITLES, ModelCard
 from flaplab.chat.settings import Chat
 from flaplab.errors import NotFoundError
+from flaplab.geometry import LOSSLESS
 
 _own = versions.alias()
 _newest = select(func.max(_own.c.number)).where(_own.c.study_id == studies.c.id).scalar_subquery()
@@ -93,12 +94,14 @@ def read_versions(
 
 
 def _version(row: Row) -> Version:
+    # A design from before this setting keeps its pixels, whatever its task's default is today.
+    viewing = {"quality": LOSSLESS} | row.design["viewing"]
     return Version(
         id=row.id,
         study_id=row.study_id,
         number=row.number,
         plan_id=row.plan_id,
-        design=parse_design(row.design),
+        design=parse_design(row.design | {"viewing": viewing}),
         practice_ids=row.practice_ids,
         pins={name: Pin.from_json(pin) for name, pin in row.pins.items()},
         created_at=row.created_at,

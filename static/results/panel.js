@@ -70,7 +70,8 @@ export function scene(trial, pictures, { run = null, step = Infinity, attention 
   });
   const colour = run?.model && !run.replay ? MODEL : PERSON;
   parts.push(...clicks.flatMap((click, index) => numbered(click, index + 1, colour, unit)));
-  const label = run ? say("results_after_clicks", { count: clicks.length }) : say("results_whole_picture");
+  const seen = trial.radius ? say("results_after_clicks", { count: clicks.length }) : say("results_as_shown");
+  const label = run ? seen : say("results_whole_picture");
   return shape("svg", { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": label }, ...parts);
 }
 

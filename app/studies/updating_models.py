@@ -16,6 +16,7 @@ def replaced_models(version: Version, installed: Mapping[str, ModelCard]) -> lis
     return [
         name
         for name, pin in version.pins.items()
+        if not pin.unpacked
         if (card := installed.get(pin.card)) and card.weights_sha256 != pin.weights
     ]
 

@@ -12,28 +12,29 @@ from tests.support.studies import arrive, launch, session_cookie
 
 
 def test_replaced_weights_keep_their_plays_until_one_click_takes_the_new(
-    database, stimuli, admin, server, open_page, tmp_path
+    database, stimuli, client, server, open_page, tmp_path
 ):
     def replayed(folder):
         return exported(database, tmp_path / folder)["trials"].query(
             "observer == 'tiny-humanclick'"
         )
 
+    client.cookies.update(cookies := session_cookie(database))
     folder = database.settings.models_folder
     study = launch(
         database, models=[install_tiny_model(folder), install_faulty_model(folder, "sound")]
     )
-    arrive(admin, database, study).play()
+    arrive(client, database, study).play()
     Worker(database).catch_up()
-    assert admin.post("/api/studies/study/update-models").status_code == 409
+    assert client.post("/api/studies/study/update-models").status_code == 409
 
     install_tiny_model(folder, categories=["cat", "dog"])
     installed_cards.cache_clear()
-    arrive(admin, database, study).play()
+    arrive(client, database, study).play()
     Worker(database).catch_up()
     assert len(replayed("before")) == 3
 
-    page = open_page(f"{server}/studies/study", cookies=session_cookie(database))
+    page = open_page(f"{server}/studies/study", cookies=cookies)
     expect(page.locator("#replaced")).to_contain_text("replaced the weights of tiny since")
     expect(page.locator("#models")).to_contain_text("3 of 6")
     page.get_by_role("button", name="Take the new weights").click()

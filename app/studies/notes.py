@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from sqlalchemy import Connection, select
 
-from app.records.stimuli import find_set, read_stimuli
+from app.records.stimuli import find_set, read_stimuli, stimuli_of_set
 from app.records.studies import Study, plan_stimulus_ids
 from app.records.tables.stimuli import stimuli
 from app.records.tables.studies import State
@@ -50,11 +50,7 @@ def design_notes(connection: Connection, study: Study) -> list[str]:
         notes += [
             f"{each.title}: {why}" for each in cards if (why := each.caveat_on_visible_objects)
         ]
-    if any(each.context == "jigsaw" and each.jigsaw_grid > 1 for each in design.viewings):
-        notes.append(
-            "An object is left out of the whole study if its box leaves fewer than two pieces of "
-            f"a jigsaw free to move. The study uses {len(planned):,} objects."
-        )
+    notes += _unshuffled(connection, study)
     notes += endpoint_notes(connection, study, len(planned))
     if changes := str(set_changes(connection, study.version)):
         outlook = "The study keeps the stimuli that it had until it takes the set again."
@@ -62,6 +58,17 @@ def design_notes(connection: Connection, study: Study) -> list[str]:
             outlook = "The draft takes it when it is next previewed, piloted, saved or launched."
         notes.append(f"{SET_HAS_CHANGED} since this version was made: {changes}. {outlook}")
     return notes
+
+
+def _unshuffled(connection: Connection, study: Study) -> Iterator[str]:
+    design = study.design
+    if any(each.context == "jigsaw" for each in design.viewings):
+        boxed = [each for each in stimuli_of_set(connection, design.stimuli) if each.box]
+        if lost := len(boxed) - len(design.task_type.usable(design, boxed)):
+            yield (
+                f"The study leaves out {lost:,} of the set's {len(boxed):,} objects, because their "
+                "boxes leave fewer than two pieces of a jigsaw free to move."
+            )
 
 
 def _unnameable(connection: Connection, study: Study, planned: set[int]) -> Iterator[str]:

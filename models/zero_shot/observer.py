@@ -1,6 +1,7 @@
 """SigLIP compares the flap's surroundings with a caption for each name."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import torch
 from torch import Tensor
@@ -51,8 +52,11 @@ class ZeroShotObserver:
         clicks = self._clicks(trial.scene, trial.budget) if trial.clicks is None else trial.clicks
         guesses: list[str | None] = [None] * (trial.budget + 1)
         probabilities: list[dict[str, float]] = [{} for _ in guesses]
+        look = cache(lambda made: self._embed(trial.scene, clicks[:made]))
         for made in filter(trial.scores, range(trial.budget + 1)):
-            cosines = captions @ self._embed(trial.scene, clicks[:made])
+            # Where each circle goes at the next click, the mean of the views stands for memory.
+            seen = range(1, made + 1) if made and trial.scene.viewing.one_circle else [made]
+            cosines = captions @ torch.stack([*map(look, seen)]).mean(0)
             guesses[made] = names[int(cosines.argmax())]
             [probabilities[made]] = named_probabilities(
                 names, (SCALE * cosines[None]).softmax(1).cpu()

@@ -52,6 +52,14 @@ def test_it_picks_the_name_that_is_nearest_to_the_picture(card, monkeypatch):
     assert [play.answer for play in plays] == NAMES
 
 
+def test_it_remembers_circles_that_were_shown_alone(card):
+    scene, clicks = textured_scene(one_circle=True), [Point(60, 150), Point(190, 150)]
+    trials = [Trial(scene, 2, each, categories=NAMES) for each in (clicks, clicks[::-1])]
+    first, second = (play.probabilities for play in load_observer(card, "cpu").play(trials))
+    assert first[1] != second[1]
+    assert first[2] == second[2]
+
+
 def test_another_backbone_is_refused(card):
     with pytest.raises(InputError, match="is not the model"):
         load_observer(card.model_copy(update={"weights_sha256": "0"}), "cpu")

@@ -72,8 +72,8 @@ def test_a_context_study_is_played_by_people_and_a_model_and_reported(
     Worker(database).catch_up()
 
     rows = exported(database, tmp_path / "data", name, mode=Mode.SIMULATED)["trials"]
-    assert set(rows["observer"]) == {"simulated", model}
-    assert {each.levels[factor] for each in study.design.conditions} == levels
+    met = rows.groupby("observer")[factor].agg(set).to_dict()
+    assert met == {"simulated": levels, model: levels}
     write_report(database, name=name, folder=tmp_path, mode=Mode.SIMULATED, page_only=True)
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert words in page

@@ -11,6 +11,7 @@ from app.records.frames import FrameCache
 from app.records.stimuli import load_photograph
 from app.records.studies import plan_stimuli
 from app.stimuli.editing import correct_stimulus
+from app.studies.notes import design_notes
 from app.worker.process import Worker
 from flaplab.cards import ModelCard, write_card
 from flaplab.context import backward_mask
@@ -79,10 +80,12 @@ def test_an_object_that_would_hold_a_jigsaw_still_is_left_out(database, stimuli)
         viewing = SMALL_FRAME | {"context": "jigsaw", "jigsaw_grid": grid}
         study = launch(database, name=f"grid {len(grid)}", task="recognition", viewing=viewing)
         with database.read() as connection:
-            return {each.name for each in plan_stimuli(connection, study.version.plan_id).values()}
+            used = plan_stimuli(connection, study.version.plan_id).values()
+            told = any("jigsaw" in note for note in design_notes(connection, study))
+        return stimuli[0].name in {each.name for each in used}, told
 
-    assert stimuli[0].name in planned([1, 4])
-    assert stimuli[0].name not in planned([1, 2, 4])
+    assert planned([1, 4]) == (True, False)
+    assert planned([1, 2, 4]) == (False, True)
 
 
 @pytest.mark.parametrize(

@@ -105,7 +105,8 @@ def level_name(factor: str, level: Any) -> str:
         return "1 click" if level == 1 else f"{level_text(level)} clicks"
     if factor == "exposure_ms":
         return f"{level_text(level)} ms"
-    return f"{factor.replace('_', ' ')} {level_text(level)}"
+    unit = " ms" if factor.endswith("_ms") else ""
+    return f"{factor.removesuffix('_ms').replace('_', ' ')} {level_text(level)}{unit}"
 
 
 def describe(levels: Mapping[str, Any]) -> str:

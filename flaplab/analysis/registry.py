@@ -73,7 +73,7 @@ ANALYSES = {
     ),
     "context_ratio": Analysis(
         "Accuracy by context-object ratio",
-        "How accuracy changes as the scene grows larger beside the hidden object.",
+        "How accuracy changes as the scene grows larger beside the object.",
         lambda given: accuracy_by_ratio(given.sample),
         figures.ratio_figure,
     ),
@@ -86,7 +86,7 @@ ANALYSES = {
     ),
     "confusion": Analysis(
         "Confusions",
-        "What was answered for each hidden category, with answers that fit none under other.",
+        "What was answered for each category, with answers that fit none under other.",
         lambda given: confusion(given.sample),
         figures.confusion_figure,
     ),

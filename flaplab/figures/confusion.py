@@ -55,7 +55,7 @@ def confusion_figure(result: Result, observer: str | None = None) -> Figure:
         axes.vlines([*guides, len(hidden) - 0.5], -0.5, len(hidden) - 0.5, GREY, linewidth=0.3)
         part = f"\n{len(hidden)} commonest of {len(sizes):,}" if len(sizes) > len(hidden) else ""
         axes.set_xlabel("Answer", labelpad=below)
-        axes.set_ylabel(f"Hidden object{part}", labelpad=beside)
+        axes.set_ylabel(f"Object{part}", labelpad=beside)
         axes.set_title(line.label.replace(", same", ",\nsame"), fontsize=10)
     shrink = min(1, 2.2 / figure.get_figheight())
     bar = figure.colorbar(image, ax=grid, shrink=shrink, fraction=0.03, pad=0.02, anchor=(0, 0.97))

@@ -54,7 +54,9 @@ def test_it_picks_the_name_that_is_nearest_to_the_picture(card, monkeypatch):
 
 def test_it_remembers_circles_that_were_shown_alone(card):
     scene, clicks = textured_scene(one_circle=True), [Point(60, 150), Point(190, 150)]
-    trials = [Trial(scene, 2, each, categories=NAMES) for each in (clicks, clicks[::-1])]
+    trials = [
+        Trial(scene, 2, each, categories=NAMES, scored=[1]) for each in (clicks, clicks[::-1])
+    ]
     first, second = (play.probabilities for play in load_observer(card, "cpu").play(trials))
     assert first[1] != second[1]
     assert first[2] == second[2]

@@ -55,10 +55,10 @@ def in_browsers(loaded: LoadedTrials, sessions: list[Session]) -> Iterator[str]:
         yield f"{who} first did {counted(trials, 'practice trial')}."
     conditions = _conditions(loaded, sessions)
     yield design.task_type.methods(design, conditions)
-    yield from alterations([each.viewing for each in conditions], design.viewings)
     if design.task_type.has_target:
         pool = OptionPool(loaded.stimuli[id_].category or "" for id_ in loaded.main_ids)
         yield from responses.forms(conditions, len(pool.names))
+    yield from alterations([each.viewing for each in conditions], design.viewings)
     yield from responses.languages([each.design for each in versions])
     if tracked := sum(each.tracked for each in sessions):
         yield f"Eye fixations were imported for {tracked:,} of these trials."

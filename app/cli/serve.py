@@ -85,9 +85,9 @@ def demo(
     host: Host = DEFAULT_HOST,
     port: Port = DEFAULT_PORT,
 ) -> None:
-    """Start a small study that you can play against ClickNet."""
-
+    """Start a small study that you can play against a model."""
     from app.accounts.service import first_run_path
+    from app.participation.demo import start_simulating
     from app.records.studies import link_paths
     from app.records.tables.studies import Mode
     from app.server import serving
@@ -101,10 +101,12 @@ def demo(
     def announce(address: str) -> None:
         with database.read() as connection:
             play = link_paths(connection, study.id)[Mode.LIVE]
-        dashboard = study_path(study.name)
+        dashboard = f"{study_path(study.name)}?mode={Mode.SIMULATED}"
         if welcome := first_run_path(database):
             dashboard = f"{welcome}?{urlencode({'next': dashboard}, safe='/')}"
-        typer.echo(f"\n  Play:      {address}{play}\n  Dashboard: {address}{dashboard}\n")
+        typer.echo(f"\n  Play:      {address}{play}?again\n  Dashboard: {address}{dashboard}\n")
+        typer.echo("The dashboard opens on simulated participants. Your answers are under Live.")
         typer.echo("Press Ctrl+C to stop.")
+        start_simulating(database, study, url=address)
 
     serving.serve(database, host=host, port=port, worker=True, announce=announce)

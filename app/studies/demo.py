@@ -15,6 +15,7 @@ from app.studies.service import create_study
 from app.trials.scoring.decisions import decide
 from flaplab.progress import Progress
 
+DEMO_MODEL = "clicknet"
 MOST_TRIALS = 10
 COCO_PER_CATEGORY = 1
 
@@ -47,7 +48,7 @@ def prepare_demo(
         "stimuli": name,
         "participants": 100,
         "trials": min(photographs, MOST_TRIALS),
-        "models": ["clicknet"],
+        "models": [DEMO_MODEL],
         "procedure": {"show_results": True},
     }
     return create_study(database, parse_design(design), state=State.LIVE)

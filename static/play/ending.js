@@ -42,6 +42,7 @@ export async function showEnding({ status, ending }, session) {
     back.message && element("p", { className: "notice" }, back.message),
     back.url && wayBack(back),
     session.labLink && handOver(session.labLink),
+    session.againLink && element("p", {}, element("a", { className: "button", href: session.againLink }, say("play_again"))),
     hasAnswers && element("p", { className: "muted later" }, say(session.labLink ? "withdraw_later_in_lab" : "withdraw_later")),
   );
   if (ending.show_results) {

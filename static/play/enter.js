@@ -3,7 +3,7 @@ import { element, next } from "../dom.js";
 import { say } from "../words.js";
 import { outwaitRepeats } from "./carry_over.js";
 import { getJson, request } from "./network.js";
-import { browserSecret, drawSecret, keepSitting, LAB } from "./secret.js";
+import { AGAIN, browserSecret, drawSecret, keepSitting, LAB } from "./secret.js";
 import { prose, showSheet, showWaiting } from "./view.js";
 
 const paragraph = (text) => element("p", {}, text);
@@ -21,12 +21,13 @@ async function waitForPress(heading, texts, label) {
   await outwaitRepeats();
 }
 
-async function enter(parameters) {
-  const secret = browserSecret();
+async function enter(parameters, secret = browserSecret()) {
   const token = await requestToken(secret, parameters);
   // Whoever is known only by their browser may be the next person at the same computer.
   const { named, begun, ended } = await getJson(`/api/play/${token}/visit`);
   if (!named && ended) {
+    // The browser keeps its own secret, by which the server's other studies know it.
+    if (AGAIN in parameters) return enter(parameters, drawSecret());
     const yours = say("browser_used_by_you");
     showSheet(say("browser_used"), paragraph(yours), paragraph(say("somebody_else")));
     return;
@@ -35,6 +36,7 @@ async function enter(parameters) {
     const yours = say("browser_started_by_you");
     await waitForPress(say("browser_started"), [yours, say("somebody_else")], say("continue"));
   }
+  if (!named && AGAIN in parameters) keepSitting({ token, againLink: `${location.pathname}?${AGAIN}` });
   location.replace(`/play/${token}#${secret}`);
 }
 

@@ -5,6 +5,9 @@ import { recall, remember } from "./storage.js";
 /** The parameter of a lab's link. It also takes the secret's place in a sitting's address. */
 export const LAB = "lab";
 
+/** The parameter of a demonstration's link, at which whoever has finished may start afresh. */
+export const AGAIN = "again";
+
 export function drawSecret() {
   const bytes = crypto.getRandomValues(new Uint8Array(16));
   return Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
@@ -18,15 +21,16 @@ export function browserSecret() {
   return secret;
 }
 
-/** Keeps `{token, secret, labLink}` for this tab. Pass null to end the sitting. */
+/** Keeps `{token, secret, labLink}` or `{token, againLink}` for this tab. Pass null to end the sitting. */
 export function keepSitting(sitting) {
   remember("sitting", sitting, "sessionStorage");
 }
 
-/** The `secret` of a participant's page. In a lab it comes with `labLink`, or is `handedOver`. */
+/** The `secret` of a participant's page, with its sitting's link. A lab's may be `handedOver`. */
 export function readSecret(token) {
   const given = location.hash.slice(1);
-  if (given !== LAB) return { secret: given || (recall("secret") ?? "") };
   const sitting = recall("sitting", "sessionStorage");
-  return sitting?.token === token ? sitting : { secret: "", handedOver: true };
+  const own = sitting?.token === token ? sitting : null;
+  if (given === LAB) return own ?? { secret: "", handedOver: true };
+  return { secret: given || (recall("secret") ?? ""), againLink: own?.againLink };
 }

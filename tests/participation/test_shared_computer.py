@@ -50,6 +50,18 @@ def test_a_plain_link_shows_nothing_of_whoever_used_it_before(database, address,
     assert len(rows(database, assignments)) == 1
 
 
+def test_a_demonstrations_link_can_be_played_again(database, address, open_page):
+    page = open_page(address + "?again")
+    first = take_part(page)
+    page.get_by_role("link", name="Play again").click()
+    assert take_part(page) != first
+    expect(page.get_by_role("link", name="Play again")).to_be_visible()
+    assert [row.status for row in rows(database, assignments)] == [Status.COMPLETED] * 2
+
+    page.goto(address)
+    assert_nothing_of_the_first(page, "already been used")
+
+
 def test_a_link_that_names_the_person_leads_straight_back(address, open_page):
     page = open_page(address + "?participant=p1")
     code = take_part(page)

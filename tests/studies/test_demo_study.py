@@ -1,5 +1,5 @@
 from app.records.studies import plan_stimuli
-from app.studies.demo import prepare_demo
+from app.studies.demo import DEMO_MODEL, prepare_demo
 from app.trials.scoring.scorer import load_scorer
 from flaplab.progress import no_progress
 
@@ -9,7 +9,7 @@ def test_the_demo_is_made_once_and_accepts_its_targets_other_names(database):
         prepare_demo(database, coco=False, coco_url=None, progress=no_progress) for _ in range(2)
     )
     assert again.version.id == study.version.id
-    assert (study.state, list(study.version.pins)) == ("live", ["clicknet"])
+    assert (study.state, list(study.version.pins)) == ("live", [DEMO_MODEL])
     with database.read() as connection:
         stimuli = {
             each.name: each for each in plan_stimuli(connection, study.version.plan_id).values()

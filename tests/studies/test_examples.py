@@ -40,6 +40,7 @@ def test_every_example_is_its_papers_design_and_can_be_played(database, client, 
         *PAPERS,
         *CONTEXT_STUDIES,
         "congruence",
+        "first-study",  # the README's
     }
     import_test_set(database, "coco", 573, size=(32, 24))
     write_coco_set(tmp_path, 650, boxes=0, size=(32, 24), seed=1)

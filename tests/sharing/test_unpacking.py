@@ -8,7 +8,8 @@ from app.exports.exporting import export_study
 from app.quality.tallying import tally_next
 from app.records.plans import find_plan
 from app.records.studies import find_study, plan_stimuli
-from app.records.tables.participation import assignments
+from app.records.tables.fixations import fixations, recordings
+from app.records.tables.participation import assignments, trials
 from app.records.tables.studies import Mode, State
 from app.recruiting.ledger import has_earned
 from app.results.filters import Filters
@@ -25,7 +26,7 @@ from app.worker.process import Worker
 from flaplab.answers import normalise
 from flaplab.errors import InputError
 from flaplab.figures import render
-from tests.support.databases import on_both_engines
+from tests.support.databases import on_both_engines, rows
 from tests.support.packs import members, row_counts, run_study, with_rows, write_zip
 from tests.support.photographs import import_test_set
 from tests.support.results import exported, install_oracle
@@ -124,6 +125,27 @@ def test_every_task_makes_the_journey(database, stimuli, client, other_lab, tmp_
     there = export_files(database, tmp_path / "a", mode=Mode.SIMULATED)
     assert export_files(other_lab, tmp_path / "b", mode=Mode.SIMULATED) == there
     assert b"simulated" in there["assignments.csv"]
+
+
+def test_eye_fixations_stay_with_their_trials(database, stimuli, client, tmp_path):
+    person = arrive(client, database, launch(database, task="timed"))
+    person.play()
+    with database.write() as connection:
+        trial = {"trial_id": rows(database, trials)[1].id}
+        connection.execute(
+            recordings.insert().values(**trial, inside=1, outside=0, run_elsewhere=False)
+        )
+        connection.execute(
+            fixations.insert().values(**trial, index=0, x=4.5, y=6, time_ms=20, duration_ms=180)
+        )
+    pack_study(database, name="study", path=tmp_path / "pack.zip")
+
+    unpack_study(database, path=tmp_path / "pack.zip", name="copy")
+
+    copy = exported(database, tmp_path / "copy", "copy")["clicks"]
+    assert copy[["stimulus", "x"]].values.tolist() == [
+        [person.schedule.trials[1].stimulus.name, 4.5]
+    ]
 
 
 def test_a_packed_card_is_never_run(database, stimuli, client, other_lab, tmp_path):

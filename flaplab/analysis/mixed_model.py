@@ -75,7 +75,8 @@ def mixed_model(sample: Sample) -> Result:
         notes.append(f"Left out, since some combination is all right or all wrong: {names}.")
     if terms.fitted:
         reference = describe({name: factors[name].cat.categories.tolist()[0] for name in factors})
-        notes.append(f"The reference levels are {reference}.")
+        absent = ", also where a factor does not apply" if terms.parents else ""
+        notes.append(f"The reference levels are {reference}{absent}.")
     return replace(nothing, tables=tables, notes=notes)
 
 

@@ -48,7 +48,7 @@ accuracy <- function(rows) {
 
 # Each model is set beside people on the cells, or the trials, that both have.
 compare <- function(model) {
-  theirs <- subset(trials, observer == model)
+  theirs <- trials[trials$observer == model, ]
   key <- function(rows) if (anyNA(theirs$trial)) paste(rows$stimulus, rows$condition) else rows$trial
   both <- if (model == "") people else rbind(people[key(people) %in% key(theirs), ], theirs)
   parts <- split(both, both[c("condition", "observer")], drop = TRUE)

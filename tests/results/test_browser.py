@@ -4,7 +4,7 @@ from app.worker.process import Worker
 from tests.support.browsers import play_flap_trial
 from tests.support.models import install_tiny_model
 from tests.support.photographs import CATEGORIES
-from tests.support.studies import arrive, launch, link, session_cookie
+from tests.support.studies import SMALL_FRAME, arrive, launch, link, session_cookie
 
 
 def test_a_visitor_plays_while_an_experimenter_watches(
@@ -68,3 +68,27 @@ def test_a_visitor_plays_while_an_experimenter_watches(
     with staff.expect_download() as saved:
         staff.locator("#accuracy").get_by_role("link", name="PDF").click()
     assert saved.value.path().read_bytes().startswith(b"%PDF")
+
+
+def test_a_crossed_study_is_drawn_and_filtered_by_its_factors(
+    database, stimuli, client, server, open_page
+):
+    model = install_tiny_model(database.settings.models_folder, categories=CATEGORIES)
+    viewing = SMALL_FRAME | {"context": ["full", "window"], "window_ratio": [2, 8]}
+    response = {"choices": 4, "confidence_points": 3}
+    fields = {"flap": {"clicks": [1, 2]}, "viewing": viewing, "response": response}
+    study = launch(database, models=[model], trials=12, **fields)
+    for _ in range(8):
+        arrive(client, database, study).play()
+    Worker(database).catch_up()
+    staff = open_page(f"{server}/studies/study", cookies=session_cookie(database))
+    expect(staff.locator("#comparison .plot")).to_contain_text("Chance")
+    expect(staff.locator("table.accuracy tbody tr")).to_have_count(6)
+
+    staff.goto(f"{server}/studies/study/analysis")
+    staff.get_by_text("Window ratio: all").click()
+    staff.locator("[value='window_ratio=8']").check()
+    staff.get_by_role("button", name="Apply").click()
+    expect(staff.locator("#accuracy")).to_contain_text("window ratio 8")
+    expect(staff.locator("#accuracy")).not_to_contain_text("window ratio 2")
+    expect(staff.locator("#confidence .plot")).to_contain_text("People")

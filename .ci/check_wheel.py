@@ -50,10 +50,10 @@ def check_demo(flaplab: Path, folder: Path) -> None:
             for _ in range(60):
                 subprocess.run(export, check=True, stdout=subprocess.DEVNULL, **options)
                 with (folder / "export" / "trials.csv").open(encoding="utf-8-sig") as file:
-                    if any(row["observer"] == "clicknet" for row in csv.DictReader(file)):
+                    if any(row["observer"] != "simulated" for row in csv.DictReader(file)):
                         return
                 time.sleep(5)
-            sys.exit("ClickNet played nothing in the installed demo")
+            sys.exit("The model played nothing in the installed demo")
         finally:
             demo.terminate()
 

@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 from app.cli.main import build_cli
 from app.participation.demo import start_simulating
 from app.records.tables.participation import assignments
-from app.studies.demo import prepare_demo
+from app.studies.demo import DEMO_MODEL, prepare_demo
 from flaplab.progress import no_progress
 from tests.support.databases import rows
 
@@ -41,3 +41,4 @@ def test_the_readmes_commands_need_only_the_demo(database, server, tmp_path, mon
     assert Path("report/report.html").is_file()
     assert Path("pilot.zip").is_file()
     assert Path("examples/first-study.toml").read_text(encoding="utf-8") in README
+    assert f'models = ["{DEMO_MODEL}"]' in README  # so that no second backbone is fetched

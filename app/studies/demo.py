@@ -15,7 +15,7 @@ from app.studies.service import create_study
 from app.trials.scoring.decisions import decide
 from flaplab.progress import Progress
 
-DEMO_MODEL = "clicknet"
+DEMO_MODEL = "clicknet-modern"
 MOST_TRIALS = 10
 COCO_PER_CATEGORY = 1
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 from cachetools import LRUCache
+from cachetools.func import ttl_cache
 from PIL import Image
 from sqlalchemy import Connection, select
 
@@ -29,7 +30,7 @@ from app.tasks.factors import Condition
 from app.tasks.stimulus import Stimulus
 from app.worker.lifeline import LOADING, still_working
 from app.worker.replies import StudyReplies
-from flaplab.cards import ModelCard, find_card
+from flaplab.cards import ModelCard, available_cards, find_card
 from flaplab.choices import OptionPool
 from flaplab.errors import InputError
 from flaplab.geometry import Point, Rect, Viewing
@@ -38,6 +39,7 @@ from flaplab.rendering import Scene
 
 NETWORKS_IN_MEMORY = 4
 VERSIONS_IN_MEMORY = 16
+CARD_SECONDS = 5  # reading every card takes longer than loading a small model
 CLICKS_WITHOUT_A_BUDGET = 8  # the paper's most
 
 
@@ -45,6 +47,7 @@ class ModelRunner:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._frames = FrameCache(database)
+        self._cards = ttl_cache(1, CARD_SECONDS)(available_cards)
         self._click_source = cache(lambda pin: self._card(pin).click_source)
         self._offers: LRUCache[int, Offers] = LRUCache(VERSIONS_IN_MEMORY)
         self._categories = lru_cache(VERSIONS_IN_MEMORY)(self._read_categories)
@@ -151,7 +154,8 @@ class ModelRunner:
         return with_click_source(keeping_replies(self._networks[key], replies), source)
 
     def _card(self, pin: Pin) -> ModelCard:
-        card = find_card(pin.card, self._database.settings.models_folder)
+        folder = self._database.settings.models_folder
+        card = self._cards(folder).get(pin.card) or find_card(pin.card, folder)
         if card.weights_sha256 != pin.weights:
             raise InputError(
                 f"This worker's {pin.card} has other weights or settings than the study pinned. "

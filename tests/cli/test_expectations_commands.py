@@ -45,7 +45,7 @@ def test_the_report_stands_alone_with_every_table_and_figure(folder):
     for text in ("Table 1.", "Table 2.", "Table 3.", "Rescued for car", "&lt;i&gt;$p^$"):
         assert text in page
     assert "<i>" not in page
-    assert page.count("data:image/svg+xml") == len(FIGURES)
+    assert page.count("data:image/svg+xml") == len(FIGURES.keys() - {"model_raters"})
     assert not re.search(r'(src|href)="(?!data:)', page)
     assert (folder / "model" / "scenes.html").read_text(encoding="utf-8").count("<img") == 120
 

@@ -146,7 +146,8 @@ class ModelRunner:
 
         pin, source = player.pin, self._click_source(player.pin)
         key = pin.card.removesuffix(f"-{source}"), pin.weights
-        if key not in self._networks:
+        # An endpoint has nothing to load, and its key and time-out can change under the same pin.
+        if key not in self._networks or (pin.chat and pin.chat.endpoint):
             still_working(LOADING)
             self._networks[key] = load_network(self._card(pin), self._database.settings.device)
             still_working()

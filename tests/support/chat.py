@@ -110,14 +110,14 @@ def endpoint(monkeypatch):
 
 
 def save_tiny_vlm(folder):
-    """Random weights, in the form of SmolVLM. It babbles in its few words."""
+    """Random weights, in the form of SmolVLM. It says made-up words."""
     import torch
     import transformers as t
     from tokenizers import Tokenizer, pre_tokenizers
     from tokenizers.models import WordLevel
 
     marks = ["<image>", "<fake_token_around_image>", "<end_of_utterance>", "<global-img>"]
-    words = ["?", *marks, "dog", "cup", "cat"]
+    words = ["?", *marks, *(f"word{number}" for number in range(123))]
     tokenizer = Tokenizer(WordLevel({word: n for n, word in enumerate(words)}, unk_token="?"))
     tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
     side = {"longest_edge": 32}

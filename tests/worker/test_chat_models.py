@@ -117,6 +117,9 @@ def test_a_model_rates_beside_people(database, client, stimuli, endpoint, tmp_pa
     with pytest.raises(InputError, match="clicknet cannot rate"):
         launch(database, models=["clicknet"], **fields)
     study = launch(database, models=[endpoint.install(database)], **fields)
+    work(database)
+    write_report(database, name="study", folder=tmp_path, page_only=True)
+    assert "both raters and a model" in (tmp_path / "report.html").read_text("utf-8")
     for _ in range(2):
         arrive(client, database, study).play()
     work(database)

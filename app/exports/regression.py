@@ -50,7 +50,7 @@ class RegressionRows:
     def __iter__(self) -> Iterator[pa.Table]:
         for observer, parts in self._parts.items():
             yield from (arrow.labelled(rows, observer=observer) for rows in parts)
-        answered = np.concatenate(self._cells) if self._cells else []
+        answered = np.concatenate(self._cells) if self._cells else np.empty(0)
         for model, rows in self._reader.own_plays.items():
             rows = _comparable(rows.filter(np.isin(cells_of(rows), answered)))
             yield arrow.labelled(rows, person=model)

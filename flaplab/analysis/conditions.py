@@ -50,7 +50,7 @@ class Conditions:
     @cached_property
     def parents(self) -> dict[str, str]:
         """For a factor that does not always apply, the one whose level decides whether it does."""
-        found = {}
+        found: dict[str, str] = {}
         for name in self.factors:
             absent = self.levels[name].isna()
             for other in self.varied if absent.any() else ():

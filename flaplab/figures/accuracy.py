@@ -21,7 +21,8 @@ _MOST_RATIO_PANELS = 12
 @framed
 def accuracy_figure(result: Result, intervals: bool = True) -> Figure:
     """Bars are the 95% interval, or without `intervals` the paper's SEM across images."""
-    layout, entries, chances = Layout(result, (6.4, 3.6)), {}, {}
+    layout, chances = Layout(result, (6.4, 3.6)), {}
+    entries: dict[str, Any] = {}
     for axes, line, x in layout.place(lines(result)):
         bars = reach(line.rows, "accuracy") if intervals else line.rows["sem"]
         entries[line.label] = axes.errorbar(x, line.rows["accuracy"], bars, capsize=2, **line.style)
@@ -45,7 +46,7 @@ def ratio_figure(result: Result) -> Figure:
         remark(figure, f"Drawn: {len(levels)} of {len(places)} conditions. The table has all.")
     ranges = [f"{low}–{high}" for low, high in pairwise(EDGES[1:-1])]
     names = [f"<{EDGES[1]}", *ranges, f"≥{EDGES[-2]}"]
-    entries = {}
+    entries: dict[str, Any] = {}
     for axes, level in zip(grid, levels, strict=True):
         for line, shift in zip(drawn, shifts(len(drawn), 0.1), strict=True):
             rows = line.rows[(line.rows[result.condition] == level) & line.rows["sem"].notna()]

@@ -31,7 +31,7 @@ def framed(
             figure = Figure(figsize=(6.4, 2))
             message = textwrap.fill(result.message, 64)
             figure.text(0.5, 0.55, message, ha="center", va="center", color=GREY, fontsize=11)
-        notes = figure.get_label().splitlines() + result.notes
+        notes = str(figure.get_label()).splitlines() + result.notes
         add_notes(figure, notes, simulated=result.people == "simulated")
         return figure
 

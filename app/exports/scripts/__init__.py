@@ -36,7 +36,7 @@ def write_r_script(folder: Path) -> None:
 
 
 def write_notebook(folder: Path) -> None:
-    cells = [
+    cells: list[dict[str, object]] = [
         {"id": f"cell-{number}", "cell_type": kind, "metadata": {}, "source": source}
         | ({"execution_count": None, "outputs": []} if kind == "code" else {})
         for number, (kind, source) in enumerate(_CELLS)

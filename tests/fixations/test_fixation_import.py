@@ -108,7 +108,7 @@ def test_a_session_says_at_which_level_of_each_factor_it_ran(database, stimuli, 
 def test_sessions_of_the_labs_software_are_scored_exported_and_analysed(
     database, study, stimuli, bring, tmp_path
 ):
-    rows = own_session("ada", stimuli) + own_session("bob", stimuli, answer="zebra")
+    rows = own_session("adaeze", stimuli) + own_session("bob", stimuli, answer="zebra")
     rows += rows_of("bob", 0, image="practice.png", exposure=5000, answer="cat")
     rows += rows_of("bob", 13, image=stimuli[0].file_name.upper(), exposure=200, answer="cup")
     assert not bring(rows, check=True).stored
@@ -123,7 +123,7 @@ def test_sessions_of_the_labs_software_are_scored_exported_and_analysed(
     shared = ["observer", "status", "exposure_ms", "fixations_outside", "run_elsewhere"]
     assert trials[shared].to_numpy().tolist() == [["human", "completed", 200, 1, 1]] * 24
     assert clicks[POINT].to_numpy().tolist() == IN_FRAME * 24
-    assert not [path for path in (tmp_path / "out").iterdir() if b"ada" in path.read_bytes()]
+    assert not [path for path in (tmp_path / "out").iterdir() if b"adaeze" in path.read_bytes()]
     found = analyse(trials, clicks, names=["click_consistency"])["click_consistency"].to_json()
     assert "human-human" in str(found)
 

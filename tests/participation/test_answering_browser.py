@@ -83,8 +83,10 @@ def test_the_list_sends_only_its_own_names(database, server, open_page, tmp_path
 
 def test_no_english_is_left_in_a_study_that_reads_from_the_right(database, server, open_page):
     def press(label):
+        target = button(page, in_arabic_letters(label))
+        target.wait_for()
         pause(page)
-        button(page, in_arabic_letters(label)).click()
+        target.click()
 
     scale = {
         "name": "q",

@@ -11,11 +11,15 @@ from app.tasks.interface import Milliseconds, Response, Trial, TrialDesign
 from flaplab.errors import InputError
 
 
-def how_to_answer(design: TrialDesign) -> str:
+def how_to_answer(design: TrialDesign, task: str) -> str:
     """A sentence or two for a task's instructions."""
     forms = [condition.response for condition in design.conditions]
     ways = {"choice" if each.count else "list" if each.is_choice else "typed" for each in forms}
-    sentences = [design.say("how_mixed" if ways > {"typed"} else f"how_{min(ways)}")]
+    if ways == {"typed"}:
+        sentences = [design.say(f"{task}_typed")]
+    else:
+        how = "how_mixed" if "typed" in ways else f"how_{min(ways)}"
+        sentences = [design.say(f"{task}_ask"), design.say(how)]
     if any(each.confidence_points for each in forms):
         sentences.append(design.say("how_confidence"))
     return " ".join(sentences)

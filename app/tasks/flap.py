@@ -60,7 +60,7 @@ class Flap(Task):
     unused_settings = ()
 
     def instructions(self, design: TrialDesign) -> str:
-        text = design.say("flap_instructions", how=how_to_answer(design))
+        text = design.say("flap_instructions", how=how_to_answer(design, "flap"))
         return with_remarks(text, design)
 
     def methods(self, design: TrialDesign, conditions: Sequence[Condition]) -> str:

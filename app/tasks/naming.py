@@ -24,7 +24,7 @@ class Naming(Task):
     defaults = {"viewing": {"quality": WHOLE_PICTURE_QUALITY}}  # noqa: RUF012
 
     def instructions(self, design: TrialDesign) -> str:
-        return design.say("naming_instructions", how=how_to_answer(design))
+        return design.say("naming_instructions", how=how_to_answer(design, "naming"))
 
     def methods(self, design: TrialDesign, conditions: Sequence[Condition]) -> str:
         return "The object was outlined in the sharp picture, and participants named it."

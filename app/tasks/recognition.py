@@ -24,7 +24,7 @@ class Recognition(Timed):
     title = phrase("recognition_title")
     Options = RecognitionOptions
     shows_target = True
-    instructions_key = "recognition_instructions"
+    words_prefix = "recognition"
     object_shown = "with the object visible"
 
     @property

@@ -102,11 +102,12 @@ class Timed(Task):
     condition_column = "exposure_ms"
     models_play = True
     takes_fixations = True
-    instructions_key = "timed_instructions"
+    words_prefix = "timed"
     object_shown = "with the object behind a black flap"  # for the methods
 
     def instructions(self, design: TrialDesign) -> str:
-        text = design.say(self.instructions_key, how=how_to_answer(design))
+        how = how_to_answer(design, self.words_prefix)
+        text = design.say(f"{self.words_prefix}_instructions", how=how)
         masked = any(each.options.mask_ms for each in design.conditions)
         return with_remarks(text, design, masked=masked)
 

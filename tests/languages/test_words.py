@@ -58,7 +58,7 @@ def test_every_key_in_the_code_has_a_text_and_every_text_is_used():
     code = "\n".join(file.read_text("utf-8") for file in files)
     asked = re.findall(r"\b(?:say|phrase)\([\"'](\w+)[\"'][,)]", code)
     assert set(asked) - shipped("en").keys() == set()
-    composed = r"(mode|device|attention|how|cause)_\w+|\w+_text"
+    composed = r"(mode|device|attention|how|cause)_\w+|\w+_(text|instructions|typed|ask)"
     named = set(re.findall(r"[\"'](\w+)[\"']", code))
     unused = [key for key in shipped("en") if PLURAL_FORM.sub("", key) not in named]
     assert [key for key in unused if not re.fullmatch(composed, key)] == []
@@ -78,6 +78,18 @@ def test_every_key_in_the_code_has_a_text_and_every_text_is_used():
 def test_a_faulty_language_is_refused(database, stimuli, language, fault):
     with pytest.raises(InputError, match=re.escape(fault)):
         launch(database, language=language)
+
+
+@pytest.mark.parametrize(
+    ("task", "sentence"),
+    [
+        ("flap", "used up, **type what you think is hidden**: one thing, in a word or two.\n"),
+        ("naming", "\n**Type what that object is**, as you would name it to a friend: one thing"),
+        ("timed", "goes. **Type what you think was hidden**: one thing, in a word or two.\n"),
+    ],
+)
+def test_an_upgrade_does_not_reword_a_running_study(task, sentence):
+    assert sentence in design(task=task).instructions
 
 
 def test_a_study_file_names_a_language_file_beside_it(database, stimuli, tmp_path):

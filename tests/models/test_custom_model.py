@@ -1,30 +1,22 @@
-import tomllib
 from pathlib import Path
 
 import pytest
 
-from flaplab.cards import ENTRY_POINT_GROUP, available_cards
+from flaplab.cards import available_cards
 from flaplab.geometry import Box, Viewing
 from flaplab.observers import Trial
 from flaplab.rendering import render_scene
 from models.playing.registry import load_observer
 from tests.support.models import textured_photograph
+from tests.support.plug_ins import install_plug_in
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "custom_model"
 
 
 @pytest.fixture
 def cards(tmp_path, monkeypatch):
-    """With the example's entry point as pip would record it, beside a broken one."""
-    project = tomllib.loads((EXAMPLE / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-    points = project["entry-points"][ENTRY_POINT_GROUP] | {"broken": "no_such_module:CARD"}
-    record = tmp_path / "colour_guesser-1.0.dist-info"
-    record.mkdir()
-    lines = [f"[{ENTRY_POINT_GROUP}]", *(f"{name} = {value}" for name, value in points.items())]
-    (record / "entry_points.txt").write_text("\n".join(lines), encoding="utf-8")
-    (record / "METADATA").write_text("Name: colour-guesser\nVersion: 1.0\n", encoding="utf-8")
-    monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.syspath_prepend(EXAMPLE)
+    """With the example installed, beside a broken plug-in."""
+    install_plug_in(EXAMPLE, tmp_path, monkeypatch, broken="no_such_module:CARD")
     return available_cards(tmp_path / "models")
 
 

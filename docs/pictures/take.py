@@ -89,11 +89,11 @@ def conditions(studio):
 
 
 def live(studio):
-    changes = {"participants": 30, "trials": 8, "models": ["clicknet-modern-randprior"]}
+    changes = {"participants": 20, "trials": 9, "models": ["zero-shot"]}  # names all nine
     study = studio.create("lift-the-flap", "flap.toml", state=State.LIVE, **changes)
-    simulate(studio.database, study.name, url=studio.server, participants=24, seed=1, concurrency=1)
+    simulate(studio.database, study.name, url=studio.server, participants=16, seed=1, concurrency=1)
     Worker(studio.database).catch_up()
-    studio.visit(f"/studies/{study.name}?mode=simulated", 1200, 900)
+    studio.visit(f"/studies/{study.name}?mode=simulated", 1200, 910)
     studio.page.locator("#comparison svg").wait_for()
     return studio.page
 
@@ -103,8 +103,6 @@ PICTURES = {"task.jpg": task, "rating.jpg": rating, "conditions.jpg": conditions
 
 def save(screenshot, path):
     picture = Image.open(io.BytesIO(screenshot)).convert("RGB")
-    if path.suffix == ".png":
-        picture = picture.quantize(128, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
     picture.save(path, optimize=True, quality=82)
 
 

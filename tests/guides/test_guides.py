@@ -99,7 +99,5 @@ def test_the_three_added_models_play(reader, database, endpoint, tmp_path):
     assert endpoint.url in reader.printed["study create models.toml --draft"]
     trials = exported(database, tmp_path / "data", "models", mode=Mode.SIMULATED)["trials"]
     answers = trials.groupby("observer")["answer"].agg(set)
-    assert set(answers.index) == {
-        *("simulated", "smolvlm-blur", "gpt", "gpt-humanclick", "sky-humanclick")
-    }
-    assert answers["sky-humanclick"] <= {"rocket", "cup"}
+    assert set(answers.index) == {*("simulated", "smolvlm-blur", "gpt", "gpt-humanclick", "sky")}
+    assert answers["sky"] <= {"rocket", "cup"}

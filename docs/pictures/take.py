@@ -69,7 +69,7 @@ def task(studio):
 
 def rating(studio):
     page = studio.page
-    studio.start_trial("expectations", "ratings.toml", 760, 620, only="china")
+    studio.start_trial("expectations", "ratings.toml", 860, 440, only="china")
     for category, likelihood in ("car", 0.001), ("person", 0.7):
         page.mouse.click(*at(page.get_by_role("slider", name=category), likelihood, 0.5))
     page.mouse.move(*at(page.locator(".frame"), 0.36, 0.55))
@@ -80,20 +80,22 @@ def rating(studio):
 
 
 def conditions(studio):
-    study = studio.create("own-experiment", "layout.toml", trials=4, models=[])
-    studio.visit(f"/studies/{study.name}/design", 1000, 900)
+    context_alone = {"flap": {"clicks": [4]}, "response": {}, "between": []}
+    study = studio.create("own-experiment", "layout.toml", only="camera", trials=1, **context_alone)
+    studio.visit(f"/studies/{study.name}/design", 720, 900)
     studio.page.get_by_text("Conditions and preview").click()
     previews = studio.page.locator("#cells .previews")
     previews.locator("img").first.wait_for()
+    previews.evaluate("each => each.scrollIntoView({ block: 'center' })")  # clear of the Save bar
     return previews
 
 
 def live(studio):
-    changes = {"participants": 20, "trials": 9, "models": ["zero-shot"]}  # names all nine
+    changes = {"participants": 20, "trials": 9, "models": ["zero-shot-randprior"]}
     study = studio.create("lift-the-flap", "flap.toml", state=State.LIVE, **changes)
     simulate(studio.database, study.name, url=studio.server, participants=16, seed=1, concurrency=1)
     Worker(studio.database).catch_up()
-    studio.visit(f"/studies/{study.name}?mode=simulated", 1200, 910)
+    studio.visit(f"/studies/{study.name}?mode=simulated", 1200, 860)
     studio.page.locator("#comparison svg").wait_for()
     return studio.page
 

@@ -27,7 +27,8 @@ def shrunk(scene):
 def tables(world, fitted):
     scenes = [*map(shrunk, world.rated), *world.unrated]
     with stand_in_network():
-        found = fuse(fitted.model, scenes, world.features(), categories=["Bus", "bird", "yak"])
+        others = ["Bus", "bird", "yak"]  # their effects are planted across all kinds of scene
+        found = fuse(fitted.model, scenes, world.features(), categories=others, matched=False)
     assert found["fusion"]["simulated"]
     stored = json.loads(json.dumps(found, allow_nan=False))["fusion"]["tables"]
     return {name: pd.DataFrame(rows) for name, rows in stored.items()}

@@ -27,8 +27,7 @@ def shrunk(scene):
 def tables(world, fitted):
     scenes = [*map(shrunk, world.rated), *world.unrated]
     with stand_in_network():
-        others = ["Bus", "bird", "yak"]  # their effects are planted across all kinds of scene
-        found = fuse(fitted.model, scenes, world.features(), categories=others, matched=False)
+        found = fuse(fitted.model, scenes, world.features(), categories=["Bus", "bird", "yak"])
     assert found["fusion"]["simulated"]
     stored = json.loads(json.dumps(found, allow_nan=False))["fusion"]["tables"]
     return {name: pd.DataFrame(rows) for name, rows in stored.items()}
@@ -38,7 +37,9 @@ def test_context_helps_exactly_where_it_was_planted(tables):
     low = tables["accuracy"].set_index(["category", "column"])["gain_low"]
     for column in ("likelihood", "all ratings", "scene labels", "backgrounds"):
         assert low["car", column] > 0
-    assert low["bus", "all ratings"] > 0
+    # Buses are too few for an interval that holds whichever scenes the pictures' hashes set aside.
+    auc = tables["accuracy"].set_index(["category", "column"])["auc"]
+    assert auc["bus", "all ratings"] > auc["bus", "detector"] + 0.04
     assert max(low["car", "area"], low["car", "target features"], low["bird", "all ratings"]) <= 0
 
 

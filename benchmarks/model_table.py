@@ -58,7 +58,8 @@ def main(
     results = json.loads(RESULTS.read_text(encoding="utf-8")) if RESULTS.exists() else {}
     rows = []
     for name, card in available_cards(Settings().models_folder).items():
-        if name != card.name or not card.plays_alone or name in NOT_LISTED:
+        untrained = not card.categories  # untrained.py measures those
+        if name != card.name or not card.plays_alone or name in NOT_LISTED or untrained:
             continue
         measured = {"weights_sha256": card.weights_sha256, "targets": digest}
         result = results.get(name, {})

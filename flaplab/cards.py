@@ -4,7 +4,7 @@ import hashlib
 import json
 import logging
 from collections.abc import Collection, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -195,6 +195,13 @@ def available_cards(user_folder: Path) -> dict[str, ModelCard]:
             for variant in map(card.with_clicks, SOURCE_TITLES):
                 cards.setdefault(variant.name, variant)
     return cards
+
+
+@cache
+def retired_cards() -> dict[str, ModelCard]:
+    """By their weights' hash, the cards of models that were once shipped: their plays remain."""
+    cards = map(read_card, (SHIPPED_FOLDER / "retired").glob("*.json"))
+    return {card.weights_sha256: card for card in cards}
 
 
 def find_card(name: str, user_folder: Path) -> ModelCard:

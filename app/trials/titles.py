@@ -8,19 +8,27 @@ from pathlib import Path
 from cachetools import TTLCache, cached
 
 from app.records.plans import Plan
+from app.records.studies import Pin
 from app.settings import Settings
-from flaplab.cards import ModelCard, available_cards
+from flaplab.cards import ModelCard, available_cards, retired_cards
 
 Cards = Mapping[str, ModelCard | None]
 CARD_SECONDS = 30
 
 
 def cards_of(settings: Settings, plan: Plan) -> Cards:
-    """By the name that the study uses. A version that kept none has the installed one, or None."""
-    return {
-        model: pin.frozen_card or installed_cards(settings.models_folder).get(pin.card)
-        for model, pin in plan.versions[0].pins.items()
-    }
+    """By the name that the study uses."""
+    pins = plan.versions[0].pins
+    return {model: pin.frozen_card or _found_card(settings, pin) for model, pin in pins.items()}
+
+
+def _found_card(settings: Settings, pin: Pin) -> ModelCard | None:
+    """For a version that kept no card, as none did before 0.3.0."""
+    installed = installed_cards(settings.models_folder).get(pin.card)
+    if installed and (retired := retired_cards().get(pin.weights)):
+        source = installed.click_source
+        return retired if source == retired.click_source else retired.with_clicks(source)
+    return installed
 
 
 @cached(TTLCache(1, CARD_SECONDS), lock=threading.Lock())

@@ -1,9 +1,13 @@
 """A study keeps what its models' cards said when it was saved."""
 
+from types import SimpleNamespace
+
 from app.records.plans import find_plan
+from app.records.studies import Pin
 from app.studies.changes import changes_between
 from app.studies.service import edit_study
 from app.trials.titles import cards_of
+from flaplab.cards import find_card, retired_cards
 from tests.support.results import exported, install_oracle, let_oracle_play
 from tests.support.studies import design, launch
 
@@ -18,6 +22,16 @@ def test_a_retrained_model_does_not_change_what_a_study_leaves_out(database, sti
     assert set(trials["stimulus"][trials["trained_on"] == 1]) == {stimuli[0].name}
     with database.read() as connection:
         assert cards_of(database.settings, find_plan(connection, study))["oracle"].title == "Oracle"
+
+
+def test_a_study_that_kept_no_card_leaves_out_what_its_own_weights_learnt_from(database):
+    (retired,) = (card for card in retired_cards().values() if card.name == "clicknet")
+    pin = Pin("clicknet-random", retired.weights_sha256, plays_alone=True, replays=False)
+    plan = SimpleNamespace(versions=[SimpleNamespace(pins={"old": pin})])
+    card = cards_of(database.settings, plan)["old"]
+    assert (card.title, card.trained_on) == ("ClickNet-Random", retired.trained_on)
+    today = find_card("clicknet", database.settings.models_folder)
+    assert set(card.trained_on.coco_ids) - set(today.trained_on.coco_ids)
 
 
 def test_unknown_training_pictures_are_exported_as_unknown(database, stimuli, tmp_path):

@@ -3,7 +3,7 @@
     python benchmarks/model_table.py instances.json --images DIR --targets ids.txt
 
 Results are kept in model_table.json by weights and targets, so a second run measures only what
-is new. Accuracy uses a GPU if there is one. Times are always the CPU's, on a few of the targets.
+is new. It uses a GPU if there is one.
 """
 
 import hashlib
@@ -26,20 +26,17 @@ TABLE = re.compile(r"(?<=<!-- table -->\n).*(?=<!-- end of table -->)", re.DOTAL
 # The HMM reads only clicks: with none it has one fixed guess, and alone it gets RandPrior's.
 NOT_LISTED = {"hmm-blur", "hmm-fullres", "hmm-randprior"}
 FROM_THE_PAPER = [
-    "| *The paper's people* | *36.7 ± 0.9* | | | *48.4 ± 0.9* | |",
-    "| *The paper's ClickNet* | *33.3 ± 0.9* | | | *45.0 ± 0.9* | |",
+    "| *The paper's people* | *36.7 ± 0.9* | | | *48.4 ± 0.9* |",
+    "| *The paper's ClickNet* | *33.3 ± 0.9* | | | *45.0 ± 0.9* |",
 ]
 
 
 def row(name, result):
-    if "accuracy" not in result:
-        return f"| `{name}` | not measured | | | | |"
     cells = [
         f"{100 * result['accuracy'][clicks]:.1f} ± {100 * result['standard_error'][clicks]:.1f}"
         for clicks in map(str, BUDGETS)
     ]
-    seconds = f"{result['cpu_seconds']:.2f}" if "cpu_seconds" in result else "not measured"
-    return f"| `{name}` | {' | '.join(cells)} | {seconds} |"
+    return f"| `{name}` | {' | '.join(cells)} |"
 
 
 def main(
@@ -47,9 +44,6 @@ def main(
     images: Annotated[Path, typer.Option()],
     targets: Path | None = None,
     only: Annotated[str, typer.Option(help="Measure only names that match this pattern")] = "",
-    accuracy: Annotated[bool, typer.Option(help="Measure accuracies that are missing")] = True,
-    timed_trials: Annotated[int, typer.Option(help="0 measures no times")] = 12,
-    retime: Annotated[bool, typer.Option(help="Measure the times again")] = False,
 ):
     chosen = read_targets(annotations, images, targets)
     hashes = hash_pictures(target.path for target in chosen)
@@ -66,23 +60,19 @@ def main(
         if not measured.items() <= result.items():
             result = measured
         try:
-            if re.search(only, name) and accuracy and "accuracy" not in result:
+            if re.search(only, name) and "accuracy" not in result:
                 scores = evaluate(card, chosen, hashes=hashes)
                 result |= scores.model_dump(mode="json", exclude={"model", "seconds_per_trial"})
-            if re.search(only, name) and timed_trials and (retime or "cpu_seconds" not in result):
-                few = chosen[:: max(1, len(chosen) // timed_trials)][:timed_trials]
-                timing = evaluate(card, few, device="cpu", include_trained=True, hashes=hashes)
-                result["cpu_seconds"] = timing.seconds_per_trial
         except InputError as error:
             typer.echo(f"{name}: {error}", err=True)
-        if result.keys() - {"weights_sha256", "targets"}:
+        if "accuracy" in result:
             results[name] = result
             lines = [f"{json.dumps(key)}: {json.dumps(results[key])}" for key in sorted(results)]
             RESULTS.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
-        rows.append(row(name, result))
-        typer.echo(rows[-1])
-    heading = "| Model | 1 click | 2 clicks | 4 clicks | 8 clicks | CPU seconds a trial |"
-    table = "\n".join([heading, "|---|---|---|---|---|---|", *FROM_THE_PAPER, *rows, ""])
+            rows.append(row(name, result))
+            typer.echo(rows[-1])
+    heading = "| Model | 1 click | 2 clicks | 4 clicks | 8 clicks |"
+    table = "\n".join([heading, "|---|---|---|---|---|", *FROM_THE_PAPER, *rows, ""])
     PAGE.write_text(TABLE.sub(lambda _: table, PAGE.read_text(encoding="utf-8")), encoding="utf-8")
 
 

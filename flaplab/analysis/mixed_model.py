@@ -76,7 +76,7 @@ def mixed_model(sample: Sample) -> Result:
     if terms.fitted:
         reference = describe({name: factors[name].cat.categories.tolist()[0] for name in factors})
         absent = ", also where a factor does not apply" if terms.parents else ""
-        notes.append(f"The reference levels are {reference}{absent}.")
+        notes.append(f"The reference is {reference}{absent}.")
     return replace(nothing, tables=tables, notes=notes)
 
 

@@ -1,8 +1,8 @@
-"""Times 8-click trials of `glimpse` beside `clicknet`, on the CPU.
+"""Times 8-click trials of `glimpse` beside the ClickNets, on the CPU.
 
     python benchmarks/glimpse_speed.py instances.json --images DIR [--targets ids.txt]
 
-Both start from the picture file. They take turns, so that other work slows them alike.
+All start from the picture file. They take turns, so that other work slows them alike.
 """
 
 import time
@@ -19,6 +19,8 @@ from flaplab.geometry import Viewing
 from flaplab.observers import Trial
 from models.playing.registry import load_observer
 from models.targets import read_targets, scene_of
+
+MODELS = ("clicknet", "clicknet-modern", "glimpse")
 
 
 def timed(observer, targets):
@@ -43,9 +45,7 @@ def main(
     chosen = read_targets(annotations, images, targets)
     order = np.random.default_rng(0).integers(len(chosen), size=(rounds, trials))
     folder = Settings().models_folder
-    observers = {
-        name: load_observer(find_card(name, folder), "cpu") for name in ("glimpse", "clicknet")
-    }
+    observers = {name: load_observer(find_card(name, folder), "cpu") for name in MODELS}
     for observer in observers.values():
         timed(observer, chosen[:1])
     seconds = [

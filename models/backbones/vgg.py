@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from flaplab.errors import InputError
+from models.backbones.winograd import convolve_whole
 
 IMAGENET_MEAN = (0.485, 0.456, 0.406)
 IMAGENET_STD = (0.229, 0.224, 0.225)
@@ -72,6 +73,8 @@ class Vgg(nn.Module):
 
 def _convolve(layer: nn.Conv2d, maps: Tensor) -> Tensor:
     learning = torch.is_grad_enabled() and layer.weight.requires_grad
+    if learning and maps.is_cpu and not torch.is_autocast_enabled("cpu"):
+        return convolve_whole(layer, maps).relu_()
     halved = torch.is_autocast_enabled() and torch.get_autocast_dtype("cuda") == torch.half
     if learning or not (maps.is_cuda and halved and torch.version.cuda):
         return layer(maps).relu_()

@@ -13,6 +13,7 @@ from flaplab.annotations.boxes import Target
 from flaplab.geometry import Point, Rect, Viewing
 from flaplab.pictures import open_photograph, read_picture_file
 from flaplab.rendering import Scene, fit_frame
+from models.backbones.frozen_layers import FrozenLayers
 from models.backbones.vgg import Vgg
 from models.devices.precision import training_precision
 from models.training.loop import Course, Schedule, Updater, trainable
@@ -38,7 +39,10 @@ class CropClassifier(nn.Module):
         return {name: value for name, value in self.named_parameters() if value.requires_grad}
 
     def forward(self, crops: Tensor) -> Tensor:
-        return self.head(self.backbone(crops).mean((1, 2)))
+        return self.after_frozen_layers(self.backbone.frozen_pass(crops))
+
+    def after_frozen_layers(self, features: Tensor) -> Tensor:
+        return self.head(self.backbone.tuned_pass(features).mean((1, 2)))
 
 
 def crop_at(scene: Scene, click: Point) -> Tensor:
@@ -82,11 +86,12 @@ def crop_course(
     labels = [lessons.categories.index(target.category) for target in drawn]
     commonness = commonness.to(device)
     classifier.to(device).train()
+    frozen = FrozenLayers(classifier.backbone, device)
 
     def loss(batch: list[Tensor]) -> Tensor:
         crops, answers = (part.to(device, non_blocking=True) for part in batch)
         with training_precision(device):
-            logits = classifier(crops) + commonness
+            logits = classifier.after_frozen_layers(frozen(crops)) + commonness
         return functional.cross_entropy(logits, answers, label_smoothing=0.1)
 
     head, layers = trainable(classifier.head), trainable(classifier.backbone)

@@ -7,12 +7,12 @@ from typing import Protocol
 
 import torch
 
+from models.backbones.activations import Activations
 from models.backbones.vgg import Vgg
-from models.clicknet.activations import Activations
+from models.backbones.winograd import TileConvolution
 from models.clicknet.backbones import Backbone, VggBackbone
 from models.clicknet.look import Look
 from models.clicknet.screens import Screens
-from models.clicknet.winograd import TileConvolution
 
 # A copy of VGG16's layers takes 730 bytes a pixel. Above this size, only one is held.
 LARGE_FRAME_PIXELS = 3 * 400 * 400

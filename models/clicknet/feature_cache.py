@@ -3,17 +3,16 @@
 import hashlib
 from pathlib import Path
 
-import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save_file
 from torch.utils.data import Dataset
 
 from flaplab.annotations.boxes import Target
 from flaplab.files import atomic_write
+from models.backbones.frozen_layers import FrozenLayers
 from models.backbones.vgg import Vgg
 from models.clicknet.views import View, Views
 from models.devices.lanes import in_lanes
-from models.devices.precision import training_precision
 from models.progress import tracked
 from models.training.examples import Answer
 from models.training.ranks import Rank
@@ -38,11 +37,11 @@ class CachedViews(Dataset[View]):
 
     def fill(self, rank: Rank) -> None:
         device = rank.device
+        frozen = FrozenLayers(self.backbone, device)
 
         def store(path: Path) -> None:
             view = self.views[missing[path]]
-            with torch.no_grad(), training_precision(device):
-                (features,) = self.backbone.frozen_pass(view.seen[None].to(device))
+            (features,) = frozen(view.seen[None])
             stored = {"features": features.bfloat16().contiguous(), "flap": view.flap}
             with atomic_write(path) as partial:
                 save_file(stored | view.answer._asdict(), partial)

@@ -8,9 +8,12 @@ from torch import Tensor
 from torch.nn import functional
 
 from flaplab.observers import Trial
+from models.backbones.frozen_layers import FrozenLayers
+from models.clicknet.backbones import VggBackbone
 from models.clicknet.encoders import WholePasses
 from models.clicknet.episode import play_episode
 from models.clicknet.heads import Percept, Step
+from models.clicknet.look import Look
 from models.clicknet.network import Network
 from models.clicknet.screens import flap_pictures
 from models.clicknet.views import View
@@ -29,6 +32,10 @@ class Learner:
         self.network, self.head, self.recipe = network, network.head, network.recipe
         self.device = device
         self.commonness = torch.tensor(counts, device=device).log()
+        backbone = network.backbone
+        self._frozen = (
+            FrozenLayers(backbone.vgg, device) if isinstance(backbone, VggBackbone) else None
+        )
 
     def updater(self, pace: float = 1) -> Updater:
         """`pace` scales every learning rate."""
@@ -69,15 +76,20 @@ class Learner:
         return rows
 
     def _look(self, batch: View, steps: int) -> tuple[Percept, Step]:
-        head, backbone = self.head, self.network.backbone
+        head = self.head
         seen, flaps = batch.seen.to(self.device), batch.flap.to(self.device)
         with training_precision(self.device):
-            mask = backbone(self._masks(flaps), flaps) if head.config.reads_mask else None
-            percept = head.perceive(backbone(seen, flaps), flaps)
+            mask = self._encode(self._masks(flaps), flaps) if head.config.reads_mask else None
+            percept = head.perceive(self._encode(seen, flaps), flaps)
             step = head.step(percept, head.start(flaps, mask))
             for _ in range(steps - 1 if head.config.remembers else 0):
                 step = head.step(percept, step.memory)
         return percept, step
+
+    def _encode(self, seen: Tensor, flaps: Tensor) -> Look:
+        if self._frozen and not seen.is_floating_point():  # cached views are already past them
+            seen = self._frozen(seen)
+        return self.network.backbone(seen, flaps)
 
     def _masks(self, flaps: Tensor) -> Tensor:
         size = self.recipe.viewing.width, self.recipe.viewing.height

@@ -14,9 +14,10 @@ from hypothesis import strategies as st
 from flaplab.errors import InputError
 from flaplab.geometry import Point
 from flaplab.observers import Trial
+from models.backbones import winograd
+from models.backbones.activations import Activations
 from models.backbones.vgg import Vgg
-from models.clicknet import encoders, winograd
-from models.clicknet.activations import Activations
+from models.clicknet import encoders
 from models.clicknet.backbones import VggBackbone
 from models.clicknet.config import ADDITIONS, HeadConfig
 from models.clicknet.encoders import TiledBackbone, WholePasses, encoder_maker
@@ -108,7 +109,7 @@ def test_recomputing_changed_tiles_equals_a_whole_pass(width, height, random):
 @pytest.mark.quick
 @pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="no oneDNN")
 def test_torch_still_has_the_private_operators_that_prepare_weights():
-    remedy = "This torch changed them: mend backbones/layers.py and clicknet/winograd.py, or cap it"
+    remedy = "This torch changed them: mend layers.py and winograd.py in backbones, or cap it"
     rows, weight = torch.randn(5, 32), torch.randn(16, 32)
     try:
         prepared = torch.ops.mkldnn._reorder_linear_weight(weight, 64)

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from models.backbones.vgg import Vgg
-from models.clicknet.winograd import PATCH, TILE, Scratch, TileConvolution
+from models.backbones.winograd import PATCH, TILE, Scratch, TileConvolution
 
 Mask = NDArray[np.bool_]
 CHUNK_TILES = 256  # enough to reuse the weights, and few enough to stay in cache
@@ -31,7 +31,7 @@ class Plane:
 
 
 class Activations:
-    """The backbone's state for up to `slots` pictures of one size."""
+    """The state of a backbone's first layers, for up to `slots` pictures of one size."""
 
     def __init__(
         self,
@@ -46,7 +46,8 @@ class Activations:
         width, height = size
         self._pictures = np.full((slots, height, width, 3), UNKNOWN, np.int16)
         self._planes = [Plane(slots, height, width, 3)]
-        for layer, pooled in zip(backbone.layers, backbone.pooled, strict=True):
+        self._pooled = backbone.pooled[: len(convolutions)]
+        for layer, pooled in zip(backbone.layers, self._pooled, strict=False):
             if pooled:
                 height, width = -(-height // 2), -(-width // 2)
             self._planes.append(Plane(slots, height, width, layer.out_channels))
@@ -72,7 +73,7 @@ class Activations:
         changed = differs[..., 0] | differs[..., 1] | differs[..., 2]
         self._pictures[:count] = UNKNOWN  # in case this pass is cut short
         self._planes[0].inside[:count] = self._backbone.normalised(pictures)
-        for depth, pooled in enumerate(self._backbone.pooled):
+        for depth, pooled in enumerate(self._pooled):
             changed = _grown(changed)
             halved = _halved(changed)
             self._convolve(depth, np.argwhere(_halved(halved)))
@@ -81,7 +82,7 @@ class Activations:
 
     def _convolve(self, depth: int, tiles: NDArray) -> None:
         source, target = self._planes[depth : depth + 2]
-        pooled = self._backbone.pooled[depth]
+        pooled = self._pooled[depth]
         side = TILE // 2 if pooled else TILE
         for chunk in np.array_split(tiles, -(-len(tiles) // CHUNK_TILES)) if len(tiles) else []:
             slot, row, column = chunk.T

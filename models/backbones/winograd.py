@@ -7,6 +7,7 @@ import math
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 TILE = 4
 PATCH = TILE + 2
@@ -58,8 +59,7 @@ class TileConvolution:
         if self.direct:
             self.weight = weight.flatten(1).T.contiguous()
             return
-        spectra = torch.kron(KERNEL_TRANSFORM, KERNEL_TRANSFORM) @ weight.view(-1, 9).T
-        spectra = spectra.view(PATCH * PATCH, *weight.shape[:2])
+        spectra = _kernel_spectra(weight)
         if layer.out_channels >= FEWEST_PACKED_CHANNELS and torch.backends.mkldnn.is_available():
             self.packed = [torch.ops.mkldnn._reorder_linear_weight(each, 64) for each in spectra]
         else:
@@ -98,3 +98,25 @@ def _along_both_axes(transform: Tensor, squares: Tensor, scratch: Scratch) -> Te
         rows.view(side, PATCH, width),
         out=scratch.take(side, side, width),
     )
+
+
+def convolve_whole(layer: nn.Conv2d, maps: Tensor) -> Tensor:
+    """`layer(maps)` by the same method, in steps that have gradients."""
+    assert layer.bias is not None
+    batch, channels, height, width = maps.shape
+    padding = (0, 0, 1, 1 + -width % TILE, 1, 1 + -height % TILE)
+    padded = functional.pad(maps.permute(0, 2, 3, 1), padding)
+    patches = padded.unfold(1, PATCH, TILE).unfold(2, PATCH, TILE).permute(4, 5, 0, 1, 2, 3)
+    spectra = torch.kron(PATCH_TRANSFORM, PATCH_TRANSFORM) @ patches.reshape(PATCH * PATCH, -1)
+    products = spectra.view(PATCH * PATCH, -1, channels) @ _kernel_spectra(layer.weight).mT
+    tiles = torch.kron(TILE_TRANSFORM, TILE_TRANSFORM) @ products.flatten(1)
+    rows, columns = patches.shape[3:5]
+    tiles = tiles.view(TILE, TILE, batch, rows, columns, -1).permute(2, 3, 0, 4, 1, 5)
+    whole = tiles.reshape(batch, TILE * rows, TILE * columns, -1)[:, :height, :width]
+    return (whole + layer.bias).permute(0, 3, 1, 2)
+
+
+def _kernel_spectra(weight: Tensor) -> Tensor:
+    """(36, outputs, inputs)."""
+    spectra = torch.kron(KERNEL_TRANSFORM, KERNEL_TRANSFORM) @ weight.view(-1, 9).T
+    return spectra.view(PATCH * PATCH, *weight.shape[:2])

@@ -56,7 +56,7 @@ def main(
         if name != card.name or not card.plays_alone or name in NOT_LISTED or untrained:
             continue
         measured = {"weights_sha256": card.weights_sha256, "targets": digest}
-        result = results.get(name, {})
+        result = results.pop(name, {})  # so that none of older weights stays
         if not measured.items() <= result.items():
             result = measured
         try:

@@ -67,10 +67,10 @@ def main(
             typer.echo(f"{name}: {error}", err=True)
         if "accuracy" in result:
             results[name] = result
-            lines = [f"{json.dumps(key)}: {json.dumps(results[key])}" for key in sorted(results)]
-            RESULTS.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
             rows.append(row(name, result))
             typer.echo(rows[-1])
+        lines = [f"{json.dumps(key)}: {json.dumps(results[key])}" for key in sorted(results)]
+        RESULTS.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
     heading = "| Model | 1 click | 2 clicks | 4 clicks | 8 clicks |"
     table = "\n".join([heading, "|---|---|---|---|---|", *FROM_THE_PAPER, *rows, ""])
     PAGE.write_text(TABLE.sub(lambda _: table, PAGE.read_text(encoding="utf-8")), encoding="utf-8")

@@ -96,6 +96,16 @@ def test_shipped_cards_are_complete_and_match_their_weights(tmp_path):
                 assert shipped.weights_path.stat().st_size < 15_000_000
 
 
+def test_no_network_but_glimpse_learnt_from_the_photographs_that_labs_test_on(tmp_path):
+    first_of_val2017 = {139, 285, 632, 724, 776, 785, 802, 872, 885, 1000}
+    learnt = {
+        card.name.split("-")[0]
+        for card in available_cards(tmp_path).values()
+        if first_of_val2017.intersection(card.trained_on.coco_ids)
+    }
+    assert learnt == {"glimpse"}
+
+
 def test_listing_models_imports_no_torch(tmp_path):
     code = (
         "import pathlib, sys, flaplab.cards as cards;"

@@ -86,7 +86,7 @@ def test_a_hub_out_of_reach_gives_a_plain_error(tmp_path):
     assert "InputError: Could not fetch lab/vgg" in done.stderr.splitlines()[-1]
 
 
-@pytest.mark.parametrize("name", ["clicknet", "vgg-attention", "vgg-random"])
+@pytest.mark.parametrize("name", ["clicknet", "vgg-attention", "vgg-random", "hmm"])
 def test_the_shipped_networks_play(tmp_path, name):
     card = find_card(name, tmp_path)
     if not try_to_load_from_cache(

@@ -2,6 +2,8 @@
 
 from types import SimpleNamespace
 
+import pytest
+
 from app.records.plans import find_plan
 from app.records.studies import Pin
 from app.studies.changes import changes_between
@@ -24,13 +26,24 @@ def test_a_retrained_model_does_not_change_what_a_study_leaves_out(database, sti
         assert cards_of(database.settings, find_plan(connection, study))["oracle"].title == "Oracle"
 
 
-def test_a_study_that_kept_no_card_leaves_out_what_its_own_weights_learnt_from(database):
-    (retired,) = (card for card in retired_cards().values() if card.name == "clicknet")
-    pin = Pin("clicknet-random", retired.weights_sha256, plays_alone=True, replays=False)
+@pytest.mark.parametrize(
+    ("name", "title"),
+    [
+        ("clicknet", "ClickNet-Random"),
+        ("hmm", "HMM-Random"),
+        ("vgg", "VGG-Random"),
+        ("vgg-attention", "VGG-Attention-Random"),
+    ],
+)
+def test_a_study_that_kept_no_card_leaves_out_what_its_own_weights_learnt_from(
+    database, name, title
+):
+    (retired,) = (card for card in retired_cards().values() if card.name == name)
+    pin = Pin(f"{name}-random", retired.weights_sha256, plays_alone=True, replays=False)
     plan = SimpleNamespace(versions=[SimpleNamespace(pins={"old": pin})])
     card = cards_of(database.settings, plan)["old"]
-    assert (card.title, card.trained_on) == ("ClickNet-Random", retired.trained_on)
-    today = find_card("clicknet", database.settings.models_folder)
+    assert (card.title, card.trained_on) == (title, retired.trained_on)
+    today = find_card(name, database.settings.models_folder)
     assert set(card.trained_on.coco_ids) - set(today.trained_on.coco_ids)
 
 

@@ -1,6 +1,7 @@
 """The layers of a VGG that do not learn, which are most of the cost of training it."""
 
 import threading
+from functools import cached_property
 
 import torch
 from torch import Tensor
@@ -18,10 +19,14 @@ class FrozenLayers:
 
     def __init__(self, backbone: Vgg, device: torch.device) -> None:
         self._backbone, self._device = backbone, device
-        tiled = device.type == "cpu" and not has_bfloat16(device)
-        frozen = backbone.layers[: backbone.frozen_layers]
-        self._convolutions = [TileConvolution(layer) for layer in frozen] if tiled else []
         self._threads = threading.local()
+
+    @cached_property
+    def _convolutions(self) -> list[TileConvolution]:
+        """Made on first use, since a run on cached features may never need them."""
+        tiled = self._device.type == "cpu" and not has_bfloat16(self._device)
+        frozen = self._backbone.layers[: self._backbone.frozen_layers]
+        return [TileConvolution(layer) for layer in frozen] if tiled else []
 
     @torch.no_grad()
     def __call__(self, pixels: Tensor) -> Tensor:
